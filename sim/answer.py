@@ -1,0 +1,48 @@
+"""What an agent hands to the referee."""
+
+from typing import Any, Literal, NamedTuple
+
+from tokenbrawl.sim.bank import MAX_COUNT
+
+MAX_TEXT_BYTES = 1 << 20
+
+Finish = Literal["stop", "length", "refusal", "other"]
+
+
+class Usage(NamedTuple):
+    """Token counts as reported. `output` includes `reasoning`; `input` includes both cache counts."""
+
+    output: int
+    input: int | None = None
+    cache_read: int = 0
+    cache_write: int = 0
+    reasoning: int = 0
+
+
+class Answer(NamedTuple):
+    text: str
+    reasoning: str = ""
+    usage: Usage | None = None
+    finish: Finish = "stop"
+    sent_cap: int | None = None
+    """The cap in the request, where the endpoint would not take the true one."""
+    call: dict[str, Any] | None = None
+    """What was sent and who answered. It goes into the log; the rules never read it."""
+
+
+def storable(text: str) -> str:
+    """Text that a log can hold: lone surrogates replaced, and the middle of an enormous one cut out."""
+    data = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").encode()
+    if len(data) > MAX_TEXT_BYTES:
+        half = MAX_TEXT_BYTES // 2 - 32
+        data = b"%b\n[%d bytes cut]\n%b" % (data[:half], len(data) - 2 * half, data[-half:])
+    return data.decode(errors="ignore")
+
+
+def count(value: object) -> int | None:
+    """A reported token count that a log can hold, or None if it is no count at all."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    if isinstance(value, bool) or not isinstance(value, int) or value < 0:
+        return None
+    return min(value, MAX_COUNT)

@@ -1,0 +1,20 @@
+"""The errors that users are meant to read."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class TokenbrawlError(Exception):
+    """A failure whose message names the cause and, where there is one, the cure."""
+
+
+class InputError(TokenbrawlError):
+    """An argument or a file cannot be used."""
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known word, or else lists them."""
+    choices = list(known)
+    if close := difflib.get_close_matches(word.lower(), choices, n=1):
+        return f"Did you mean {close[0]!r}?"
+    return f"Choose from: {', '.join(choices[:20])}{', ...' if len(choices) > 20 else ''}."

@@ -1,0 +1,65 @@
+"""The numbers of a fighter ruleset, and their limits."""
+
+import re
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from tokenbrawl.sim.settings import Settings
+
+ADVANCE, RETREAT, BLOCK, STAND = "advance", "retreat", "block", "stand"
+_RESERVED = (ADVANCE, RETREAT, BLOCK, STAND, "action", "effort", "note")
+
+
+class Attack(Settings):
+    startup: Annotated[int, Field(ge=0, le=600)]
+    active: Annotated[int, Field(ge=1, le=600)]
+    recovery: Annotated[int, Field(ge=0, le=600)]
+    reach: Annotated[int, Field(ge=1, le=63)]
+    damage: Annotated[int, Field(ge=0, le=1000)]
+    chip: Annotated[int, Field(ge=0, le=1000)] = 0
+    push: Annotated[int, Field(ge=0, le=63)] = 0
+    meter_cost: Annotated[int, Field(ge=0, le=20)] = 0
+    ignores_guard: bool = False
+
+    @property
+    def frames(self) -> int:
+        return self.startup + self.active + self.recovery
+
+
+class Rules(Settings):
+    name: Annotated[str, Field(min_length=1, max_length=64)] = "custom"
+    cells: Annotated[int, Field(ge=3, le=64)]
+    health: Annotated[int, Field(ge=1, le=1000)]
+    max_meter: Annotated[int, Field(ge=0, le=20)]
+    decisions: Annotated[int, Field(ge=1, le=500)]
+    interval: Annotated[int, Field(ge=1, le=300)]
+    advance_tick: Annotated[int, Field(ge=0)]
+    retreat_tick: Annotated[int, Field(ge=0)]
+    attacks: dict[str, Attack]
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        for key, tick in (("advance_tick", self.advance_tick), ("retreat_tick", self.retreat_tick)):
+            if tick >= self.interval:
+                raise ValueError(f"{key} is {tick}, but the last tick of an interval is {self.interval - 1}")
+        if not 1 <= len(self.attacks) <= 12:
+            raise ValueError(f"there are {len(self.attacks)} attacks; a ruleset has 1 to 12")
+        for name, attack in self.attacks.items():
+            if name in _RESERVED:
+                raise ValueError(f"an attack cannot be called {name!r}: the word has a meaning already")
+            # Reflex Mode must be able to name it in a few tokens.
+            if len(name) > 16 or not re.fullmatch(r"[a-z][a-z0-9]*(_[a-z0-9]+)*", name):
+                raise ValueError(
+                    f"the attack name {name[:40]!r} must be one lower-case word of up to 16 characters"
+                )
+            if attack.meter_cost > self.max_meter:
+                raise ValueError(
+                    f"attacks.{name}.meter_cost is {attack.meter_cost}, above max_meter ({self.max_meter})"
+                )
+        return self
+
+    @property
+    def actions(self) -> tuple[str, ...]:
+        """Every selectable action, in the order that prompts and tables use."""
+        return (ADVANCE, RETREAT, BLOCK, *self.attacks)

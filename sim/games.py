@@ -1,0 +1,52 @@
+"""The games by name. Nothing else outside a game's own modules names one."""
+
+from collections.abc import Callable, Mapping
+from functools import lru_cache
+from importlib.resources import files
+from json import dumps, loads
+from pathlib import Path
+from typing import Any
+
+from tokenbrawl.sim.errors import InputError, suggest
+from tokenbrawl.sim.fighter.game import Fighter
+from tokenbrawl.sim.files import read_toml
+from tokenbrawl.sim.game import Game
+
+_GAMES: dict[str, Callable[[Mapping[str, Any], str], Game[Any]]] = {"fighter": Fighter.from_data}
+
+
+def _check(name: str) -> None:
+    if name not in _GAMES:
+        raise InputError(f"Unknown game {name!r}. {suggest(name, _GAMES)}")
+
+
+def make_game(name: str, rules: Mapping[str, Any]) -> Game[Any]:
+    """The game for rules given as data. Equal rules share one game, and so what it remembers."""
+    _check(name)
+    try:
+        return _shared(name, dumps(rules))
+    except TypeError:
+        raise InputError("Rules: they hold something other than text, numbers and tables.") from None
+
+
+@lru_cache(maxsize=8)
+def _shared(name: str, rules: str) -> Game[Any]:
+    return _GAMES[name](loads(rules), "Rules")
+
+
+def rulesets(name: str) -> dict[str, Path]:
+    """The rulesets that ship with a game."""
+    _check(name)
+    folder = Path(str(files(f"tokenbrawl.sim.{name}"))) / "rulesets"
+    return {path.stem: path for path in sorted(folder.glob("*.toml"))}
+
+
+def load_game(name: str, rules: str | Path | None = None) -> Game[Any]:
+    """The game under a shipped ruleset (by name; `standard` by default) or a rules file."""
+    shipped = rulesets(name)
+    choice = "standard" if rules is None else rules
+    path = shipped.get(choice, Path(choice)) if isinstance(choice, str) else choice
+    if not path.suffix and len(path.parts) == 1 and not path.exists():
+        raise InputError(f"No ruleset or file is called {str(choice)!r}. {suggest(str(choice), shipped)}")
+    game = _GAMES[name]({"name": path.stem[:64], **read_toml(path, "rules file")}, f"Rules file {path}")
+    return make_game(name, game.rules)
