@@ -1,0 +1,129 @@
+"""Reading a Command Log. Reading is replaying, so a `Log` holds nothing that the rules contradict."""
+
+import os
+import reprlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from tokenbrawl.replays import records
+from tokenbrawl.replays.frames import MAX_LOG_BYTES, LogError, Scanner
+from tokenbrawl.replays.records import EndRecord, FaultRecord, Header, Record
+from tokenbrawl.replays.summary import summarise
+from tokenbrawl.sim import grammar
+from tokenbrawl.sim.errors import InputError
+from tokenbrawl.sim.game import Game
+from tokenbrawl.sim.games import make_game
+from tokenbrawl.sim.match import Match
+
+
+class Log:
+    """A match as its Command Log tells it. `finished`, `path` and `summary()` are public."""
+
+    def __init__(self, header: Header, game: Game[Any], path: Path | None = None) -> None:
+        self.header = header
+        self.path = path
+        budgets = [records.budget(side) for side in header["agents"]]
+        self.match = Match(game, tuple(header["opening"]), budgets, header["grammar"])
+        self.faults: list[FaultRecord] = []
+        self.end: EndRecord | None = None
+
+    @classmethod
+    def begin(cls, header: Record, path: Path | None = None) -> "Log":
+        """Start a replay from a log's first record."""
+        if header["type"] != "header":
+            raise LogError("it does not start with a header")
+        try:
+            game = make_game(header["game"], header["rules"])
+            if header["game_version"] != game.version or not 1 <= header["grammar"] <= grammar.VERSION:
+                raise LogError(
+                    "it was played under a version of the game that this program lacks. Upgrade it"
+                )
+            if len(header["agents"]) != game.sides:
+                raise LogError(f"its header has {len(header['agents'])} agents, not {game.sides}")
+            return cls(header, game, path)
+        except InputError as error:
+            raise LogError(str(error).rstrip(".")) from None
+
+    @property
+    def finished(self) -> bool:
+        return self.end is not None
+
+    def summary(self) -> dict[str, Any]:
+        """The match as plain data: what `tokenbrawl match --json` prints."""
+        return summarise(self.header, self.match, self.end, self.faults)
+
+    def add(self, record: Record) -> None:
+        """Replay the next record. Raises LogError at the first thing that the rules contradict."""
+        match = self.match
+        if self.end is not None:
+            raise LogError("it goes on after its end record")
+        if record["type"] == "reply":
+            where = f"decision {record['index']}, side {record['side']}"
+            if match.result or record["index"] != len(match.steps) or record["side"] not in match.waiting():
+                raise LogError(f"{where}: the log has a reply that nobody was asked for")
+            ruling = match.rule(record["side"], records.answer_of(record))
+            _agree(where, record, records.reply(ruling))
+            while match.result is None and not match.waiting():
+                match.advance()
+        elif record["type"] == "fault":
+            if not 0 <= record["side"] < match.game.sides:
+                raise LogError(f"a fault names side {record['side']}, which does not exist")
+            self.faults.append(record)
+        elif record["type"] == "end":
+            if match.result is None:
+                raise LogError(f"it ends at decision {len(match.steps)}, but the match was not over")
+            _agree("the end", record, records.end(match))
+            self.end = record
+        else:
+            raise LogError("it has a second header")
+
+
+def _agree(where: str, logged: Mapping[str, Any], replayed: Mapping[str, Any]) -> None:
+    if logged != replayed:
+        for key, value in replayed.items():
+            if logged[key] != value:
+                raise LogError(
+                    f"{where}: the log has {key} {reprlib.repr(logged[key])}, "
+                    f"but the replay gives {reprlib.repr(value)}"
+                )
+
+
+def replay_file(file: BinaryIO, path: Path, scanner: Scanner) -> Log | None:
+    """Replay an open log. None means that it stops before its header is whole."""
+    log = None
+    try:
+        data = file.read(64)
+        if os.fstat(file.fileno()).st_size > MAX_LOG_BYTES:
+            raise LogError(f"it is over the limit of {MAX_LOG_BYTES >> 20} MiB")
+        if data.startswith(b"\x93"):
+            data += file.read()
+        elif data and not data.strip(b"\0"):
+            data += file.read(1 << 20)
+        for raw in scanner.records(data):
+            record = records.parse(raw)
+            if log is None:
+                log = Log.begin(record, path)
+            else:
+                log.add(record)
+        if log and log.finished and data[scanner.offset :].strip(b"\0"):
+            raise LogError("it goes on after its end record")
+    except LogError as error:
+        raise LogError(f"{path}: {error}.") from None
+    return log
+
+
+def read_log(path: str | os.PathLike[str]) -> Log:
+    """Read and verify a Command Log. One with a torn tail loads as an unfinished match.
+
+    Raises LogError if the file cannot be read, is damaged, or disagrees with its own replay.
+    """
+    path = Path(path)
+    try:
+        with path.open("rb") as file:
+            log = replay_file(file, path, Scanner())
+    except OSError as error:
+        raise LogError(f"Cannot read the log {path}: {error.strerror}.") from None
+    if log is None:
+        raise LogError(f"{path}: it is empty, or was cut off inside its header.")
+    return log

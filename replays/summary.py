@@ -1,0 +1,99 @@
+"""A match as plain data: the JSON of `match` and `show`."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from tokenbrawl.replays.records import EndRecord, FaultRecord, Header, Side
+from tokenbrawl.sim.bank import MAX_COUNT, in_reflex
+from tokenbrawl.sim.match import Match, Ruling
+
+_FREE = ("bot", "stand-in", "person")
+
+
+def cost(side: Side, rulings: Sequence[Ruling]) -> float | None:
+    """What the replies cost in dollars, or None if a price or a count is missing."""
+    if side["kind"] in _FREE:
+        return 0.0
+    if (price := side.get("price")) is None:
+        return None
+    total = 0.0
+    for ruling in rulings:
+        usage = ruling.answer.usage
+        if usage is None or usage.input is None or ruling.metering == "estimated" or MAX_COUNT in usage:
+            return None
+        total += (
+            max(0, usage.input - usage.cache_read - usage.cache_write) * price["input"]
+            + usage.cache_read * price["cache_read"]
+            + usage.cache_write * price["cache_write"]
+            + usage.output * price["output"]
+        )
+    return round(total / 1e6, 9)
+
+
+def rulings_of(match: Match, side: int) -> list[Ruling]:
+    """A side's replies at completed decisions."""
+    return [ruling for step in match.steps for ruling in step.rulings if ruling.side == side]
+
+
+def spent(header: Header, match: Match, side: int) -> float | None:
+    """What a side has cost so far. A reply that still waits for its opponent's has been paid for too."""
+    waiting = [match.pending[side]] if side in match.pending else []
+    return cost(header["agents"][side], rulings_of(match, side) + waiting)
+
+
+def summarise(
+    header: Header, match: Match, end: EndRecord | None, faults: Sequence[FaultRecord]
+) -> dict[str, Any]:
+    return {
+        "game": header["game"],
+        "rules": header["rules"].get("name"),
+        "seed": header["seed"],
+        "opening": header["opening"],
+        "date": header["date"],
+        "status": "finished" if end else "unfinished",
+        "final_hash": end["hash"] if end else None,
+        "result": {"scores": end["scores"], "reason": end["reason"]} if end else None,
+        "agents": [_agent(header, match, side) for side in range(match.game.sides)],
+        "decisions": [_decision(ruling) for step in match.steps for ruling in step.rulings],
+        "faults": [{"index": f["index"], "side": f["side"], "message": f["message"]} for f in faults],
+    }
+
+
+def _agent(header: Header, match: Match, side: int) -> dict[str, Any]:
+    info, rulings = header["agents"][side], rulings_of(match, side)
+    dry = (r.decision for r in rulings if r.metering != "none" and in_reflex(r.bank))
+    return {
+        "name": info["name"],
+        "kind": info["kind"],
+        "provider": info["provider"],
+        "model": info["model"],
+        "endpoint": info.get("endpoint"),
+        "pacing": info["pacing"],
+        "bank": info["bank"],
+        "bank_left": match.seats[side].bank,
+        "ran_dry": next(dry, None),
+        "tokens": sum(ruling.tokens for ruling in rulings),
+        "metering": dict(Counter(ruling.metering for ruling in rulings)),
+        "verdicts": dict(Counter(ruling.verdict for ruling in rulings)),
+        "reflex_decisions": sum(ruling.reflex for ruling in rulings),
+        "cost_usd": spent(header, match, side),
+    }
+
+
+def _decision(ruling: Ruling) -> dict[str, Any]:
+    return {
+        "index": ruling.decision,
+        "side": ruling.side,
+        "action": ruling.action,
+        "verdict": ruling.verdict,
+        "text": ruling.answer.text,
+        "reasoning": ruling.answer.reasoning,
+        "tokens": ruling.tokens,
+        "metering": ruling.metering,
+        "cap": ruling.cap,
+        "bank": ruling.bank,
+        "reflex": ruling.reflex,
+        "effort": ruling.effort,
+        "note": ruling.note,
+    }
