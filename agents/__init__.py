@@ -1,0 +1,5 @@
+"""Whoever answers: bots, stand-ins, language models and users' own classes."""
+
+from tokenbrawl.agents.turn import Reply, Turn
+
+__all__ = ["Reply", "Turn"]

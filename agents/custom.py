@@ -1,0 +1,134 @@
+"""A user's own agent: a class with one method, `act(turn)`, plain or async."""
+
+import asyncio
+import importlib
+import importlib.util
+import inspect
+import sys
+import traceback
+import zlib
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from tokenbrawl.agents.player import Agent, Fault, Player
+from tokenbrawl.agents.turn import Reply, Turn
+from tokenbrawl.sim.answer import Answer, Usage, count, storable
+from tokenbrawl.sim.errors import InputError, suggest
+
+
+def load_class(target: str) -> type:
+    """The class that `FILE_OR_MODULE:CLASS` names."""
+    where, _, name = target.rpartition(":")
+    if not where or not name.isidentifier():
+        raise InputError(f"Write a Python agent as python:FILE_OR_MODULE:CLASS, not python:{target}.")
+    is_file = where.endswith(".py") or "/" in where or "\\" in where
+    if is_file and not Path(where).is_file():
+        raise InputError(f"The agent's file {where} does not exist.")
+    try:
+        module = _import_file(Path(where).resolve()) if is_file else _import_module(where)
+    except (Exception, SystemExit) as error:
+        raise InputError(str(Fault(f"Importing {where} raised {_describe(error)}."))) from None
+    found = getattr(module, name, None)
+    if not isinstance(found, type):
+        agents = [
+            key for key, value in vars(module).items() if isinstance(value, type) and hasattr(value, "act")
+        ]
+        raise InputError(f"{where} has no class {name!r}. {suggest(name, agents) if agents else ''}".strip())
+    return found
+
+
+def _import_module(name: str) -> ModuleType:
+    # As `python -m` would: a console script does not look in the current folder by itself.
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
+    return importlib.import_module(name)
+
+
+def _import_file(path: Path) -> ModuleType:
+    # Two files of one name in different folders must stay two modules.
+    name = f"_tokenbrawl_{zlib.crc32(bytes(path)):08x}_{path.stem}"
+    if name not in sys.modules:
+        spec = importlib.util.spec_from_file_location(name, path)
+        if spec is None or spec.loader is None:
+            raise ImportError("it is not a .py file")
+        if str(path.parent) not in sys.path:
+            sys.path.append(str(path.parent))
+        module = sys.modules[name] = importlib.util.module_from_spec(spec)
+        try:
+            spec.loader.exec_module(module)
+        except BaseException:
+            del sys.modules[name]
+            raise
+    return sys.modules[name]
+
+
+def _describe(error: BaseException, within: str | None = None) -> str:
+    """The error and the last line of the user's own code that it passed through."""
+    frames = [
+        frame
+        for frame in traceback.extract_tb(error.__traceback__)
+        if frame.filename != __file__ and not any(part in frame.filename for part in ("<frozen", "importlib"))
+    ]
+    frames = [frame for frame in frames if frame.filename == within] or frames
+    place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
+    return f"{type(error).__name__}: {error}{place}"
+
+
+class Custom(Player):
+    def __init__(self, cls: type) -> None:
+        act = getattr(cls, "act", None)
+        if not callable(act):
+            raise InputError(f"The class {cls.__name__} has no method act(turn).")
+        self._cls = cls
+        self._is_async = inspect.iscoroutinefunction(act)
+        code = getattr(inspect.unwrap(act), "__code__", None)
+        self._file: str | None = code.co_filename if code else None
+        # Only the file's name: logs get published, and a full path names the user.
+        source = f"{Path(self._file).name}:" if self._file else ""
+        super().__init__(f"python:{cls.__name__}", "custom", "python", source + cls.__name__)
+
+    async def join(self) -> Agent:
+        # Plain code may block, so it gets a thread; the same one all match, for the likes of sqlite3.
+        # The thread ends when the agent is dropped.
+        thread = None if self._is_async else ThreadPoolExecutor(1, "tokenbrawl-agent")
+
+        async def call(what: str, function: Any, *arguments: Any) -> Any:
+            try:
+                if thread is None:
+                    result = function(*arguments)
+                else:
+                    result = await asyncio.wrap_future(thread.submit(_in_thread, function, *arguments))
+                return await result if inspect.isawaitable(result) else result
+            except (Exception, SystemExit) as error:
+                cause = error.args[0] if isinstance(error, _Raised) else error
+                raise Fault(f"{what} raised {_describe(cause, self._file)}.") from cause
+
+        instance = await call(f"{self._cls.__name__}()", self._cls)
+
+        async def act(turn: Turn) -> Answer:
+            return _answer(await call("act()", instance.act, turn))
+
+        return act
+
+
+class _Raised(Exception):
+    """Carries what a thread raised: a future refuses StopIteration, and would then never finish."""
+
+
+def _in_thread(function: Any, *arguments: Any) -> Any:
+    try:
+        return function(*arguments)
+    except BaseException as error:
+        raise _Raised(error) from None
+
+
+def _answer(result: object) -> Answer:
+    reply = Reply(result) if isinstance(result, str) else result
+    if not isinstance(reply, Reply):
+        raise Fault(f"act() returned {type(result).__name__}; return text or a tokenbrawl.agents.Reply.")
+    # The reply may have been paid for, so a missing part or an unusable count does not throw it away.
+    text, reasoning = (storable(str(part or "")) for part in (reply.text, reply.reasoning))
+    tokens = count(reply.tokens)
+    return Answer(text, reasoning, None if tokens is None else Usage(tokens))

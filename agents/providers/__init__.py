@@ -1,0 +1,1 @@
+"""Language models, through the Anthropic and OpenAI SDKs."""

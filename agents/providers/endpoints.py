@@ -1,0 +1,84 @@
+"""Where a model lives, which key goes there, and what its endpoint takes."""
+
+import os
+import re
+import tomllib
+from dataclasses import dataclass, field
+from importlib.resources import files
+from typing import Any
+from urllib.parse import urlsplit
+
+from tokenbrawl.agents.entrant import Entrant
+from tokenbrawl.sim.errors import InputError
+
+PROVIDERS: dict[str, dict[str, Any]] = tomllib.loads(
+    (files(__package__) / "endpoints.toml").read_text(encoding="utf-8")
+)
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    provider: str
+    model: str
+    sdk: str
+    url: str
+    official: bool
+    """It is the provider's own address."""
+    key_env: str | None
+    key: str | None = field(repr=False)
+    prices: str | None
+    """The provider's name in genai-prices. A list price says nothing of another server."""
+    cap_field: str
+    efforts: dict[str, list[dict[str, Any]]]
+
+
+def resolve(provider: str, target: str, entrant: Entrant) -> Endpoint:
+    """The endpoint for `MODEL` or `MODEL@BASE_URL`. A provider's own key goes only to its own address."""
+    known = PROVIDERS[provider]
+    model, *given = re.split(r"@(?=https?://)", target, maxsplit=1, flags=re.IGNORECASE)
+    if not model or "://" in model or re.search(r"@(localhost|[^/@]+:\d+)(/|$)", model):
+        raise InputError(f"Write {provider}:MODEL or {provider}:MODEL@http://HOST:PORT/PATH.")
+    url = _checked(given[0] if given else os.environ.get(known.get("url_env", "")) or known["url"])
+    if known["sdk"] == "anthropic":
+        url = url.removesuffix("/v1")  # The SDK adds it.
+    official = url == known["url"]
+    elsewhere = {} if official else known.get("elsewhere", {})
+    key_env = entrant.key_env or (known.get("key_env") if official else None)
+    return Endpoint(
+        provider=provider,
+        model=model,
+        sdk=known["sdk"],
+        url=url,
+        official=official,
+        key_env=key_env,
+        key=_key(key_env, f"{provider}:{model}") if key_env else None,
+        prices=known.get("prices") if official else None,
+        cap_field=entrant.cap_field or elsewhere.get("cap_field", known["cap_field"]),
+        efforts=known["efforts"] | elsewhere.get("efforts", {}) | entrant.efforts,
+    )
+
+
+def _checked(url: str) -> str:
+    # The URL is not repeated in these messages, since it may hold a key.
+    try:
+        parts = urlsplit(url)
+        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        usable = False
+    if not usable or not url.isprintable() or " " in url:
+        raise InputError("The base URL is malformed. Write it like http://localhost:8080/v1.")
+    if "@" in parts.netloc or parts.query or parts.fragment:
+        raise InputError(
+            "A base URL goes into the log, so it cannot hold a password or a query. "
+            "Put the key in an environment variable and name that with key_env."
+        )
+    return url.rstrip("/")
+
+
+def _key(variable: str, agent: str) -> str:
+    key = os.environ.get(variable, "").strip()
+    if not key:
+        raise InputError(f"{agent} needs a key. Set the environment variable {variable}.")
+    if not (key.isascii() and key.isprintable()):
+        raise InputError(f"{variable} holds characters that no key has. Paste the key again.")
+    return key

@@ -1,0 +1,160 @@
+"""A language model as a player. It makes one attempt at a reply; the referee does the retrying."""
+
+import asyncio
+from typing import Any
+
+from tokenbrawl.agents.entrant import Entrant
+from tokenbrawl.agents.player import Agent, Fault, Player, Unreachable
+from tokenbrawl.agents.prompts.template import Message
+from tokenbrawl.agents.providers import rejections
+from tokenbrawl.agents.providers.endpoints import Endpoint
+from tokenbrawl.agents.providers.prices import price_of
+from tokenbrawl.agents.providers.wire import Rejected, Wire
+from tokenbrawl.agents.turn import Turn
+from tokenbrawl.sim.answer import Answer, count
+
+UNMETERED_CAP = 16_384
+"""Sent when the Token Bank is off, since Anthropic requires a cap."""
+_MAX_ADJUSTMENTS = 16
+
+
+def timeout_for(cap: int) -> float:
+    """Seconds to wait for a reply: time for a long prompt, then four tokens a second, up to two hours."""
+    return min(120 + cap / 4, 7200)
+
+
+class Model(Player):
+    """Learns what its endpoint takes from the errors that it returns, which cost nothing.
+
+    None of that is state that a resume would lose: a new process is taught the same.
+    """
+
+    def __init__(self, endpoint: Endpoint, entrant: Entrant) -> None:
+        super().__init__(f"{endpoint.provider}:{endpoint.model}", "model", endpoint.provider, endpoint.model)
+        self.info["endpoint"] = endpoint.url
+        if entrant.params:
+            self.info["params"] = entrant.params
+        overrides = {"cap_field", "min_cap", "max_output", "efforts"}
+        if given := entrant.model_dump(include=overrides, exclude_defaults=True):
+            self.info["overrides"] = given
+        if price := price_of(endpoint, entrant.price):
+            self.info["price"] = price
+        self._endpoint = endpoint
+        self._entrant = entrant
+        self._cap_field = endpoint.cap_field
+        self._min_cap = entrant.min_cap or 1
+        self._max_output = entrant.max_output
+        self._refused: list[dict[str, Any]] = []
+        self._offered: list[str] = []
+        self._checked = False
+        self._client: Wire | None = None
+
+    @property
+    def _wire(self) -> Wire:
+        if self._client is None:
+            if self._endpoint.sdk == "anthropic":
+                from tokenbrawl.agents.providers.anthropic_wire import AnthropicWire
+
+                self._client = AnthropicWire(self._endpoint)
+            else:
+                from tokenbrawl.agents.providers.openai_wire import OpenAIWire
+
+                self._client = OpenAIWire(self._endpoint)
+        return self._client
+
+    async def check(self) -> None:
+        if self._checked:
+            return
+        described = await self._inquire(self._wire.describe()) or {}
+        self._max_output = self._max_output or count(described.get("max_tokens")) or None
+        if "id" not in described:
+            self._offered = await self._inquire(self._wire.models()) or []
+            # Aliases are not listed, and some servers take any name, so this is no proof.
+            self.doubtful = bool(self._offered) and self._endpoint.model not in self._offered
+        self._checked = True
+
+    async def _inquire(self, request: Any) -> Any:
+        """A free call. Many servers do not offer it, so only no connection or a bad key counts as failure."""
+        try:
+            return await request
+        except Rejected as error:
+            # A key may be allowed to chat and not to list models.
+            if rejections.is_bad_key(error) and "scope" not in error.detail:
+                raise rejections.fault(error, self._endpoint) from None
+        except Fault as fault:
+            if isinstance(fault, Unreachable):
+                raise
+        return None
+
+    async def join(self) -> Agent:
+        return self._act
+
+    async def _act(self, turn: Turn) -> Answer:
+        return await self.ask(turn.messages, turn.cap, turn.effort)
+
+    async def ask(self, messages: list[Message], cap: int | None, effort: str | None) -> Answer:
+        """One reply, under a cap and a thinking control that are as near as the endpoint allows."""
+        wanted = cap or UNMETERED_CAP
+        refused: list[dict[str, Any]] = []
+        rejected: list[str] = []
+        fields_tried = set()
+        for _ in range(_MAX_ADJUSTMENTS):
+            field = self._cap_field
+            fields_tried.add(field)
+            sent = max(self._min_cap, min(wanted, self._max_output or wanted))
+            switch = self._switch(effort, sent, refused)
+            try:
+                answer = await self._complete(messages, {field: sent}, self._entrant.params | switch)
+            except Rejected as error:
+                fault = rejections.fault(error, self._endpoint, self._offered)
+                if not rejections.is_about_request(error):
+                    raise fault from None
+                if rejections.hit_the_cap(error):
+                    answer = Answer("", finish="length", call={"finish_reason": "HTTP 400: output limit"})
+                else:
+                    if least := rejections.floor(error, sent):
+                        self._min_cap = least
+                    elif most := rejections.ceiling(error, sent):
+                        self._max_output = most
+                    elif fits := rejections.room(error, sent):
+                        wanted = fits
+                    elif (other := rejections.wanted_field(error, field)) and other not in fields_tried:
+                        self._cap_field = other
+                    elif switch:
+                        refused.append(switch)
+                    else:
+                        raise fault from None
+                    rejected.append(str(fault))
+                    continue
+            # Only now is it known that the switches were the trouble.
+            self._refused += [switch for switch in refused if switch not in self._refused]
+            self.doubtful = False
+            call = (answer.call or {}) | {"sent": {field: sent} | switch}
+            if rejected:
+                call["rejected"] = rejected
+            return answer._replace(sent_cap=None if sent == cap else sent, call=call)
+        raise Fault(rejected[-1])
+
+    def _switch(self, effort: str | None, cap: int, refused: list[dict[str, Any]]) -> dict[str, Any]:
+        for switch in self._endpoint.efforts[effort] if effort else []:
+            thinking = switch.get("thinking")
+            budget = thinking.get("budget_tokens", 0) if isinstance(thinking, dict) else 0
+            if budget < cap and switch not in refused and switch not in self._refused:
+                return switch
+        return {}
+
+    async def _complete(self, messages: list[Message], cap: dict[str, int], fields: dict[str, Any]) -> Answer:
+        seconds = self._entrant.timeout or timeout_for(*cap.values())
+        try:
+            # The SDKs time each read, so a server that trickles bytes would never time out.
+            async with asyncio.timeout(seconds):
+                return await self._wire.complete(messages, cap, fields, seconds + 1)
+        except TimeoutError:
+            raise Fault(
+                f"The call to {self._endpoint.url} timed out after {seconds:g} s.", retry=True
+            ) from None
+
+    async def close(self) -> None:
+        if self._client is not None:
+            await self._client.close()
+            self._client = None

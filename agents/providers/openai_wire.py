@@ -1,0 +1,98 @@
+"""OpenAI's Chat Completions API, which most other servers speak too."""
+
+from typing import Any, cast
+
+import openai
+
+from tokenbrawl.agents.player import Fault
+from tokenbrawl.agents.prompts.template import Message
+from tokenbrawl.agents.providers import wire
+from tokenbrawl.agents.providers.endpoints import Endpoint
+from tokenbrawl.sim.answer import Answer, Finish, Usage, count
+
+_FINISH: dict[str, Finish] = {"stop": "stop", "length": "length", "content_filter": "refusal"}
+
+
+class OpenAIWire:
+    def __init__(self, endpoint: Endpoint) -> None:
+        self._endpoint = endpoint
+        key = endpoint.key or wire.NO_KEY
+        headers: dict[str, Any] = {}
+        if not (endpoint.official and endpoint.provider == "openai"):
+            ambient = [
+                "OpenAI-Organization",
+                "OpenAI-Project",
+                *wire.ambient_headers("OPENAI_CUSTOM_HEADERS"),
+            ]
+            headers = {name: openai.omit for name in ambient if name.lower() != "authorization"}
+            headers["Authorization"] = f"Bearer {key}"
+        self._client = openai.AsyncOpenAI(
+            api_key=key,
+            base_url=endpoint.url,
+            max_retries=0,
+            timeout=wire.CONNECT_TIMEOUT,
+            default_headers=headers,
+            http_client=openai.DefaultAsyncHttpxClient(follow_redirects=False),
+        )
+
+    async def complete(
+        self, messages: list[Message], cap: dict[str, int], fields: dict[str, Any], timeout: float
+    ) -> Answer:
+        request = self._client.chat.completions.with_raw_response.create(
+            model=self._endpoint.model,
+            messages=cast(Any, messages),
+            extra_body=fields | cap,
+            timeout=openai.Timeout(timeout, connect=wire.CONNECT_TIMEOUT),
+        )
+        body = await wire.send(openai, self._endpoint, request)
+        choices = body.get("choices")
+        choice = wire.table(choices[0]) if isinstance(choices, list) and choices else {}
+        reason = choice.get("finish_reason")
+        if (error := choice.get("error") or body.get("error")) or reason == "error":
+            raise wire.inside_200(error or "the provider failed in mid-reply")
+        usage = _usage(wire.table(body.get("usage")))
+        if not choice and not (usage and usage.output):
+            raise Fault(f"{self._endpoint.url} answered without a reply.", retry=True)
+        message = wire.table(choice.get("message"))
+        content, refusal = message.get("content"), message.get("refusal")
+        thought = message.get("reasoning") or message.get("reasoning_content")
+        call = wire.provenance(body, reason)
+        if refusal:
+            call["refusal"] = wire.joined(refusal, "text")[:2000]
+        return Answer(
+            text=wire.joined(content, "text"),
+            reasoning=wire.joined(thought, "text") or wire.joined(content, "thinking"),
+            usage=usage,
+            finish="refusal" if refusal else _FINISH.get(str(reason), "other"),
+            call=call,
+        )
+
+    async def describe(self) -> dict[str, Any]:
+        return {}
+
+    async def models(self) -> list[str]:
+        request = self._client.models.with_raw_response.list()
+        return wire.model_names(await wire.send(openai, self._endpoint, request))
+
+    async def close(self) -> None:
+        await self._client.close()
+
+
+def _usage(usage: dict[str, Any]) -> Usage | None:
+    prompt, completion, total = (
+        count(usage.get(f"{key}_tokens")) for key in ("prompt", "completion", "total")
+    )
+    # Some servers leave reasoning out of the completion count; none leaves it out of the total.
+    rest = total - prompt if total is not None and prompt is not None and total >= prompt else None
+    if completion is None and rest is None:
+        return None
+    output = max(completion or 0, rest or 0)
+    cached = wire.table(usage.get("prompt_tokens_details"))
+    reasoning = count(wire.table(usage.get("completion_tokens_details")).get("reasoning_tokens"))
+    return Usage(
+        output=output,
+        input=prompt,
+        cache_read=count(cached.get("cached_tokens")) or 0,
+        cache_write=count(cached.get("cache_write_tokens")) or 0,
+        reasoning=reasoning or (0 if completion is None else output - completion),
+    )

@@ -1,0 +1,44 @@
+"""From an agent's name, such as `bot:rush` or `openai:MODEL@URL`, to a player."""
+
+from typing import Any
+
+from tokenbrawl.agents import bots, standins
+from tokenbrawl.agents.custom import Custom, load_class
+from tokenbrawl.agents.entrant import Entrant
+from tokenbrawl.agents.player import Player, Scripted
+from tokenbrawl.agents.providers.endpoints import PROVIDERS, resolve
+from tokenbrawl.sim.errors import InputError, suggest
+from tokenbrawl.sim.game import Game
+
+_SCRIPTED = {"bot": bots.make, "standin": standins.make}
+_MODEL_SETTINGS = {"key_env", "params", "price", "timeout", "cap_field", "min_cap", "max_output", "efforts"}
+
+
+def recruit(entrant: Entrant, game: Game[Any]) -> Player:
+    """Make an entrant's player. It calls nobody; what is wrong already raises InputError."""
+    scheme, _, rest = entrant.agent.partition(":")
+    if rest and scheme in PROVIDERS:
+        from tokenbrawl.agents.providers.model import Model
+
+        return Model(resolve(scheme, rest, entrant), entrant)
+    if not rest or scheme not in (*_SCRIPTED, "python"):
+        raise InputError(_unknown(entrant.agent))
+    if unused := sorted(entrant.model_fields_set & _MODEL_SETTINGS):
+        raise InputError(f"{entrant.agent} is not a model, so {unused[0]!r} does not apply to it.")
+    if scheme == "python":
+        return Custom(load_class(rest))
+    return Scripted(entrant.agent, _SCRIPTED[scheme](rest, game))
+
+
+def _unknown(agent: str) -> str:
+    if agent == "remote":
+        return "A remote agent joins a match server; it cannot be named in a local match."
+    scheme, colon, rest = agent.partition(":")
+    scripted = [f"bot:{name}" for name in bots.NAMES] + [f"standin:{name}" for name in standins.NAMES]
+    if not colon:
+        for name in scripted:
+            if name.endswith(f":{agent}"):
+                return f"Unknown agent {agent!r}. Did you mean {name!r}?"
+    if not rest:
+        return f"{agent!r} is not an agent. Write KIND:NAME, such as bot:rush, ollama:MODEL or openai:MODEL."
+    return f"Unknown kind of agent {scheme!r}. {suggest(scheme, [*_SCRIPTED, *PROVIDERS, 'python'])}"
