@@ -1,0 +1,3 @@
+from tokenbrawl.server.cli import main
+
+main()

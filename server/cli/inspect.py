@@ -1,0 +1,67 @@
+"""The commands that read logs: `show` and `verify`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from tokenbrawl.server.cli.terminal import JsonFlag, complain, console, one_line, print_json
+from tokenbrawl.sim.errors import InputError
+
+
+def show(
+    log: Annotated[Path, typer.Argument(metavar="LOG")],
+    full: Annotated[bool, typer.Option("--full", help="Print replies and reasoning whole.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Print a match's transcript."""
+    from tokenbrawl.replays.log import read_log
+
+    loaded = read_log(log)
+    if as_json:
+        print_json(loaded.summary())
+    else:
+        from tokenbrawl.server.cli.transcript import print_transcript
+
+        print_transcript(console(), loaded, full)
+
+
+def verify(
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH...")], as_json: JsonFlag = False
+) -> None:
+    """Replay logs, or folders of them, and name the first difference."""
+    from tokenbrawl.replays import LogError, read_log
+
+    reports: list[dict[str, Any]] = []
+    for path in _logs(paths):
+        try:
+            log = read_log(path)
+        except LogError as error:
+            reports.append({"path": str(path), "ok": False, "error": str(error)})
+            if not as_json:
+                complain(f"FAILED {error}")
+            continue
+        status = "finished" if log.finished else "unfinished"
+        reports.append(
+            {"path": str(path), "ok": True, "status": status, "final_hash": log.end and log.end["hash"]}
+        )
+        if not as_json:
+            print(f"ok     {one_line(str(path))} ({status}, {len(log.match.steps)} decision points)")
+    passed = sum(report["ok"] for report in reports)
+    if as_json:
+        print_json({"ok": passed == len(reports), "logs": reports})
+    elif len(reports) > 1:
+        print(f"{passed} of {len(reports)} logs verified.")
+    raise typer.Exit(0 if passed == len(reports) else 1)
+
+
+def _logs(paths: list[Path]) -> list[Path]:
+    found = []
+    for path in paths:
+        if not path.exists():
+            raise InputError(f"{path} does not exist.")
+        inside = sorted(path.rglob("*.tbr")) if path.is_dir() else [path]
+        if not inside:
+            raise InputError(f"There is no .tbr file under {path}.")
+        found += inside
+    return found

@@ -1,0 +1,48 @@
+"""Options that several commands share, and reading their values."""
+
+import tomllib
+from typing import Annotated, Any
+
+import typer
+
+from tokenbrawl.sim.errors import InputError
+
+GameOption = Annotated[str, typer.Option("--game", metavar="G", help="The game.")]
+RulesOption = Annotated[
+    str | None, typer.Option("--rules", metavar="FILE", help="A rules file, or a shipped ruleset's name.")
+]
+SeedOption = Annotated[int, typer.Option(metavar="N", help="Picks the opening and the bots' random choices.")]
+BankOption = Annotated[
+    int | None, typer.Option(metavar="N", help="Each side's Token Bank.  [default: 6000]", show_default=False)
+]
+
+_TEXT_SETTINGS = ("name", "key_env")
+
+
+def agent_settings(agent: str, pairs: list[str] | None) -> dict[str, Any]:
+    """An agent with its `KEY=VALUE` settings. Keys may be dotted; a value is TOML, or else plain text."""
+    settings: dict[str, Any] = {}
+    for pair in pairs or []:
+        key, equals, text = (part.strip() for part in pair.partition("="))
+        if not equals or not key:
+            raise InputError("Write each agent setting as KEY=VALUE, such as pacing=even.")
+        *path, last = key.split(".")
+        table = settings
+        for part in path:
+            table = table.setdefault(part, {})
+            if not isinstance(table, dict):
+                raise InputError(f"The setting {key} clashes with an earlier value for {part}.")
+        try:
+            table[last] = text if key in _TEXT_SETTINGS else tomllib.loads(f"value = {text}")["value"]
+        except (ValueError, RecursionError):
+            if text.startswith(("{", "[")):
+                raise InputError(f"The value of {key} is not TOML. Write a table like {{a = 1}}.") from None
+            table[last] = text
+    return settings | {"agent": agent}
+
+
+def opening_of(text: str | None) -> tuple[int, ...] | None:
+    try:
+        return None if text is None else tuple(int(part) for part in text.split(","))
+    except ValueError:
+        raise InputError(f"The opening {text!r} is not whole numbers with commas, such as 2,5,0.") from None

@@ -1,0 +1,100 @@
+"""Running agents from a terminal: the live display, interrupts and the exit status of a suspension."""
+
+import asyncio
+import os
+import signal
+import sys
+import threading
+from contextlib import AbstractContextManager, redirect_stdout, suppress
+from pathlib import Path
+from typing import Any, NoReturn
+
+import typer
+
+from tokenbrawl.replays.log import Log
+from tokenbrawl.replays.writer import LogWriter
+from tokenbrawl.server.cli.live import Scoreboard
+from tokenbrawl.server.cli.terminal import complain, console
+from tokenbrawl.server.probe import probe
+from tokenbrawl.server.referee import Suspended
+from tokenbrawl.server.retry import Patience
+from tokenbrawl.server.setup import AgentSpec, Bout, enter
+from tokenbrawl.sim.games import load_game
+
+SUSPENDED = 3
+
+
+def agents_print_to_stderr() -> AbstractContextManager[Any]:
+    """A user's agent may print, and standard output is kept for the result."""
+    return redirect_stdout(sys.stderr)
+
+
+def run(bout: Bout, out: Path | None, retries: int = Patience.retries) -> Log:
+    """Play a match to its end, or exit with the status of a suspension."""
+    at_terminal = sys.stderr.isatty()
+    # Where nobody is there to interrupt a second time, the wait for replies in flight has a limit.
+    patience = Patience(retries, grace=None if at_terminal else Patience.grace)
+    slow = not all(contender.player.instant for contender in bout.contenders)
+    with bout.open(out) as writer:
+        log = writer.log
+        if log.finished:
+            complain(f"{log.path} holds this match, finished. Nothing was played again.")
+            return log
+        if at_terminal and (log.match.steps or log.match.pending):
+            complain(f"Resuming {log.path} at decision {len(log.match.steps)}.")
+        try:
+            with (
+                agents_print_to_stderr(),
+                Scoreboard(console(stderr=True), log, at_terminal and slow) as board,
+            ):
+                return asyncio.run(_play(bout, writer, patience, board))
+        except Suspended as suspended:
+            _suspend(log, str(suspended))
+        except (KeyboardInterrupt, asyncio.CancelledError):
+            _suspend(log, "Interrupted.")
+
+
+async def _play(bout: Bout, writer: LogWriter, patience: Patience, board: Scoreboard) -> Log:
+    task, loop = asyncio.current_task(), asyncio.get_running_loop()
+    assert task is not None
+
+    def interrupt() -> None:
+        board.interrupted = True
+        task.cancel()
+
+    # Windows has no such handlers; there asyncio.run itself turns Ctrl-C into a cancellation.
+    with suppress(NotImplementedError, RuntimeError):
+        for number in (signal.SIGINT, signal.SIGTERM):
+            loop.add_signal_handler(number, interrupt)
+    try:
+        return await bout.play(writer, patience, board.update)
+    finally:
+        await bout.close()
+
+
+def _suspend(log: Log, cause: str) -> NoReturn:
+    if log.match.steps or any(ruling.metering != "none" for ruling in log.match.pending.values()):
+        cure = f"Suspended at decision {len(log.match.steps)}, in {log.path}. Run the same command to resume."
+    else:
+        cure = "Suspended before the first reply. Run the command again when that is put right."
+    complain(cause, cure)
+    # Python would wait at exit for a user's agent that is stuck in its thread.
+    for thread in threading.enumerate():
+        if thread.name.startswith("tokenbrawl-agent") and cause == "Interrupted.":
+            sys.stderr.flush()
+            os._exit(SUSPENDED)
+    raise typer.Exit(SUSPENDED)
+
+
+def run_probe(spec: AgentSpec) -> dict[str, Any]:
+    async def calls() -> dict[str, Any]:
+        try:
+            return await probe(contender, game, Patience())
+        finally:
+            await contender.player.close()
+
+    game, errors = load_game("fighter"), console(stderr=True)
+    with agents_print_to_stderr():
+        contender = enter(spec, game)
+        with errors.status("Probing..."):
+            return asyncio.run(calls())

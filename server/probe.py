@@ -1,0 +1,118 @@
+"""A few calls that tell whether an agent is fit to play, before a match is paid for."""
+
+import asyncio
+from collections.abc import Awaitable
+from dataclasses import replace
+from typing import Any, Literal, NamedTuple, cast
+
+from tokenbrawl.agents.player import Fault
+from tokenbrawl.agents.prompts.template import default_template, prompter
+from tokenbrawl.agents.turn import Turn
+from tokenbrawl.replays import records
+from tokenbrawl.replays.summary import cost
+from tokenbrawl.server.retry import Patience, persist
+from tokenbrawl.server.setup import Contender
+from tokenbrawl.sim.answer import Answer
+from tokenbrawl.sim.bank import REFLEX_CAP
+from tokenbrawl.sim.game import Game
+from tokenbrawl.sim.match import Match, Ruling
+
+ROOMY_BANK = 1024
+TIGHT_BANK = 24
+# Asking for length is the only way to see the cap at work on a model that answers briefly.
+_RAMBLE = "[system]\nFollow the instruction.\n[turn]\nCount from 1 to 60, in words.\n[reflex]\nCount.\n"
+
+
+class Finding(NamedTuple):
+    check: str
+    status: Literal["pass", "warn", "fail"]
+    detail: str
+
+
+async def probe(contender: Contender, game: Game[Any], patience: Patience) -> dict[str, Any]:
+    """Three calls: an ordinary turn, a long answer under a tight cap, and a turn in Reflex Mode."""
+    player, side, halt = contender.player, contender.side, asyncio.Event()
+    patience = replace(patience, retries=min(patience.retries, 1))
+    rulings: list[Ruling] = []
+
+    async def ask(bank: int, template: str) -> Ruling:
+        budget = records.budget(side)._replace(bank=bank, pacing="own")
+        match = Match(game, game.opening(0), [budget] * game.sides)
+        turn, agent = Turn(match, 0, 0, prompter(game, template)), await player.join()
+        if player.instant:
+            answer = cast(Answer, agent(turn))
+        else:
+            answer = await persist(
+                lambda: cast(Awaitable[Answer], agent(turn)), patience, halt, lambda _: None
+            )
+        rulings.append(match.rule(0, answer))
+        return rulings[-1]
+
+    findings: list[Finding] = []
+    standard = default_template(game.name)
+    try:
+        await persist(player.check, patience, halt, lambda _: None)
+        first = await ask(ROOMY_BANK, standard)
+        served = (first.answer.call or {}).get("model")
+        findings += [Finding("endpoint", "pass", f"answered as {served}" if served else "answered")]
+        findings += [_format(first), _metered(first)]
+        findings.append(_capped(await ask(TIGHT_BANK, _RAMBLE)))
+        findings.append(_reflex(await ask(0, standard)))
+    except Fault as fault:
+        findings = [found for found in findings if found.check != "endpoint"]
+        findings.insert(0, Finding("endpoint", "fail", str(fault)))
+    return {
+        "agent": side["name"],
+        "kind": side["kind"],
+        "ok": all(found.status != "fail" for found in findings),
+        "checks": [found._asdict() for found in findings],
+        "calls": [records.reply(ruling) for ruling in rulings],
+        "tokens": sum(ruling.tokens for ruling in rulings),
+        "price": side.get("price"),
+        "cost_usd": cost(side, rulings),
+    }
+
+
+def _format(ruling: Ruling) -> Finding:
+    if ruling.verdict == "ok":
+        return Finding("format", "pass", f"played {ruling.action} for {ruling.tokens} tokens")
+    return Finding(
+        "format", "warn", f"its reply was {ruling.verdict} under a cap of {ruling.cap}: {_quote(ruling)}"
+    )
+
+
+def _metered(ruling: Ruling) -> Finding:
+    if ruling.metering == "estimated":
+        return Finding(
+            "metered", "warn", "no usage reported: tokens are estimated, and hidden thinking is missed"
+        )
+    how = {"provider": "usage comes from the provider", "none": "a bot spends no tokens"}
+    return Finding("metered", "pass", how.get(ruling.metering, "usage is self-reported"))
+
+
+def _capped(ruling: Ruling) -> Finding:
+    if ruling.verdict == "overdrawn":
+        return Finding(
+            "cap",
+            "fail",
+            f"{ruling.tokens} tokens ({ruling.metering}) under a cap of {ruling.cap}, so replies will be "
+            "overdrawn. For a model, try the other cap_field",
+        )
+    if ruling.answer.finish == "length" or ruling.tokens == ruling.cap:
+        return Finding("cap", "pass", f"stopped at a cap of {ruling.cap}")
+    return Finding("cap", "pass", f"kept under a cap of {ruling.cap}, though it never reached it")
+
+
+def _reflex(ruling: Ruling) -> Finding:
+    if ruling.verdict == "ok":
+        return Finding("reflex", "pass", f"played {ruling.action} within {REFLEX_CAP} tokens")
+    if not ruling.answer.text.strip() or ruling.answer.text.lstrip().startswith("<think"):
+        return Finding("reflex", "fail", f"cannot act in Reflex Mode: no answer within {REFLEX_CAP} tokens")
+    return Finding(
+        "reflex", "fail", f"cannot act in Reflex Mode on this try ({ruling.verdict}): {_quote(ruling)}"
+    )
+
+
+def _quote(ruling: Ruling) -> str:
+    text = " ".join(ruling.answer.text.split())
+    return repr(text if len(text) <= 60 else "..." + text[-57:])

@@ -1,0 +1,166 @@
+"""The referee: asks whoever is to act, waits for all of them, and steps the game. It names no game."""
+
+import asyncio
+import os
+import tempfile
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeVar, cast
+
+from tokenbrawl.agents.player import Agent, Fault, Player
+from tokenbrawl.agents.prompts.template import prompter
+from tokenbrawl.agents.turn import Turn
+from tokenbrawl.replays import records
+from tokenbrawl.replays.log import Log
+from tokenbrawl.replays.writer import LogWriter
+from tokenbrawl.server.retry import Halted, Patience, persist
+from tokenbrawl.sim.answer import Answer
+from tokenbrawl.sim.errors import TokenbrawlError
+
+T = TypeVar("T")
+Observer = Callable[[Log], None]
+"""Called when play starts, after each decision point and after each fault."""
+
+
+class Suspended(TokenbrawlError):
+    """A match stopped early. Every reply is in the log at `path`; playing it again resumes it."""
+
+    def __init__(self, message: str, path: Path | None = None) -> None:
+        super().__init__(message)
+        self.path = path
+
+
+class Referee:
+    """Plays one match, from wherever its log stands."""
+
+    def __init__(
+        self,
+        writer: LogWriter,
+        players: Sequence[Player],
+        patience: Patience,
+        observer: Observer | None = None,
+    ) -> None:
+        self._writer = writer
+        self._log = writer.log
+        self._players = players
+        self._patience = patience
+        self._observer = observer
+        self._halt = asyncio.Event()
+
+    async def run(self) -> Log:
+        """Raises Suspended if an agent cannot answer or the log cannot be written."""
+        try:
+            if not self._log.finished:
+                await self._play()
+        except OSError as error:
+            raise self._rescue(error) from error
+        return self._log
+
+    async def _play(self) -> None:
+        log, writer, observer = self._log, self._writer, self._observer
+        match, seed = log.match, log.header["seed"]
+        prompts = prompter(match.game, log.header["prompt"])
+        if observer:
+            observer(log)
+        agents = [] if match.result else [await self._admit(side) for side in range(len(self._players))]
+        while match.result is None:
+            free, slow = [], []
+            for side in match.waiting():
+                turn = Turn(match, side, seed, prompts)
+                if self._players[side].instant:
+                    free.append(match.rule(side, cast(Answer, agents[side](turn))))
+                else:
+                    slow.append(turn)
+            if slow:
+                writer.flush()
+                await self._ask_all(slow, agents)
+            # An instant answer can be had again for nothing, so it is kept off the disk until now.
+            for ruling in free:
+                writer.write(records.reply(ruling))
+            match.advance()
+            if observer:
+                observer(log)
+        end = records.end(match)
+        writer.write(end)
+        writer.flush(sync=not all(player.instant for player in self._players))
+        log.end = end
+
+    async def _admit(self, side: int) -> Agent:
+        player = self._players[side]
+        if player.instant:
+            return await player.join()
+        # Someone is waiting to see the match start, and a dead endpoint is most often a typing mistake.
+        await self._attempt(
+            side, player.check, replace(self._patience, retries=min(self._patience.retries, 1))
+        )
+        return await self._attempt(side, player.join, self._patience)
+
+    async def _ask_all(self, turns: list[Turn], agents: Sequence[Agent]) -> None:
+        doubtful = [turn for turn in turns if self._players[turn.side].doubtful]
+        rest = [turn for turn in turns if turn not in doubtful]
+        for group in (doubtful, rest):
+            if group:
+                await self._finish(
+                    [asyncio.create_task(self._ask(turn, agents[turn.side])) for turn in group]
+                )
+
+    async def _finish(self, tasks: list[asyncio.Task[None]]) -> None:
+        """Wait for every task. A call in flight is being paid for, so it outlasts a failure or Ctrl-C."""
+        try:
+            await asyncio.wait(tasks)
+        except asyncio.CancelledError:
+            self._halt.set()
+            await asyncio.wait(tasks, timeout=self._patience.grace)
+            raise
+        finally:
+            errors = [task.exception() for task in tasks if task.done() and not task.cancelled()]
+            for task in tasks:
+                task.cancel()
+        # A failed write comes first: it means that a reply is not yet safe.
+        for error in sorted(errors, key=lambda error: not isinstance(error, OSError)):
+            if error and not isinstance(error, Halted):
+                raise error
+        for task in tasks:
+            task.result()
+
+    async def _ask(self, turn: Turn, agent: Agent) -> None:
+        try:
+            answer = await self._attempt(
+                turn.side, lambda: cast(Awaitable[Answer], agent(turn)), self._patience
+            )
+            self._writer.write(records.reply(self._log.match.rule(turn.side, answer)))
+            self._writer.flush(sync=True)
+        except Exception:
+            self._halt.set()
+            raise
+
+    async def _attempt(self, side: int, call: Callable[[], Awaitable[T]], patience: Patience) -> T:
+        log = self._log
+
+        def record(fault: Fault) -> None:
+            log.faults.append(
+                {"type": "fault", "index": len(log.match.steps), "side": side, "message": str(fault)}
+            )
+            self._writer.write(log.faults[-1])
+            self._writer.flush()
+            if self._observer:
+                self._observer(log)
+
+        try:
+            return await persist(call, patience, self._halt, record)
+        except Fault as fault:
+            raise Suspended(f"{log.header['agents'][side]['name']}: {fault}", log.path) from fault
+
+    def _rescue(self, error: OSError) -> Suspended:
+        path = self._log.path
+        problem = f"Cannot write the log {path}: {error.strerror}."
+        try:
+            descriptor, name = tempfile.mkstemp(prefix="tokenbrawl-rescued-", suffix=".tbr")
+            os.close(descriptor)
+            self._writer.rescue(Path(name))
+        except OSError:
+            return Suspended(
+                f"{problem} No copy could be saved either, so the last reply is not recorded.", path
+            )
+        return Suspended(f"{problem} A whole copy is at {name}; put it in the log's place.", path)

@@ -1,0 +1,69 @@
+"""Trying a failed call again. This is the only place that retries."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TypeVar
+
+from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, stop_after_attempt, wait_random
+
+from tokenbrawl.agents.player import Fault
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Patience:
+    retries: int = 6
+    first_wait: float = 1.0
+    """Seconds before the first retry. Each later wait doubles, up to `longest_wait`."""
+    longest_wait: float = 30.0
+    longest_retry_after: float = 120.0
+    """A server that asks for a longer wait than this suspends the match instead."""
+    grace: float | None = 5.0
+    """Seconds that an interrupted match waits for replies in flight. None waits for a second interrupt."""
+
+
+class Halted(Exception):
+    """The match is stopping for another reason, so the call was not tried again."""
+
+
+async def persist(
+    call: Callable[[], Awaitable[T]],
+    patience: Patience,
+    halt: asyncio.Event,
+    on_fault: Callable[[Fault], None],
+) -> T:
+    """The result of the first attempt that succeeds. Each failure goes to `on_fault`; the last is raised."""
+    jitter = wait_random(0, patience.first_wait / 2)
+
+    def wait(state: RetryCallState) -> float:
+        fault = state.outcome.exception() if state.outcome else None
+        backoff = min(patience.first_wait * 2.0 ** min(state.attempt_number - 1, 30), patience.longest_wait)
+        asked = fault.after if isinstance(fault, Fault) else None
+        return (backoff if asked is None else asked) + jitter(state)
+
+    async def sleep(seconds: float) -> None:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(halt.wait(), seconds)
+        if halt.is_set():
+            raise Halted
+
+    async def attempt() -> T:
+        try:
+            return await call()
+        except Fault as fault:
+            on_fault(fault)
+            if fault.after is not None and fault.after > patience.longest_retry_after:
+                raise Fault(f"{fault} It asks for a wait of {fault.after:.0f} s.") from None
+            raise
+
+    retrying = AsyncRetrying(
+        sleep=sleep,
+        stop=stop_after_attempt(patience.retries + 1),
+        wait=wait,
+        retry=retry_if_exception(lambda error: isinstance(error, Fault) and error.retry),
+        reraise=True,
+    )
+    return await retrying(attempt)
