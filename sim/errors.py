@@ -15,6 +15,7 @@ class InputError(TokenbrawlError):
 def suggest(word: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known word, or else lists them."""
     choices = list(known)
-    if close := difflib.get_close_matches(word.lower(), choices, n=1):
-        return f"Did you mean {close[0]!r}?"
+    folded = {choice.lower(): choice for choice in choices}
+    if close := difflib.get_close_matches(word.lower(), folded, n=1):
+        return f"Did you mean {folded[close[0]]!r}?"
     return f"Choose from: {', '.join(choices[:20])}{', ...' if len(choices) > 20 else ''}."

@@ -1,0 +1,58 @@
+from pathlib import Path
+
+import pytest
+
+from support.playing import play, variant
+from support.provider import Say
+from tokenbrawl.agents.prompts.template import default_template, load_template, prompter
+from tokenbrawl.sim import InputError
+from tokenbrawl.sim.bank import Budget
+from tokenbrawl.sim.match import Match
+
+
+def test_the_prompt_gives_the_numbers_of_the_rules_in_force():
+    poke = {"startup": 6, "active": 3, "recovery": 8, "reach": 4, "damage": 7, "chip": 1, "push": 3}
+    game = variant(cells=11, health=23, advance_tick=13, attacks={"poke": poke})
+    match = Match(game, (2, 5, 0), [Budget(777, "own", "provider"), Budget(555, "own", "provider")])
+    system, *_, turn = prompter(game, default_template("fighter")).messages(match, 0)
+    for fact in ("cells 0 to 10", "23 health", "on tick 13", "| poke | 6-8 | 17 | 4 | 7 | 1 | 3 |"):
+        assert fact in system["content"]
+    assert "jab" not in system["content"]
+    for fact in ("Gap: 3", "40 left", "Your bank: 777", "Opponent's bank: 555", "block, poke"):
+        assert fact in turn["content"]
+
+
+async def test_a_model_gets_the_same_prompts_on_either_side(provider):
+    moves = ["advance", "kick", "smash", "fly", "jab", "retreat", "throw", "block"]
+    provider.answer = lambda request: Say(f"ACTION: {moves[request.index]}")
+    await play(provider.agent(), "bot:rush", decisions=8, opening=(1, 5, 1))
+    left, provider.requests = [request.body for request in provider.requests], []
+    await play("bot:rush", provider.agent(), decisions=8, opening=(2, 6, 1), out="right.tbr")
+    assert [request.body for request in provider.requests] == left
+    assert "1. you advance, opponent advance" in left[-1]["messages"][-1]["content"]
+
+
+async def test_a_users_template_is_used_and_logged(provider):
+    Path("mine.txt").write_bytes("Win $$5.\r\n$rules\r\n[turn]\r\n$position\r\nPick: $legal".encode("utf-16"))
+    log = await play(provider.agent(), prompt=Path("mine.txt"))
+    system, turn = provider.requests[0].body["messages"]
+    assert system["content"].startswith("Win $5.\n## Rules")
+    assert turn["content"].endswith("Pick: advance, retreat, block, jab, kick, throw, smash")
+    assert "[reflex]" in log.header["prompt"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "is empty"),
+        ("$ruls", r"Did you mean 'rules'"),
+        ("Costs $5", r"Write \$\$"),
+        ("$position", r"belongs under \[turn\]"),
+        ("[turn]\na\n[turn]\nb", r"exactly one \[turn\]"),
+        ("[user]\nhi", r"needs one \[assistant\]"),
+    ],
+)
+def test_a_bad_template_is_refused(text, message):
+    Path("mine.txt").write_text(text)
+    with pytest.raises(InputError, match=message):
+        load_template(Path("mine.txt"), variant())

@@ -1,0 +1,47 @@
+import os
+import sys
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import settings
+
+from support.provider import Provider
+from tokenbrawl.server.cli import main
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path, monkeypatch):
+    """Each test has its own folder, and none can reach a developer's keys."""
+    monkeypatch.chdir(tmp_path)
+    for name in list(os.environ):
+        if name.startswith(("OPENAI_", "ANTHROPIC_", "OPENROUTER_", "GROQ_", "GEMINI_")):
+            monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def provider():
+    server = Provider()
+    yield server
+    server.close()
+
+
+@pytest.fixture(params=["openai", "anthropic"])
+def sdk(request):
+    return request.param
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys):
+    """The command's own entry point, in this process."""
+
+    def call(*arguments):
+        monkeypatch.setattr(sys, "argv", ["tokenbrawl", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        out, err = capsys.readouterr()
+        return SimpleNamespace(status=stop.value.code, out=out, err=err)
+
+    return call

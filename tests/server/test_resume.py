@@ -1,0 +1,152 @@
+"""However a match stops, the same command carries on, and no recorded reply is paid for twice."""
+
+import json
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from support.playing import COMMAND, play, run
+from support.provider import Say, error
+from tokenbrawl.replays import LogError, read_log
+from tokenbrawl.server import Suspended
+from tokenbrawl.sim import InputError
+
+posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def one_reply_is_waiting_at(index):
+    try:
+        match = read_log("match.tbr").match
+    except LogError:
+        return False
+    return len(match.steps) == index and bool(match.pending)
+
+
+def calls(provider):
+    return Counter((request.body["model"], request.index) for request in provider.requests)
+
+
+def scripted(request):
+    return Say("ACTION: advance" if request.index < 1 or request.body["model"] == "m" else "throw", 9)
+
+
+def hold(provider, indexes):
+    """Side 1 stalls the first time that it is asked at these decisions, until the event is set."""
+    release = threading.Event()
+
+    def answer(request):
+        key = (request.body["model"], request.index)
+        if key[0] == "other" and key[1] in indexes and calls(provider)[key] == 1:
+            release.wait(60)
+        return scripted(request)
+
+    provider.answer = answer
+    return release
+
+
+def match_command(provider, out="match.tbr"):
+    return ["match", provider.agent("openai"), provider.agent("anthropic", "other"), "--json", "--out", out]
+
+
+def test_kill_9_in_mid_match_and_again_during_the_resume(provider):
+    release = hold(provider, (1, 3))
+    for index in (1, 3):
+        with subprocess.Popen([*COMMAND, *match_command(provider)]) as process:
+            wait_until(lambda at=index: one_reply_is_waiting_at(at) and calls(provider)["other", at])
+            process.kill()
+    release.set()
+    resumed = json.loads(run(*match_command(provider)).stdout)
+    assert {key for key, count in calls(provider).items() if count > 1} == {("other", 1), ("other", 3)}
+
+    clean = json.loads(run(*match_command(provider, "clean.tbr")).stdout)
+    assert (resumed["final_hash"], resumed["decisions"]) == (clean["final_hash"], clean["decisions"])
+
+
+@posix
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupt_waits_for_the_reply_in_flight(provider, number):
+    release = hold(provider, (2,))
+    with subprocess.Popen([*COMMAND, *match_command(provider)], stderr=subprocess.PIPE, text=True) as process:
+        wait_until(lambda: one_reply_is_waiting_at(2) and calls(provider)["other", 2])
+        process.send_signal(number)
+        time.sleep(0.3)
+        release.set()
+        assert "Run the same command to resume" in process.stderr.read()
+    assert process.returncode == 3
+    assert run(*match_command(provider)).returncode == 0
+    assert set(calls(provider).values()) == {1}
+
+
+async def suspended_at_1(provider, **setup):
+    provider.script = [Say("NOTE: remember\nEFFORT: low\nblock", 50), error(402, "pay")]
+    with pytest.raises(Suspended):
+        await play(provider.agent(), "bot:random", **setup)
+
+
+async def test_a_resumed_request_is_the_one_that_failed(provider):
+    await suspended_at_1(provider)
+    await play(provider.agent(), "bot:random")
+    assert provider.requests[2].body == provider.requests[1].body
+    assert "remember" in provider.requests[2].prompt
+
+
+@pytest.mark.parametrize("tail", [b"\x93\xce\x00\x00\x01", bytes(4096)])
+async def test_a_torn_tail_is_written_over(provider, tail):
+    await suspended_at_1(provider)
+    Path("match.tbr").write_bytes(Path("match.tbr").read_bytes() + tail)
+    await play(provider.agent(), "bot:random")
+    assert read_log("match.tbr").finished
+
+
+async def test_a_changed_set_up_is_named_and_the_log_is_left_alone(provider):
+    await suspended_at_1(provider)
+    before = Path("match.tbr").read_bytes()
+    with pytest.raises(InputError, match="side 0 bank was 6000, now 500"):
+        await play(provider.agent(), "bot:random", bank=500)
+    with pytest.raises(InputError, match="name was openai:m, now openai:other"):
+        await play(provider.agent(model="other"), "bot:random")
+    assert Path("match.tbr").read_bytes() == before
+
+
+async def test_a_finished_log_is_never_played_again_or_overwritten(provider):
+    await play(provider.agent())
+    before = Path("match.tbr").read_bytes()
+    assert (await play(provider.agent())).finished
+    with pytest.raises(InputError, match="a finished match with another set-up"):
+        await play("bot:rush")
+    assert (Path("match.tbr").read_bytes(), len(provider.requests)) == (before, 3)
+
+
+async def test_two_runs_cannot_share_a_log():
+    refusals = []
+
+    class Intruder:
+        async def act(self, turn):
+            with pytest.raises(InputError, match="being written by another run") as caught:
+                await play(Intruder, decisions=1)
+            refusals.append(caught)
+            return "block"
+
+    await play(Intruder, decisions=1)
+    assert len(refusals) == 1
+
+
+def test_without_out_the_same_command_resumes_and_then_starts_a_new_file(provider, cli):
+    provider.script = [Say(), error(402, "pay")]
+    statuses = [cli("match", provider.agent(), "bot:rush").status for _ in range(3)]
+    assert statuses == [3, 0, 0]
+    names = sorted(path.name for path in Path("matches").glob("*.tbr"))
+    assert names == ["openai-m-vs-bot-rush-seed0-2.tbr", "openai-m-vs-bot-rush-seed0.tbr"]

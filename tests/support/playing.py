@@ -1,0 +1,53 @@
+"""Playing matches and running the command in tests."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import msgpack
+
+from tokenbrawl.replays.frames import Framer
+from tokenbrawl.server.retry import Patience
+from tokenbrawl.server.setup import arrange
+from tokenbrawl.sim.games import load_game, make_game
+
+HASTY = Patience(retries=3, first_wait=0.001)
+COMMAND = [sys.executable, "-m", "tokenbrawl.server"]
+
+
+def variant(**changes):
+    """The standard fighter with some numbers changed."""
+    return make_game("fighter", {**load_game("fighter").rules, **changes})
+
+
+async def play(a, b="bot:turtle", *, out="match.tbr", decisions=3, patience=HASTY, observer=None, **setup):
+    """A short match whose retries hardly wait."""
+    bout = arrange(variant(decisions=decisions), (a, b), **setup)
+    try:
+        with bout.open(Path(out)) as writer:
+            return await bout.play(writer, patience, observer)
+    finally:
+        await bout.close()
+
+
+def decisions_of(log, side=0):
+    return [decision for decision in log.summary()["decisions"] if decision["side"] == side]
+
+
+def run(*arguments, **options):
+    """The real command in a process of its own."""
+    return subprocess.run(
+        [*COMMAND, *map(str, arguments)], capture_output=True, text=True, timeout=300, check=False, **options
+    )
+
+
+def records_in(path):
+    """A log's records, read with nothing but msgpack."""
+    with Path(path).open("rb") as file:
+        return [body for _, _, body in msgpack.Unpacker(file)]
+
+
+def rewrite(path, records):
+    """Write records with good checksums, as a careful forger would."""
+    framer = Framer()
+    Path(path).write_bytes(b"".join(map(framer.frame, records)))

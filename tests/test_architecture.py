@@ -1,0 +1,52 @@
+import ast
+import subprocess
+import sys
+
+import pytest
+
+from support import ROOT
+
+MAY_IMPORT = {
+    "sim": set(),
+    "replays": {"sim"},
+    "agents": {"sim"},
+    "viewer": {"sim", "replays"},
+    "server": {"sim", "replays", "agents"},
+}
+
+
+def imports(path):
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert node.level == 0, f"{path} has a relative import"
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+@pytest.mark.parametrize("folder", MAY_IMPORT)
+def test_imports_run_one_way(folder):
+    for path in (ROOT / folder).rglob("*.py"):
+        allowed = MAY_IMPORT[folder] | {folder} | ({"viewer"} if path.parent.name == "cli" else set())
+        used = {name.split(".")[1] for name in imports(path) if name.startswith("tokenbrawl.")}
+        assert used <= allowed, path
+
+
+def test_the_rules_have_no_clock_network_or_global_randomness():
+    for path in (ROOT / "sim").rglob("*.py"):
+        used = {name.split(".")[0] for name in imports(path)}
+        assert not used & {"time", "datetime", "random", "socket", "asyncio"}, path
+
+
+@pytest.mark.parametrize("path", ["server/referee.py", "sim/match.py", "replays/log.py", "replays/writer.py"])
+def test_the_referee_and_the_log_name_no_game(path):
+    assert "fighter" not in (ROOT / path).read_text(encoding="utf-8").lower()
+
+
+@pytest.mark.parametrize("arguments", [["--help"], ["match", "bot:rush", "bot:random"]])
+def test_light_commands_import_nothing_heavy(arguments):
+    command = [sys.executable, "-X", "importtime", "-m", "tokenbrawl.server", *arguments]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    loaded = {line.rpartition("|")[2].strip().split(".")[0] for line in done.stderr.splitlines()}
+    assert "typer" in loaded
+    assert not loaded & {"openai", "anthropic", "numba", "scipy", "pygame", "matplotlib"}
