@@ -8,6 +8,7 @@ from typing import Any, BinaryIO
 
 from tokenbrawl.replays import records
 from tokenbrawl.replays.frames import MAX_LOG_BYTES, LogError, Scanner
+from tokenbrawl.replays.grades import grade, report_cards
 from tokenbrawl.replays.records import EndRecord, FaultRecord, Header, Record
 from tokenbrawl.replays.summary import summarise
 from tokenbrawl.sim import grammar
@@ -49,9 +50,19 @@ class Log:
     def finished(self) -> bool:
         return self.end is not None
 
-    def summary(self) -> dict[str, Any]:
-        """The match as plain data: what `tokenbrawl match --json` prints."""
-        return summarise(self.header, self.match, self.end, self.faults)
+    def summary(self, *, grades: bool = False) -> dict[str, Any]:
+        """The match as plain data: the JSON of `tokenbrawl match`, or with `grades` that of `show`.
+
+        Grading solves the rules on first need, and raises InputError if they are too large for that.
+        """
+        data = summarise(self.header, self.match, self.end, self.faults)
+        if grades:
+            graded = grade(self.match)
+            for decision, found in zip(data["decisions"], graded, strict=True):
+                decision |= found.as_data()
+            for agent, card in zip(data["agents"], report_cards(graded, len(data["agents"])), strict=True):
+                agent |= card
+        return data
 
     def add(self, record: Record) -> None:
         """Replay the next record. Raises LogError at the first thing that the rules contradict."""

@@ -11,6 +11,7 @@ from tokenbrawl.sim.errors import InputError, suggest
 from tokenbrawl.sim.fighter.game import Fighter
 from tokenbrawl.sim.files import read_toml
 from tokenbrawl.sim.game import Game
+from tokenbrawl.sim.solving import Solver
 
 _GAMES: dict[str, Callable[[Mapping[str, Any], str], Game[Any]]] = {"fighter": Fighter.from_data}
 
@@ -32,6 +33,14 @@ def make_game(name: str, rules: Mapping[str, Any]) -> Game[Any]:
 @lru_cache(maxsize=8)
 def _shared(name: str, rules: str) -> Game[Any]:
     return _GAMES[name](loads(rules), "Rules")
+
+
+def solver_for(game: Game[Any]) -> Solver:
+    """The game's exact solution, worked out on first need. Raises TooLarge."""
+    from tokenbrawl.sim.fighter.solver.cache import solution_of
+
+    assert isinstance(game, Fighter)
+    return solution_of(game)
 
 
 def rulesets(name: str) -> dict[str, Path]:

@@ -142,6 +142,15 @@ class Fighter:
         health = (observation["you"]["health"], observation["opponent"]["health"])
         return State(self.ruleset.decisions - observation["decisions_left"], health, (you, opponent))
 
+    def mirror(self, situation: Situation) -> Situation:
+        """The same situation from the other side of the stage."""
+        last, (left, right) = self.ruleset.cells - 1, situation
+        return Stance(last - right.cell, *right[1:]), Stance(last - left.cell, *left[1:])
+
+    def facing(self, state: State, side: int) -> State:
+        """The state with the given side as side 0."""
+        return State(state.decision, state.health[::-1], self.mirror(state.situation)) if side else state
+
     def trace(self, state: State, moves: Moves) -> list[Tick]:
         """Every tick of the interval that `step` skips over."""
         poses: list[tuple[Pose, ...]] = []

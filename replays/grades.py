@@ -1,0 +1,123 @@
+"""Grading a log against the game's solution. docs/grades.md defines every figure."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from math import sqrt
+from typing import Any, Literal, NamedTuple
+
+from tokenbrawl.sim.games import solver_for
+from tokenbrawl.sim.match import Match, Ruling
+from tokenbrawl.sim.solving import Assessment
+
+LIVE = 0.01
+"""A decision counts toward accuracy if its worst action has this much regret."""
+Label = Literal["best", "inaccuracy", "mistake", "blunder"]
+LABELS: tuple[Label, ...] = ("best", "inaccuracy", "mistake", "blunder")
+_MISTAKE, _BLUNDER = 0.05, 0.15
+
+
+class Grade(NamedTuple):
+    ruling: Ruling
+    assessment: Assessment
+    regret: float
+    worst: float
+    stakes: float
+
+    @property
+    def live(self) -> bool:
+        return self.worst >= LIVE
+
+    @property
+    def label(self) -> Label:
+        regret = self.regret
+        return LABELS[(regret >= LIVE) + (regret >= _MISTAKE) + (regret >= _BLUNDER)]
+
+    @property
+    def mix(self) -> dict[str, float]:
+        """The actions that the optimal mix plays, the likeliest first."""
+        shares = sorted(zip(self.assessment.legal, self.assessment.mix, strict=True), key=lambda p: -p[1])
+        return {action: share for action, share in shares if share}
+
+    def as_data(self) -> dict[str, Any]:
+        value, legal, regrets, mix = self.assessment
+        return {
+            "value": value,
+            "regret": self.regret,
+            "stakes": self.stakes,
+            "live": self.live,
+            "label": self.label,
+            "mix": dict(zip(legal, mix, strict=True)),
+            "regrets": dict(zip(legal, regrets, strict=True)),
+        }
+
+
+def grade(match: Match, first: int = 0) -> list[Grade]:
+    """A grade for each reply at a completed decision point, from `first` on. Raises TooLarge."""
+    steps = match.steps[first:]
+    rulings = [ruling for step in steps for ruling in step.rulings]
+    decisions = [(step.state, ruling.side) for step in steps for ruling in step.rulings]
+    return [
+        Grade(ruling, found, found.regret(ruling.action), max(found.regrets), found.stakes)
+        for ruling, found in zip(rulings, solver_for(match.game).assess(decisions), strict=True)
+    ]
+
+
+def accuracy(grades: Sequence[Grade]) -> dict[str, Any]:
+    """Accuracy over the live decisions, beside what two mindless players would have scored on them."""
+    live = [grade for grade in grades if grade.worst >= LIVE]
+    if not live:
+        return {"live": 0, "accuracy": None, "random": None, "constant": None, "constant_action": None}
+    own = blind = 0.0
+    constants: dict[str, float] = {}
+    for _, (_, legal, regrets, _), regret, worst, stakes in live:
+        own += 1 - regret / worst
+        blind += 1 - stakes / worst
+        for action, lost in zip(legal, regrets, strict=True):
+            constants[action] = constants.get(action, 0.0) + 1 - lost / worst
+    best = max(constants, key=constants.__getitem__)
+    return {
+        "live": len(live),
+        "accuracy": own / len(live),
+        "random": blind / len(live),
+        "constant": constants[best] / len(live),
+        "constant_action": best,
+    }
+
+
+def pacing(grades: Sequence[Grade]) -> float | None:
+    """Spearman's correlation of tokens with stakes before Reflex Mode; None where it has no meaning."""
+    paid = [grade for grade in grades if not grade.ruling.reflex and grade.ruling.metering != "none"]
+    if len(paid) < 3:
+        return None
+    # Rounded, so that noise in the last digits does not order equal stakes.
+    x, y = _ranks([grade.ruling.tokens for grade in paid]), _ranks([round(grade.stakes, 6) for grade in paid])
+    spread = sqrt(sum(a * a for a in x) * sum(b * b for b in y))
+    return sum(a * b for a, b in zip(x, y, strict=True)) / spread if spread else None
+
+
+def _ranks(numbers: Sequence[float]) -> list[float]:
+    """Ranks about a mean of 0, with ties sharing theirs. Importing scipy for this would double `show`'s time."""
+    ordered = sorted(numbers)
+    return [(bisect_left(ordered, n) + bisect_right(ordered, n) - len(ordered)) / 2 for n in numbers]
+
+
+def report_card(grades: Sequence[Grade]) -> dict[str, Any]:
+    """The figures for one side's grades."""
+    overall = accuracy(grades)
+    reflex = [grade for grade in grades if grade.ruling.reflex]
+    labels = [grade.label for grade in grades]
+    return {
+        "accuracy": overall["accuracy"],
+        "given_away": sum(grade.regret for grade in grades),
+        "pacing_correlation": pacing(grades),
+        "labels": {label: labels.count(label) for label in LABELS},
+        "graded": {
+            "all": overall,
+            "thinking": accuracy([g for g in grades if not g.ruling.reflex]) if reflex else dict(overall),
+            "reflex": accuracy(reflex),
+        },
+    }
+
+
+def report_cards(grades: Sequence[Grade], sides: int) -> list[dict[str, Any]]:
+    return [report_card([grade for grade in grades if grade.ruling.side == side]) for side in range(sides)]

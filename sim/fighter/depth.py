@@ -1,0 +1,178 @@
+"""How deep a ruleset is: whether every move has a use, and whether thinking pays."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tokenbrawl.sim.fighter.game import Fighter, State
+from tokenbrawl.sim.fighter.habits import HABITS
+from tokenbrawl.sim.fighter.rules import ADVANCE
+from tokenbrawl.sim.fighter.solver.oracle import HIGH_STAKES, draw, oracle_mix
+from tokenbrawl.sim.fighter.solver.solution import Solution
+from tokenbrawl.sim.game import Result
+from tokenbrawl.sim.solving import Advance, watcher
+
+THOUGHTS = 12
+Policy = Callable[[State], str]
+
+
+class Measure(NamedTuple):
+    """A figure with its standard error, and the least or the most that a good ruleset has."""
+
+    name: str
+    value: float
+    error: float
+    least: float | None
+    most: float | None
+    warning: str
+
+    @property
+    def ok(self) -> bool:
+        return (self.least or 0) <= self.value <= (1 if self.most is None else self.most)
+
+
+@dataclass
+class _Gym:
+    """Plays matches with no referee or log, on seeded luck."""
+
+    solution: Solution
+    luck: Callable[[], float]
+
+    @property
+    def game(self) -> Fighter:
+        return self.solution.game
+
+    def play(self, matches: int, a: Callable[[], Policy], b: Callable[[], Policy]) -> list[Result]:
+        """Go round every opening and its mirror image, so that neither side is favoured."""
+        game, openings = self.game, self.game.all_openings()
+        results = []
+        for opening in openings * -(-matches // len(openings)):
+            state, policies = game.start(opening), (a(), b())
+            while (result := game.result(state)) is None:
+                asked = game.to_act(state)
+                moves = [policies[side](game.facing(state, side)) if side in asked else None for side in (0, 1)]
+                state = game.step(state, tuple(moves))
+            results.append(result)
+        return results
+
+    def optimal(self, state: State) -> str:
+        assessment = self.solution.assess_one(state)
+        return draw(assessment.legal, assessment.mix, self.luck())
+
+    def oracle(self, state: State) -> str:
+        return draw(self.game.legal(state, 0), oracle_mix(self.solution, state), self.luck())
+
+    def guess(self, state: State) -> str:
+        legal = self.game.legal(state, 0)
+        return legal[int(self.luck() * len(legal))]
+
+    def thinker(self, threshold: float) -> Policy:
+        left = THOUGHTS
+
+        def policy(state: State) -> str:
+            nonlocal left
+            if left and self.solution.assess_one(state).stakes >= threshold:
+                left -= 1
+                return self.optimal(state)
+            return self.guess(state)
+
+        return policy
+
+    def short_rules(self) -> dict[str, Policy]:
+        game = self.game
+
+        def following(name: str) -> Policy:
+            return lambda state: HABITS[name](game, state)
+
+        def always(action: str) -> Policy:
+            return lambda state: action if action in game.legal(state, 0) else ADVANCE
+
+        rules = {f"bot:{name}": following(name) for name in HABITS if name != "turtle"}
+        return {"bot:random": self.guess} | rules | {f"always {a}": always(a) for a in game.ruleset.actions}
+
+
+def _mean(samples: Any) -> tuple[float, float]:
+    return float(np.mean(samples)), float(np.std(samples) / np.sqrt(len(samples)))
+
+
+def _self_play(gym: _Gym, matches: int) -> list[Measure]:
+    counts: list[Counter[str]] = []
+
+    def counted(state: State) -> str:
+        action = gym.optimal(state)
+        counts[-1][action] += 1
+        return action
+
+    def first() -> Policy:
+        counts.append(Counter())
+        return counted
+
+    results = gym.play(matches, first, lambda: counted)
+    rules, totals = gym.game.ruleset, np.array([count.total() for count in counts])
+    measures = []
+    for action in rules.actions:
+        uses = np.array([count[action] for count in counts])
+        share = float(uses.sum() / totals.sum())
+        # Decisions within a match are not independent, so the error is taken over matches.
+        error = _mean((uses - share * totals) / totals.mean())[1]
+        least = 0.01 if action in rules.attacks and rules.attacks[action].meter_cost else 0.04
+        warning = f"{action} is a dead move: best play uses it in {share:.1%} of decisions."
+        measures.append(Measure(f"share of {action}", share, error, least, None, warning))
+    knockouts, draws = (_mean([result.reason == why for result in results]) for why in ("ko", "draw"))
+    slow = f"Too few knockouts: {1 - knockouts[0]:.0%} of well-played matches run out of time."
+    level = f"Too many draws: {draws[0]:.0%} of well-played matches."
+    return [
+        *measures,
+        Measure("knockouts", *knockouts, 0.45, None, slow),
+        Measure("draws", *draws, None, 0.05, level),
+    ]
+
+
+def _score(results: list[Result]) -> tuple[float, float]:
+    return _mean([result.scores[0] for result in results])
+
+
+def _against_oracle(gym: _Gym, matches: int, advance: Advance) -> dict[str, tuple[float, float]]:
+    rules, scores = gym.short_rules(), {}
+
+    def score(policy: Policy) -> tuple[float, float]:
+        return _score(gym.play(matches, lambda: policy, lambda: gym.oracle))
+
+    for name, policy in rules.items():
+        scores[name] = score(policy)
+        advance(len(scores) / len(rules))
+    return scores
+
+
+def measure_depth(solution: Solution, matches: int, seed: int) -> dict[str, Any]:
+    """The Depth table as plain data. Each short rule plays a quarter as many matches as the other rows."""
+    gym = _Gym(solution, np.random.default_rng(seed).random)
+    with watcher.get().task("Playing test matches") as advance:
+        measures = _self_play(gym, matches)
+        advance(0.3)
+        scores = _against_oracle(gym, -(-matches // 4), lambda done: advance(0.3 + 0.5 * done))
+        saving = _score(gym.play(matches, lambda: gym.thinker(HIGH_STAKES), lambda: gym.thinker(0)))
+    best = max(scores, key=lambda name: scores[name][0])
+    dominant = f"A short rule plays too well: {best} scores {scores[best][0]:.2f} against perfect play."
+    flat = f"Pacing hardly matters: saving {THOUGHTS} good decisions for high stakes scores {saving[0]:.2f}."
+    measures += [
+        Measure("best short rule", *scores[best], None, 0.25, dominant),
+        Measure("saving against spending", *saving, 0.60, None, flat),
+    ]
+    rules = solution.game.ruleset
+    return {
+        "rules": rules.name,
+        "ok": all(measure.ok for measure in measures),
+        "situations": len(solution.table.rows),
+        "states": len(solution.table.rows) * rules.health**2 * rules.decisions,
+        "openings": len(solution.game.all_openings()),
+        "measures": [
+            {key: value for key, value in measure._asdict().items() if key != "warning"} | {"ok": measure.ok}
+            for measure in measures
+        ],
+        "short_rules": {name: score for name, (score, _) in scores.items()},
+        "warnings": [measure.warning for measure in measures if not measure.ok],
+    }

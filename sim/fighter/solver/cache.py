@@ -1,0 +1,144 @@
+"""Solutions on disk. A file that is missing, damaged or cannot be written costs only time.
+
+A file is a CRC-32 of its own name and the rest of it; the lengths of the table's arrays; those
+arrays; and the values. Every number takes 8 bytes. It is never changed in place, so mapping it is safe.
+"""
+
+import hashlib
+import json
+import mmap
+import os
+import threading
+import zlib
+from contextlib import ExitStack, suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from filelock import FileLock, Timeout
+from platformdirs import user_cache_path
+
+from tokenbrawl.sim.fighter.game import Fighter
+from tokenbrawl.sim.fighter.solver.size import check_size
+from tokenbrawl.sim.fighter.solver.table import Table, tabulate
+from tokenbrawl.sim.solving import Advance, watcher
+
+if TYPE_CHECKING:
+    from tokenbrawl.sim.fighter.solver.solution import Solution
+
+VERSION = 1
+"""Moves when the file's layout or the values in it would change."""
+MAX_FOLDER_BYTES = 4 << 30
+_SHAPES = ((-1, 2, 5), (-1, 2), (-1,), (-1, 3), (-1,), (-1,))
+_ONE_AT_A_TIME = threading.Lock()
+
+
+def folder() -> Path:
+    return Path(os.environ.get("TOKENBRAWL_CACHE") or user_cache_path("tokenbrawl", appauthor=False))
+
+
+def path_of(game: Fighter) -> Path:
+    numbers = {key: value for key, value in game.rules.items() if key != "name"}
+    digest = hashlib.sha256(json.dumps([VERSION, game.version, numbers]).encode()).hexdigest()
+    return folder() / f"{game.name}-{digest[:32]}.solution"
+
+
+def solution_of(game: Fighter) -> "Solution":
+    """The ruleset's solution: from memory, from the cache, or worked out now. Raises TooLarge."""
+    with _ONE_AT_A_TIME:
+        return _obtain(game)
+
+
+@lru_cache(maxsize=4)
+def _obtain(game: Fighter) -> "Solution":
+    check_size(game.ruleset)
+    path = path_of(game)
+    if found := _load(game, path):
+        return found
+    with watcher.get().task(f"Solving the {game.ruleset.name} rules, once") as advance, ExitStack() as stack:
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            stack.callback(_lock(path, advance).release)
+        except OSError as error:
+            _cannot_keep(error)
+            return _solve(game, advance)
+        if found := _load(game, path):
+            return found
+        solution = _solve(game, advance)
+        try:
+            _save(solution, path)
+        except OSError as error:
+            _cannot_keep(error)
+        return _load(game, path) or solution
+
+
+def _lock(path: Path, advance: Advance) -> FileLock:
+    """Wait for any process that is solving the same rules."""
+    lock = FileLock(path.with_suffix(".lock"))
+    while True:
+        with suppress(Timeout):
+            lock.acquire(timeout=0.2)
+            return lock
+        advance(0)
+
+
+def _cannot_keep(error: OSError) -> None:
+    watcher.get().warn(
+        f"Cannot keep the solution in {folder()}: {error.strerror}. It will be worked out on every run; "
+        "set TOKENBRAWL_CACHE to a folder that you can write."
+    )
+
+
+def _solve(game: Fighter, advance: Advance) -> "Solution":
+    from tokenbrawl.sim.fighter.solver.solution import Solution, work_back
+
+    table = tabulate(game)
+    advance(0.15)
+    solution = Solution(game, table, work_back(game, table, lambda done: advance(0.3 + 0.55 * done)))
+    solution.assess([])  # Compiles the grader while there is a progress bar to look at.
+    return solution
+
+
+def _save(solution: "Solution", path: Path) -> None:
+    lengths = np.array([part.size for part in solution.table], np.int64)
+    parts = [part.reshape(-1).data for part in (lengths, *solution.table, solution.values)]
+    checksum = zlib.crc32(path.name.encode())
+    for part in parts:
+        checksum = zlib.crc32(part, checksum)
+    _make_room(path.parent, sum(part.nbytes for part in parts))
+    partial = path.with_suffix(".partial")
+    try:
+        with partial.open("wb") as file:
+            file.write(checksum.to_bytes(8))
+            file.writelines(parts)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _make_room(place: Path, needed: int) -> None:
+    """Drop the oldest solutions, so that trying many rulesets does not fill the disk."""
+    with suppress(OSError):
+        for path in sorted(place.glob("*-*.solution"), key=lambda path: -path.stat().st_mtime):
+            needed += path.stat().st_size
+            if needed > MAX_FOLDER_BYTES:
+                path.unlink()
+
+
+def _load(game: Fighter, path: Path) -> "Solution | None":
+    try:
+        with path.open("rb") as file:
+            data = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+    except (OSError, ValueError):
+        return None
+    if int.from_bytes(data[:8]) != zlib.crc32(data[8:], zlib.crc32(path.name.encode())):
+        return None
+    from tokenbrawl.sim.fighter.solver.solution import Solution
+
+    lengths, numbers = np.split(np.frombuffer(data[8:], np.int64), [len(_SHAPES)])
+    *parts, values = np.split(numbers, np.cumsum(lengths))
+    table = Table(*(part.reshape(shape) for part, shape in zip(parts, _SHAPES, strict=True)))
+    rules = game.ruleset
+    shape = (rules.decisions + 1, -1, rules.health, rules.health)
+    return Solution(game, table, values.view(np.float64).reshape(shape))

@@ -1,0 +1,104 @@
+"""Working a ruleset out backwards from its last interval, and reading the answer."""
+
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
+
+import numpy as np
+
+from tokenbrawl.sim.fighter.game import Fighter, State
+from tokenbrawl.sim.fighter.solver import kernels
+from tokenbrawl.sim.fighter.solver.kernels import Floats, Ints
+from tokenbrawl.sim.fighter.solver.table import Table, situations_of
+from tokenbrawl.sim.solving import Advance, Assessment
+
+
+def work_back(game: Fighter, table: Table, advance: Advance) -> Floats:
+    """Side 0's values, as [decision, row, health - 1, health - 1]. float32 would move some grades."""
+    rules, stored = game.ruleset, np.flatnonzero(table.rows >= 0)
+    values = np.empty((rules.decisions + 1, len(stored), rules.health, rules.health))
+    lead = np.subtract.outer(np.arange(rules.health), np.arange(rules.health))
+    values[-1] = np.where(lead == 0, table.level[stored, None, None] / 2, lead > 0)
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    # Situations found early are the costly ones, so each share takes some from all along the list.
+    shares = [stored[start :: 4 * cores].copy() for start in range(4 * cores)]
+
+    def solve(decision: int, share: Ints) -> None:
+        later = _frozen(values[decision + 1])
+        kernels.solve_layer(values[decision], later, share, *map(_frozen, table[1:]), *kernels.scratch())
+
+    with ThreadPoolExecutor(cores) as pool:
+        for decision in reversed(range(rules.decisions)):
+            for job in [pool.submit(solve, decision, share) for share in shares]:
+                job.result()
+            advance(1 - decision / rules.decisions)
+    return values
+
+
+def _frozen(array: Floats | Ints) -> Floats | Ints:
+    # Cached arrays are read-only, and numba would compile again for ones that are not.
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+class Solution:
+    """Every decision is graded with its mover as side 0, so mirror images get the very same grades."""
+
+    def __init__(self, game: Fighter, table: Table, values: Floats) -> None:
+        self.game = game
+        self.table = table
+        self.values = values
+        self._arrays = tuple(map(_frozen, (values, *table[1:])))
+        situations = situations_of(table, game.ruleset)
+        self._index = {situation: number for number, situation in enumerate(situations)}
+        self._mirrored = {game.mirror(situation): number for situation, number in self._index.items()}
+        self.assess_one = lru_cache(maxsize=1 << 15)(self._assess_one)
+
+    def value(self, state: State) -> float:
+        if result := self.game.result(state):
+            return result.scores[0]
+        row, (left, right) = self.table.rows[self._index[state.situation]], state.health
+        layer = self.values[state.decision]
+        return float(layer[row, left - 1, right - 1] if row >= 0 else 1 - layer[~row, right - 1, left - 1])
+
+    def matrix(self, state: State) -> Floats:
+        """Side 0's score after each of its choices (rows) and each of side 1's."""
+        values, choices, first, outcomes, rows, level = self._arrays
+        number = self._index[state.situation]
+        m, n = choices[number]
+        q = np.empty((m, n))
+        kernels.stage(q, values[state.decision + 1], outcomes, rows, level, first[number], m, n, *state.health)
+        return q
+
+    def assess(self, decisions: Sequence[tuple[State, int]]) -> list[Assessment]:
+        index, mirrored, width = self._index, self._mirrored, len(self.game.ruleset.actions)
+        flat: list[int] = []
+        for (decision, (left, right), situation), side in decisions:
+            flat += (
+                (decision, mirrored[situation], right, left)
+                if side
+                else (decision, index[situation], left, right)
+            )
+        results = np.zeros((len(decisions), 1 + 2 * width))
+        positions = np.array(flat, np.int64).reshape(-1, 4)
+        kernels.grade_positions(positions, results, *self._arrays, *kernels.scratch())
+        assessments = []
+        for (state, side), row in zip(decisions, results.tolist(), strict=True):
+            legal = self.game.legal(state, side)
+            end = 1 + len(legal)
+            assessments.append(Assessment(row[0], legal, row[1:end], row[1 + width : end + width]))
+        return assessments
+
+    def _assess_one(self, state: State) -> Assessment:
+        """Side 0's decision."""
+        return self.assess([(state, 0)])[0]
+
+
+def optimal_mix(q: Floats) -> list[float]:
+    """The row player's optimal mix in any small matrix game."""
+    m, n = q.shape
+    regrets, mix = np.empty(m), np.empty(m)
+    kernels.grade(np.ascontiguousarray(q), m, n, regrets, mix, *kernels.scratch())
+    return [float(share) for share in mix]

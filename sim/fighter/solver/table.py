@@ -1,0 +1,75 @@
+"""Every situation that play can reach, and what each pair of moves does to it, from the tick simulation."""
+
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tokenbrawl.sim.fighter.game import Fighter, State
+from tokenbrawl.sim.fighter.rules import STAND, Rules
+from tokenbrawl.sim.fighter.ticks import Situation, Stance, run_interval
+
+Ints = NDArray[np.int64]
+
+
+class Table(NamedTuple):
+    """Arrays by situation. A side's choices are its legal actions in order, or one if it is not asked."""
+
+    stances: Ints
+    """[situation, side]: cell, meter, attack (0 for none, else counted from 1), frame, connected."""
+    choices: Ints
+    """[situation, side]: how many."""
+    first: Ints
+    """[situation]: where its outcomes start. Side 1's choice varies fastest."""
+    outcomes: Ints
+    """[outcome]: the next situation, and the damage that each side took."""
+    rows: Ints
+    """[situation]: its row of values, or `~row` if that row holds its mirror image."""
+    level: Ints
+    """[situation]: side 0's half points if the match ends here with equal health."""
+
+
+def tabulate(game: Fighter) -> Table:
+    rules = game.ruleset
+    situations = [game.start(opening).situation for opening in game.all_openings()]
+    index = {situation: number for number, situation in enumerate(situations)}
+    choices, first, outcomes, level = [], [], [], []
+    for situation in situations:  # It grows as new ones are found.
+        state = State(rules.decisions, (1, 1), situation)
+        legal = [game.legal(state, side) for side in (0, 1)]
+        choices.append([len(actions) or 1 for actions in legal])
+        first.append(len(outcomes))
+        # Nobody chooses to stand, but logs hold the situations that it leads to.
+        for moves in product(*((*actions, STAND) if actions else (None,) for actions in legal)):
+            after, damage, _ = run_interval(rules, situation, moves)
+            if after not in index:
+                index[after] = len(situations)
+                situations.append(after)
+            if STAND not in moves:
+                outcomes.append((index[after], *damage))
+        result = game.result(state)
+        assert result is not None
+        level.append(int(2 * result.scores[0]))
+
+    rows: list[int] = []
+    used = 0
+    for number, situation in enumerate(situations):
+        twin = index[game.mirror(situation)]
+        rows.append(~rows[twin] if twin < number else used)
+        used += twin >= number
+    attacks = [None, *rules.attacks]
+    stances = [
+        [(s.cell, s.meter, attacks.index(s.attack), s.frame, s.connected) for s in situation]
+        for situation in situations
+    ]
+    return Table(*(np.array(part, np.int64) for part in (stances, choices, first, outcomes, rows, level)))
+
+
+def situations_of(table: Table, rules: Rules) -> list[Situation]:
+    attacks = [None, *rules.attacks]
+    stances = [
+        Stance(cell, meter, attacks[attack], frame, bool(connected))
+        for cell, meter, attack, frame, connected in table.stances.reshape(-1, 5).tolist()
+    ]
+    return list(zip(stances[::2], stances[1::2], strict=True))
