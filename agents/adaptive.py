@@ -35,7 +35,10 @@ class _Observer:
             [share > most - 1e-6 for share in mix],
             [1] * len(legal),
             # A gap not seen before borrows from the others.
-            [here[a] + (self._overall[a] + 0.25) / (self._overall.total() + 0.25 * len(legal)) for a in legal],
+            [
+                here[a] + (self._overall[a] + 0.25) / (self._overall.total() + 0.25 * len(legal))
+                for a in legal
+            ],
         )
         return [[weight / total for weight in row] for row in weights for total in [sum(row)]]
 

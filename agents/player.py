@@ -25,6 +25,8 @@ class Fault(TokenbrawlError):
         super().__init__(storable(" ".join(message.split())[:700]))
         self.retry = retry
         self.after = after
+        self.partial: Answer | None = None
+        """What came back with the error. It is not a move, but it may have been billed."""
 
 
 class Unreachable(Fault):

@@ -42,7 +42,9 @@ def make(name: str, game: Game[Any]) -> Callable[[Turn], Answer]:
         mix = oracle_mix(solution, state)
         action = draw(legal, mix, pick)
         thought = " ".join((_LABEL, _position(game, state), _options(assessment, list(mix))))
-        return Answer(f"{thought}\nACTION: {action}", usage=Usage(min(cap, int(THOUGHT * (0.9 + length / 5)))))
+        return Answer(
+            f"{thought}\nACTION: {action}", usage=Usage(min(cap, int(THOUGHT * (0.9 + length / 5))))
+        )
 
     return act
 
@@ -61,7 +63,9 @@ def _position(game: Fighter, state: State) -> str:
         if them.frame < attack.startup:
             parts.append(f"Their {them.attack} is active in {attack.startup - them.frame} ticks.")
         else:
-            parts.append(f"They are stuck in their {them.attack} for {attack.frames - them.frame} more ticks.")
+            parts.append(
+                f"They are stuck in their {them.attack} for {attack.frames - them.frame} more ticks."
+            )
     reaching = [a for a in game.legal(state, 0) if a in rules.attacks and rules.attacks[a].reach >= gap]
     parts.append(f"In reach: {', '.join(reaching)}." if reaching else "Nothing of mine reaches yet.")
     return " ".join(parts)
@@ -70,7 +74,9 @@ def _position(game: Fighter, state: State) -> str:
 def _options(assessment: Assessment, mix: list[float]) -> str:
     value, legal, regrets, _ = assessment
     worst, trap = max(zip(regrets, legal, strict=True))
-    danger = f"The trap is {trap}: it gives away {worst:.0%}." if worst >= 0.01 else "Little hangs on this one."
+    danger = (
+        f"The trap is {trap}: it gives away {worst:.0%}." if worst >= 0.01 else "Little hangs on this one."
+    )
     ranked = [(share, a) for share, a in sorted(zip(mix, legal, strict=True), reverse=True) if share >= 0.005]
     if len(ranked) == 1:
         plan = f"The move is {ranked[0][1]}."

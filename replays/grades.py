@@ -96,7 +96,7 @@ def pacing(grades: Sequence[Grade]) -> float | None:
 
 
 def _ranks(numbers: Sequence[float]) -> list[float]:
-    """Ranks about a mean of 0, with ties sharing theirs. Importing scipy for this would double `show`'s time."""
+    """Ranks about a mean of 0; ties share theirs. scipy.stats is too slow to import for `show`."""
     ordered = sorted(numbers)
     return [(bisect_left(ordered, n) + bisect_right(ordered, n) - len(ordered)) / 2 for n in numbers]
 

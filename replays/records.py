@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from functools import cache
 from importlib.metadata import version
-from typing import Annotated, Any, Literal, NotRequired
+from typing import Annotated, Any, Literal, NotRequired, cast
 
 from pydantic import AfterValidator, Field, TypeAdapter, ValidationError
 from typing_extensions import TypedDict
@@ -89,6 +89,7 @@ class Header(TypedDict):
     opening: list[int]
     grammar: int
     prompt: str
+    own_prompt: NotRequired[bool]
     agents: list[Side]
 
 
@@ -123,6 +124,8 @@ class FaultRecord(TypedDict):
     index: int
     side: int
     message: str
+    text: NotRequired[str]
+    usage: NotRequired[UsageRecord]
 
 
 class EndRecord(TypedDict):
@@ -194,19 +197,22 @@ def reply(ruling: Ruling) -> ReplyRecord:
     if reasoning:
         record["reasoning"] = reasoning
     if usage:
-        record["usage"] = {
-            "output": usage.output,
-            "input": usage.input,
-            "cache_read": usage.cache_read,
-            "cache_write": usage.cache_write,
-            "reasoning": usage.reasoning,
-        }
+        record["usage"] = cast(UsageRecord, usage._asdict())
     if finish != "stop":
         record["finish"] = finish
     if sent_cap is not None:
         record["sent_cap"] = sent_cap
     if call:
         record["call"] = call
+    return record
+
+
+def fault(index: int, side: int, message: str, partial: Answer | None) -> FaultRecord:
+    record: FaultRecord = {"type": "fault", "index": index, "side": side, "message": message}
+    if partial and partial.text:
+        record["text"] = partial.text
+    if partial and partial.usage:
+        record["usage"] = cast(UsageRecord, partial.usage._asdict())
     return record
 
 

@@ -5,22 +5,22 @@ from collections.abc import Sequence
 from typing import Any
 
 from tokenbrawl.replays.records import EndRecord, FaultRecord, Header, Side
+from tokenbrawl.sim.answer import Usage
 from tokenbrawl.sim.bank import MAX_COUNT, in_reflex
 from tokenbrawl.sim.match import Match, Ruling
 
 _FREE = ("bot", "stand-in", "person")
 
 
-def cost(side: Side, rulings: Sequence[Ruling]) -> float | None:
-    """What the replies cost in dollars, or None if a price or a count is missing."""
+def cost(side: Side, rulings: Sequence[Ruling], failed: Sequence[Usage] = ()) -> float | None:
+    """What replies and failed calls cost in dollars, or None if a price or a count is missing."""
     if side["kind"] in _FREE:
         return 0.0
     if (price := side.get("price")) is None:
         return None
     total = 0.0
-    for ruling in rulings:
-        usage = ruling.answer.usage
-        if usage is None or usage.input is None or ruling.metering == "estimated" or MAX_COUNT in usage:
+    for usage in (*(None if r.metering == "estimated" else r.answer.usage for r in rulings), *failed):
+        if usage is None or usage.input is None or MAX_COUNT in usage:
             return None
         total += (
             max(0, usage.input - usage.cache_read - usage.cache_write) * price["input"]
@@ -36,10 +36,14 @@ def rulings_of(match: Match, side: int) -> list[Ruling]:
     return [ruling for step in match.steps for ruling in step.rulings if ruling.side == side]
 
 
-def spent(header: Header, match: Match, side: int) -> float | None:
+def spent(header: Header, match: Match, side: int, faults: Sequence[FaultRecord]) -> float | None:
     """What a side has cost so far. A reply that still waits for its opponent's has been paid for too."""
     waiting = [match.pending[side]] if side in match.pending else []
-    return cost(header["agents"][side], rulings_of(match, side) + waiting)
+    return cost(header["agents"][side], rulings_of(match, side) + waiting, billed(faults, side))
+
+
+def billed(faults: Sequence[FaultRecord], side: int) -> list[Usage]:
+    return [Usage(**fault["usage"]) for fault in faults if fault["side"] == side and "usage" in fault]
 
 
 def summarise(
@@ -48,19 +52,20 @@ def summarise(
     return {
         "game": header["game"],
         "rules": header["rules"].get("name"),
+        "prompt": "custom" if header.get("own_prompt") else "standard",
         "seed": header["seed"],
         "opening": header["opening"],
         "date": header["date"],
         "status": "finished" if end else "unfinished",
         "final_hash": end["hash"] if end else None,
         "result": {"scores": end["scores"], "reason": end["reason"]} if end else None,
-        "agents": [_agent(header, match, side) for side in range(match.game.sides)],
+        "agents": [_agent(header, match, side, faults) for side in range(match.game.sides)],
         "decisions": [_decision(ruling) for step in match.steps for ruling in step.rulings],
         "faults": [{"index": f["index"], "side": f["side"], "message": f["message"]} for f in faults],
     }
 
 
-def _agent(header: Header, match: Match, side: int) -> dict[str, Any]:
+def _agent(header: Header, match: Match, side: int, faults: Sequence[FaultRecord]) -> dict[str, Any]:
     info, rulings = header["agents"][side], rulings_of(match, side)
     dry = (r.decision for r in rulings if r.metering != "none" and in_reflex(r.bank))
     return {
@@ -77,7 +82,7 @@ def _agent(header: Header, match: Match, side: int) -> dict[str, Any]:
         "metering": dict(Counter(ruling.metering for ruling in rulings)),
         "verdicts": dict(Counter(ruling.verdict for ruling in rulings)),
         "reflex_decisions": sum(ruling.reflex for ruling in rulings),
-        "cost_usd": spent(header, match, side),
+        "cost_usd": spent(header, match, side, faults),
     }
 
 

@@ -15,7 +15,7 @@ from tokenbrawl.replays.records import Header
 from tokenbrawl.sim.errors import InputError
 from tokenbrawl.sim.game import Game
 
-_SETUP = ("game", "game_version", "rules", "seed", "opening", "prompt")
+_SETUP = ("game", "game_version", "rules", "seed", "opening")
 _SIDE_SETUP = ("name", "kind", "provider", "model", "endpoint", "bank", "pacing", "params")
 
 
@@ -23,18 +23,26 @@ class LogTaken(InputError):
     """The file holds another match, or another process is writing it."""
 
 
-def differences(old: Header, new: Header, same_prompt: bool = True) -> list[str]:
-    """How two set-ups differ, in words. Prices, dates and program versions may change."""
+class LogFinished(LogTaken):
+    """The other match is over."""
+
+
+def differences(old: Header, new: Header) -> list[str]:
+    """How two set-ups differ, in words. Prices, dates, program versions and endpoint limits may change.
+
+    So may the standard prompt, so that an upgrade does not strand paid replies.
+    """
 
     def changed(label: str, before: Any, after: Any) -> str:
-        if isinstance(before, dict) or isinstance(after, dict) or label == "prompt":
+        if isinstance(before, dict) or isinstance(after, dict):
             return f"the {label} changed"
         return f"{label} was {before}, now {after}"
 
     was: Mapping[str, Any] = old
     now: Mapping[str, Any] = new
-    keys = [key for key in _SETUP if same_prompt or key != "prompt"]
-    found = [changed(key, was[key], now[key]) for key in keys if was[key] != now[key]]
+    found = [changed(key, was[key], now[key]) for key in _SETUP if was[key] != now[key]]
+    if (old.get("own_prompt") or new.get("own_prompt")) and old["prompt"] != new["prompt"]:
+        found.append("the prompt changed")
     for side, (before, after) in enumerate(zip(was["agents"], now["agents"], strict=False)):
         keys = [key for key in _SIDE_SETUP if before.get(key) != after.get(key)]
         if "name" in keys:
@@ -46,38 +54,37 @@ def differences(old: Header, new: Header, same_prompt: bool = True) -> list[str]
 class LogWriter:
     """Holds a log's file and its lock. `log` is what the file held, to be carried on by the caller.
 
-    An unfinished log of the same set-up is resumed under its own header. With `same_prompt` off, that
-    holds even if the prompt differs, so that a new default prompt does not strand paid replies.
+    An unfinished log of the same set-up is resumed under its own header.
     """
 
-    def __init__(self, path: Path, header: Header, game: Game[Any], same_prompt: bool = True) -> None:
+    def __init__(self, path: Path, header: Header, game: Game[Any]) -> None:
         self._queued: list[bytes] = []
         self._size = 0
         self._framer = Framer()
         fresh = Log(header, game, path)
         try:
             with ExitStack() as stack:
-                self.log = self._open(path, fresh, same_prompt, stack)
+                self.log = self._open(path, fresh, stack)
                 self._resources = stack.pop_all()
         except OSError as error:
             raise InputError(
                 f"Cannot write the log {path}: {error.strerror}. Choose another place."
             ) from None
 
-    def _open(self, path: Path, fresh: Log, same_prompt: bool, stack: ExitStack) -> Log:
+    def _open(self, path: Path, fresh: Log, stack: ExitStack) -> Log:
         try:
             self._file = stack.enter_context(_open_for_update(path))
         except PermissionError:
             # A finished log needs no writing, and people do make their results read-only.
             if path.is_file() and (done := read_log(path)).finished:
-                return _same_match(done, fresh.header, same_prompt)
+                return _same_match(done, fresh.header)
             raise
         _lock(self._file.fileno(), path, stack)
         scanner = Scanner()
         old = replay_file(self._file, path, scanner)
         if old is not None and (old.match.steps or old.match.pending):
             self._size, self._framer = scanner.offset, Framer(scanner.checksum)
-            log = _same_match(old, fresh.header, same_prompt)
+            log = _same_match(old, fresh.header)
         else:
             # Without a single reply there is nothing to lose, as after a mistyped model name.
             log = fresh
@@ -123,12 +130,12 @@ class LogWriter:
         self.close()
 
 
-def _same_match(old: Log, header: Header, same_prompt: bool) -> Log:
-    if changes := differences(old.header, header, same_prompt):
+def _same_match(old: Log, header: Header) -> Log:
+    if changes := differences(old.header, header):
         state = "a finished" if old.finished else "an unfinished"
-        raise LogTaken(
+        raise (LogFinished if old.finished else LogTaken)(
             f"{old.path} holds {state} match with another set-up ({'; '.join(changes[:4])}). "
-            "It was left as it is. Choose another file."
+            "It was left as it is. Run it as before, or choose another file with --out."
         )
     return old
 
@@ -153,5 +160,5 @@ def _lock(descriptor: int, path: Path, stack: ExitStack) -> None:
             raise Timeout(str(path))
     except Timeout:
         raise LogTaken(
-            f"{path} is being written by another run. Wait for it, or choose another file."
+            f"{path} is being written by another run. Wait for it, or choose another file with --out."
         ) from None

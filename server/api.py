@@ -7,8 +7,8 @@ from pathlib import Path
 
 from tokenbrawl.replays.log import Log
 from tokenbrawl.server.referee import Suspended
-from tokenbrawl.server.retry import Patience
-from tokenbrawl.server.setup import AgentSpec, arrange
+from tokenbrawl.server.retry import Patience, for_this_terminal
+from tokenbrawl.server.setup import AgentSpec, Bout, arrange
 from tokenbrawl.sim.errors import InputError
 from tokenbrawl.sim.games import load_game
 
@@ -35,13 +35,7 @@ async def play_match_async(
     An agent is a name such as `"bot:rush"`, a class with `act(turn)`, or a dict of settings with
     either under `"agent"`. Raises InputError before anything is spent, or Suspended.
     """
-    loaded = load_game(game, rules if rules is None or isinstance(rules, str) else Path(rules))
-    bout = arrange(loaded, (a, b), seed, opening, bank, None if prompt is None else Path(prompt))
-    try:
-        with bout.open(None if out is None else Path(out)) as writer:
-            return await bout.play(writer, Patience(retries))
-    finally:
-        await bout.close()
+    return await _play(_arrange(a, b, game, rules, seed, opening, bank, prompt), out, Patience(retries))
 
 
 def play_match(
@@ -64,17 +58,35 @@ def play_match(
         pass
     else:
         raise InputError("An event loop is running, as in a notebook. Use `await play_match_async(...)`.")
-    return asyncio.run(
-        play_match_async(
-            a,
-            b,
-            game=game,
-            rules=rules,
-            seed=seed,
-            opening=opening,
-            bank=bank,
-            prompt=prompt,
-            out=out,
-            retries=retries,
-        )
-    )
+    bout = _arrange(a, b, game, rules, seed, opening, bank, prompt)
+    return asyncio.run(_play(bout, out, for_this_terminal(retries)))
+
+
+def _path(value: StrPath | None, what: str) -> Path | None:
+    if not isinstance(value, str | os.PathLike | None):
+        raise InputError(f"{what} must be a path, not {type(value).__name__}.")
+    return None if value is None else Path(value)
+
+
+def _arrange(
+    a: AgentSpec,
+    b: AgentSpec,
+    game: str,
+    rules: StrPath | None,
+    seed: int,
+    opening: Sequence[int] | None,
+    bank: int | None,
+    prompt: StrPath | None,
+) -> Bout:
+    loaded = load_game(game, rules if isinstance(rules, str) else _path(rules, "rules"))
+    if not isinstance(opening, Sequence | None):
+        raise InputError(f"The opening must be whole numbers, such as (2, 5, 0), not {opening!r}.")
+    return arrange(loaded, (a, b), seed, opening, bank, _path(prompt, "prompt"))
+
+
+async def _play(bout: Bout, out: StrPath | None, patience: Patience) -> Log:
+    try:
+        with bout.open(_path(out, "out")) as writer:
+            return await bout.play(writer, patience)
+    finally:
+        await bout.close()

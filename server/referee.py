@@ -139,9 +139,7 @@ class Referee:
         log = self._log
 
         def record(fault: Fault) -> None:
-            log.faults.append(
-                {"type": "fault", "index": len(log.match.steps), "side": side, "message": str(fault)}
-            )
+            log.faults.append(records.fault(len(log.match.steps), side, str(fault), fault.partial))
             self._writer.write(log.faults[-1])
             self._writer.flush()
             if self._observer:

@@ -1,6 +1,7 @@
 """Trying a failed call again. This is the only place that retries."""
 
 import asyncio
+import sys
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from typing import TypeVar
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, stop_after_attempt, wait_random
 
 from tokenbrawl.agents.player import Fault
+from tokenbrawl.sim.errors import InputError
 
 T = TypeVar("T")
 
@@ -23,6 +25,16 @@ class Patience:
     """A server that asks for a longer wait than this suspends the match instead."""
     grace: float | None = 5.0
     """Seconds that an interrupted match waits for replies in flight. None waits for a second interrupt."""
+
+    def __post_init__(self) -> None:
+        if type(self.retries) is not int or self.retries < 0:
+            raise InputError(f"retries must be a whole number, 0 or more, not {self.retries!r}.")
+
+
+def for_this_terminal(retries: int) -> Patience:
+    """Where nobody is there to interrupt a second time, the wait for replies in flight has a limit."""
+    attended = any(stream is not None and stream.isatty() for stream in (sys.stdin, sys.stderr))
+    return Patience(retries, grace=None if attended else Patience.grace)
 
 
 class Halted(Exception):

@@ -17,7 +17,7 @@ from tokenbrawl.replays import records
 from tokenbrawl.replays.frames import LogError
 from tokenbrawl.replays.log import Log
 from tokenbrawl.replays.records import Header, Side
-from tokenbrawl.replays.writer import LogTaken, LogWriter
+from tokenbrawl.replays.writer import LogFinished, LogTaken, LogWriter
 from tokenbrawl.server.referee import Observer, Referee
 from tokenbrawl.server.retry import Patience
 from tokenbrawl.sim.answer import storable
@@ -84,20 +84,28 @@ class Bout:
         if any(type(part) is not int for part in opening):
             raise InputError(f"The opening must be whole numbers, not {self.opening!r}.")
         sides = [contender.side for contender in self.contenders]
-        return records.header(game, self.seed, opening, self.template or default_template(game.name), sides)
+        header = records.header(game, self.seed, opening, self.template or default_template(game.name), sides)
+        if header["prompt"] != default_template(game.name):
+            header["own_prompt"] = True
+        return header
 
     def open(self, out: Path | None) -> LogWriter:
         """The log at `out`; or, by default, this match's unfinished log in `matches/` or a new one there."""
-        header, same_prompt = self.header(), self.template is not None
+        header, free = self.header(), all(contender.player.instant for contender in self.contenders)
         if out is not None:
-            return LogWriter(out, header, self.game, same_prompt)
+            return LogWriter(out, header, self.game)
         stem = "-vs-".join(_slug(side["name"]) for side in header["agents"]) + f"-seed{self.seed}"
         for number in count(1):
             path = DEFAULT_FOLDER / f"{stem}{f'-{number}' if number > 1 else ''}.tbr"
             try:
-                writer = LogWriter(path, header, self.game, same_prompt)
-            except (LogTaken, LogError):
-                continue
+                writer = LogWriter(path, header, self.game)
+            except (LogTaken, LogError) as error:
+                if free or isinstance(error, LogFinished):
+                    continue
+                # This may well be a resume gone wrong, and starting afresh would pay for it all again.
+                if isinstance(error, LogError):
+                    raise LogError(f"{error} Move it away, or choose another file with --out.") from None
+                raise
             if not writer.log.finished:
                 return writer
             writer.close()

@@ -58,4 +58,9 @@ def load_game(name: str, rules: str | Path | None = None) -> Game[Any]:
     if not path.suffix and len(path.parts) == 1 and not path.exists():
         raise InputError(f"No ruleset or file is called {str(choice)!r}. {suggest(str(choice), shipped)}")
     game = _GAMES[name]({"name": path.stem[:64], **read_toml(path, "rules file")}, f"Rules file {path}")
-    return make_game(name, game.rules)
+    loaded = dict(game.rules)
+    # A changed copy keeps its original's name, and must not pass for it in results.
+    original = shipped.get(loaded["name"], path)
+    if original != path and loaded != load_game(name, original).rules:
+        loaded["name"] += " (edited)"
+    return make_game(name, loaded)

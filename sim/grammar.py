@@ -15,7 +15,11 @@ _THINK_TAG = re.compile(r"<(/?)think(?:ing)?>", re.IGNORECASE)
 _DRESSING = r"[*_`\"' \t]{0,8}"
 _ACTION = re.compile(rf"(?<![^\W_])action{_DRESSING}[:\uff1a]", re.IGNORECASE)
 # "Opponent's last action: kick" describes the match; it is not an answer.
-_DESCRIBING = re.compile(r"\b(?:opponent|enemy|their|last|previous)(?:['\u2019]s)?[ _]\Z", re.IGNORECASE)
+_GUESSED = "most|likely|likeliest|probable|possible|predicted|expected|next|best|optimal|current"
+_DESCRIBING = re.compile(
+    rf"\b(?:(?:opponent|enemy|their)(?:['\u2019]s)?(?:[ _](?:{_GUESSED}))*|last|previous)[ _]\Z",
+    re.IGNORECASE,
+)
 _DIRECTIVE = re.compile(rf"^[-*_`#> \t]{{0,8}}(effort|note){_DRESSING}:(.*)$", re.IGNORECASE | re.MULTILINE)
 _ONE_WORD = re.compile(r"[\W_]*+([^\W_]++(?:_[^\W_]++)*+)[\W_]*+")
 
@@ -46,7 +50,7 @@ def _one_word(text: str) -> str | None:
 
 def _after_last_marker(text: str) -> str | None:
     for marker in reversed(list(_ACTION.finditer(text))):
-        if not _DESCRIBING.search(text, max(0, marker.start() - 16), marker.start()):
+        if not _DESCRIBING.search(text, max(0, marker.start() - 48), marker.start()):
             return text[marker.end() :].partition("\n")[0]
     return None
 

@@ -50,10 +50,15 @@ class AnthropicWire:
             timeout=anthropic.Timeout(timeout, connect=wire.CONNECT_TIMEOUT),
         )
         body = await wire.send(anthropic, self._endpoint, request)
+        answer = self.read(body)
+        empty = body.get("content") is None and body.get("stop_reason") is None
+        if empty and not (answer.usage and answer.usage.output):
+            raise Fault(f"{self._endpoint.url} answered without a reply.", retry=True)
+        return answer
+
+    def read(self, body: dict[str, Any]) -> Answer:
         content, reason = body.get("content"), body.get("stop_reason")
         usage = _usage(wire.table(body.get("usage")))
-        if content is None and reason is None and not (usage and usage.output):
-            raise Fault(f"{self._endpoint.url} answered without a reply.", retry=True)
         return Answer(
             text=wire.joined(content, "text"),
             reasoning=wire.joined(content, "thinking"),

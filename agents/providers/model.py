@@ -96,6 +96,7 @@ class Model(Player):
         """One reply, under a cap and a thinking control that are as near as the endpoint allows."""
         wanted = cap or UNMETERED_CAP
         refused: list[dict[str, Any]] = []
+        blamed: list[dict[str, Any]] = []
         rejected: list[str] = []
         fields_tried = set()
         for _ in range(_MAX_ADJUSTMENTS):
@@ -107,7 +108,8 @@ class Model(Player):
                 answer = await self._complete(messages, {field: sent}, self._entrant.params | switch)
             except Rejected as error:
                 fault = rejections.fault(error, self._endpoint, self._offered)
-                if not rejections.is_about_request(error):
+                fault.partial = partial = self._wire.read(error.in_200) if error.in_200 else None
+                if (partial and partial.usage) or not rejections.is_about_request(error):
                     raise fault from None
                 if rejections.hit_the_cap(error):
                     answer = Answer("", finish="length", call={"finish_reason": "HTTP 400: output limit"})
@@ -122,12 +124,13 @@ class Model(Player):
                         self._cap_field = other
                     elif switch:
                         refused.append(switch)
+                        blamed += [switch] * rejections.is_about_thinking(error)
                     else:
                         raise fault from None
                     rejected.append(str(fault))
                     continue
             # Only now is it known that the switches were the trouble.
-            self._refused += [switch for switch in refused if switch not in self._refused]
+            self._refused += [switch for switch in blamed if switch not in self._refused]
             self.doubtful = False
             call = (answer.call or {}) | {"sent": {field: sent} | switch}
             if rejected:

@@ -45,14 +45,16 @@ class OpenAIWire:
             timeout=openai.Timeout(timeout, connect=wire.CONNECT_TIMEOUT),
         )
         body = await wire.send(openai, self._endpoint, request)
-        choices = body.get("choices")
-        choice = wire.table(choices[0]) if isinstance(choices, list) and choices else {}
-        reason = choice.get("finish_reason")
-        if (error := choice.get("error") or body.get("error")) or reason == "error":
-            raise wire.inside_200(error or "the provider failed in mid-reply")
-        usage = _usage(wire.table(body.get("usage")))
-        if not choice and not (usage and usage.output):
+        choice, answer = _choice(body), self.read(body)
+        if (error := choice.get("error") or body.get("error")) or choice.get("finish_reason") == "error":
+            raise wire.inside_200(body, error or "the provider failed in mid-reply")
+        if not choice and not (answer.usage and answer.usage.output):
             raise Fault(f"{self._endpoint.url} answered without a reply.", retry=True)
+        return answer
+
+    def read(self, body: dict[str, Any]) -> Answer:
+        choice, usage = _choice(body), _usage(wire.table(body.get("usage")))
+        reason = choice.get("finish_reason")
         message = wire.table(choice.get("message"))
         content, refusal = message.get("content"), message.get("refusal")
         thought = message.get("reasoning") or message.get("reasoning_content")
@@ -76,6 +78,11 @@ class OpenAIWire:
 
     async def close(self) -> None:
         await self._client.close()
+
+
+def _choice(body: dict[str, Any]) -> dict[str, Any]:
+    choices = body.get("choices")
+    return wire.table(choices[0]) if isinstance(choices, list) and choices else {}
 
 
 def _usage(usage: dict[str, Any]) -> Usage | None:

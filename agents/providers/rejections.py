@@ -37,6 +37,10 @@ def is_about_request(error: Rejected) -> bool:
     )
 
 
+def is_about_thinking(error: Rejected) -> bool:
+    return bool(re.search("think|reason|effort|output_config|chat_template", error.detail))
+
+
 def hit_the_cap(error: Rejected) -> bool:
     """OpenAI reports a reply that a tiny cap cut off as a 400."""
     return "output limit was reached" in error.detail
@@ -78,7 +82,8 @@ def room(error: Rejected, sent: int) -> int | None:
 
 def fault(error: Rejected, endpoint: Endpoint, offered: Sequence[str] = ()) -> Fault:
     """The error in words that name the cause and the cure. `offered` is the server's list of models."""
-    said = f"HTTP {error.status}: {error.message[:300].rstrip('. ')}"
+    status = "an error in an HTTP 200" if error.in_200 else f"HTTP {error.status}"
+    said = f"{status}: {error.message[:300].rstrip('. ')}"
     url = endpoint.url
     if is_quota(error):
         return Fault(f"The quota or credit at {url} is spent ({said}). Top it up.")

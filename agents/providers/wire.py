@@ -35,6 +35,8 @@ class Rejected(Exception):
         self.detail = str(error)[:4000].lower()
         """The whole error, codes included, to search."""
         self.retry_after = retry_after
+        self.in_200: dict[str, Any] | None = None
+        """The whole body, if the error came inside an HTTP 200."""
 
 
 class Wire(Protocol):
@@ -43,6 +45,9 @@ class Wire(Protocol):
     async def complete(
         self, messages: list[Message], cap: dict[str, int], fields: dict[str, Any], timeout: float
     ) -> Answer: ...
+
+    def read(self, body: dict[str, Any]) -> Answer:
+        """Whatever reply and usage a response holds."""
 
     async def describe(self) -> dict[str, Any]:
         """What the server says of the model, if anything."""
@@ -73,15 +78,17 @@ async def send(sdk: ModuleType, endpoint: Endpoint, request: Awaitable[Any]) -> 
             f"{endpoint.url} answered with something other than JSON: {str(body)[:80]!r}.", retry=True
         )
     if body.get("error") and not (body.get("choices") or body.get("content")):
-        raise inside_200(body["error"], _retry_after(response.headers))
+        raise inside_200(body, body["error"], _retry_after(response.headers))
     return body
 
 
-def inside_200(error: Any, retry_after: float | None = None) -> Rejected:
+def inside_200(body: dict[str, Any], error: Any, retry_after: float | None = None) -> Rejected:
     """An error in the body of a 200. It counts as a server's error unless it carries its own status."""
     code = str(error.get("code")) if isinstance(error, dict) else ""
     status = int(code) if len(code) == 3 and code.isdecimal() and code[0] in "45" else 500
-    return Rejected(status, {"error": error}, retry_after)
+    rejected = Rejected(status, {"error": error}, retry_after)
+    rejected.in_200 = body
+    return rejected
 
 
 def _load(content: bytes, endpoint: Endpoint) -> Any:

@@ -1,14 +1,13 @@
 """The `tokenbrawl` command. Command modules import their machinery when they run, to keep `--help` quick."""
 
 import io
-import os
 import sys
 from typing import Annotated
 
 import typer
 
 from tokenbrawl.server.cli import inspect, play, reference
-from tokenbrawl.server.cli.terminal import complain
+from tokenbrawl.server.cli.terminal import complain, silence
 from tokenbrawl.sim.errors import TokenbrawlError
 
 app = typer.Typer(
@@ -58,4 +57,4 @@ def main() -> None:
         complain(f"Error: {error}")
         sys.exit(2)
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        silence(sys.stdout)

@@ -1,6 +1,7 @@
 """The display during a slow match. It shows completed decisions only."""
 
 import time
+from contextlib import suppress
 from typing import Self
 
 from rich.console import Console, Group, RenderableType
@@ -9,11 +10,12 @@ from rich.table import Table
 from rich.text import Text
 
 from tokenbrawl.replays.log import Log
-from tokenbrawl.replays.summary import cost, rulings_of
+from tokenbrawl.replays.summary import billed, cost, rulings_of
 from tokenbrawl.server.cli.terminal import SIDE_MARKS, SIDE_STYLES, dollars, one_line
 from tokenbrawl.sim.bank import in_reflex
 
 _BAR = 20
+STOPPING = "Stopping once the replies in flight are saved. Ctrl-C again abandons them."
 
 
 def _bar(level: int, full: int, style: str) -> Text:
@@ -29,6 +31,7 @@ class Scoreboard:
         self._log = log
         self._old_faults = len(log.faults)
         self._decision = -1
+        self._left = 0
         self._since = time.monotonic()
         self._table: RenderableType = ""
         self._live = Live(console=console, get_renderable=self._render, refresh_per_second=4, transient=True)
@@ -39,12 +42,14 @@ class Scoreboard:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._live.stop()
+        with suppress(OSError):  # The terminal may have been closed.
+            self._live.stop()
 
     def update(self, log: Log) -> None:
         # Built here, between decisions, since the display's own thread could catch a match in mid-step.
         if self._enabled and len(log.match.steps) != self._decision:
             self._decision, self._since = len(log.match.steps), time.monotonic()
+            self._left = log.match.game.decisions_left(log.match.state, 0)
             self._table = self._build()
 
     def _build(self) -> RenderableType:
@@ -62,13 +67,12 @@ class Scoreboard:
                 cells["bank"] = Text(" REFLEX MODE ", "bold reverse red")
             else:
                 cells["bank"] = _bar(bank, info["bank"] or 0, style)
-            recent = [r.action if r.verdict == "ok" else f"({r.verdict})" for r in reversed(rulings[-4:])]
+            recent = [r.action if r.verdict == "ok" else f"({r.verdict})" for r in reversed(rulings[-3:])]
             cells["last"] = Text.assemble(
-                ("".join(recent[:1]), "bold"), (" < ".join(["", *recent[1:]]), "dim")
+                ("".join(recent[:1]), "bold"), (", ".join(["", *recent[1:]]), "dim")
             )
-            cells["spent"] = Text(
-                f"{sum(r.tokens for r in rulings):,} tokens, cost {dollars(cost(info, rulings))}"
-            )
+            price = dollars(cost(info, rulings, billed(self._log.faults, side)))
+            cells["spent"] = Text(f"{sum(r.tokens for r in rulings):,} tokens, cost {price}")
             for label, cell in cells.items():
                 rows.setdefault(label, []).append(cell)
         table = Table.grid(padding=(0, 2))
@@ -85,12 +89,17 @@ class Scoreboard:
         log = self._log
         waiting = " and ".join(SIDE_MARKS[side] for side in log.match.waiting()) or "nobody"
         lines = [
-            Text(f"Decision {self._decision}: waiting for {waiting} ({time.monotonic() - self._since:.0f} s)")
+            Text(
+                f"Decision {self._decision}, at most {self._left} to go: "
+                f"waiting for {waiting} ({time.monotonic() - self._since:.0f} s)"
+            )
         ]
         if faults := [f for f in log.faults[self._old_faults :] if f["index"] == self._decision]:
-            lines.append(Text(f"Failed call {len(faults)}: {one_line(faults[-1]['message'])}", "yellow"))
-        if self.interrupted:
             lines.append(
-                Text("Stopping once the replies in flight are saved. Ctrl-C again abandons them.", "bold")
+                Text(
+                    f"Waiting to retry failed call {len(faults)}: {one_line(faults[-1]['message'])}", "yellow"
+                )
             )
+        if self.interrupted:
+            lines.append(Text(STOPPING, "bold"))
         return Group(self._table, *lines)

@@ -13,11 +13,11 @@ import typer
 
 from tokenbrawl.replays.log import Log
 from tokenbrawl.replays.writer import LogWriter
-from tokenbrawl.server.cli.live import Scoreboard
+from tokenbrawl.server.cli.live import STOPPING, Scoreboard
 from tokenbrawl.server.cli.terminal import complain, console
 from tokenbrawl.server.probe import probe
 from tokenbrawl.server.referee import Suspended
-from tokenbrawl.server.retry import Patience
+from tokenbrawl.server.retry import Patience, for_this_terminal
 from tokenbrawl.server.setup import AgentSpec, Bout, enter
 from tokenbrawl.sim.games import load_game
 
@@ -32,8 +32,7 @@ def agents_print_to_stderr() -> AbstractContextManager[Any]:
 def run(bout: Bout, out: Path | None, retries: int = Patience.retries) -> Log:
     """Play a match to its end, or exit with the status of a suspension."""
     at_terminal = sys.stderr.isatty()
-    # Where nobody is there to interrupt a second time, the wait for replies in flight has a limit.
-    patience = Patience(retries, grace=None if at_terminal else Patience.grace)
+    patience = for_this_terminal(retries)
     slow = not all(contender.player.instant for contender in bout.contenders)
     with bout.open(out) as writer:
         log = writer.log
@@ -42,6 +41,9 @@ def run(bout: Bout, out: Path | None, retries: int = Patience.retries) -> Log:
             return log
         if at_terminal and (log.match.steps or log.match.pending):
             complain(f"Resuming {log.path} at decision {len(log.match.steps)}.")
+        for contender, logged in zip(bout.contenders, log.header["agents"], strict=True):
+            if contender.side.get("price") != logged.get("price"):
+                complain(f"The cost of {logged['name']} stays at the price that the match began with.")
         try:
             with (
                 agents_print_to_stderr(),
@@ -58,14 +60,19 @@ async def _play(bout: Bout, writer: LogWriter, patience: Patience, board: Scoreb
     task, loop = asyncio.current_task(), asyncio.get_running_loop()
     assert task is not None
 
-    def interrupt() -> None:
+    def interrupt(number: int) -> None:
+        # A closing terminal may hang up twice, and that is no request to abandon anything.
+        if not board.interrupted or number in (signal.SIGINT, signal.SIGTERM):
+            task.cancel()
+        if not board.interrupted and patience.grace is None and not sys.stderr.isatty():
+            complain(STOPPING)
         board.interrupted = True
-        task.cancel()
 
     # Windows has no such handlers; there asyncio.run itself turns Ctrl-C into a cancellation.
-    with suppress(NotImplementedError, RuntimeError):
-        for number in (signal.SIGINT, signal.SIGTERM):
-            loop.add_signal_handler(number, interrupt)
+    with suppress(NotImplementedError, RuntimeError, AttributeError):
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
+                loop.add_signal_handler(number, interrupt, number)
     try:
         return await bout.play(writer, patience, board.update)
     finally:
@@ -74,14 +81,13 @@ async def _play(bout: Bout, writer: LogWriter, patience: Patience, board: Scoreb
 
 def _suspend(log: Log, cause: str) -> NoReturn:
     if log.match.steps or any(ruling.metering != "none" for ruling in log.match.pending.values()):
-        cure = f"Suspended at decision {len(log.match.steps)}, in {log.path}. Run the same command to resume."
+        cure = f"Suspended, with its replies in {log.path}. Run the same command to resume."
     else:
         cure = "Suspended before the first reply. Run the command again when that is put right."
     complain(cause, cure)
     # Python would wait at exit for a user's agent that is stuck in its thread.
     for thread in threading.enumerate():
         if thread.name.startswith("tokenbrawl-agent") and cause == "Interrupted.":
-            sys.stderr.flush()
             os._exit(SUSPENDED)
     raise typer.Exit(SUSPENDED)
 

@@ -1,9 +1,10 @@
 """Printing. Whatever a model or a user wrote passes through `safe`, so it cannot drive the terminal."""
 
 import json
+import os
 import re
 import sys
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
 import typer
 
@@ -39,8 +40,16 @@ def console(stderr: bool = False) -> "Console":
 
 
 def complain(*lines: str) -> None:
-    for line in lines:
-        print(one_line(line), file=sys.stderr)
+    try:
+        for line in lines:
+            print(one_line(line), file=sys.stderr, flush=True)
+    except OSError:
+        # Nobody is listening, and the exit status must still tell the truth.
+        silence(sys.stderr)
+
+
+def silence(stream: TextIO) -> None:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def print_json(data: Any) -> None:

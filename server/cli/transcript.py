@@ -19,7 +19,10 @@ _REASONS = {"ko": "by knockout", "health": "on health", "position": "on position
 def print_transcript(out: Console, log: Log, full: bool = False) -> None:
     header, match = log.header, log.match
     rules, opening = one_line(str(header["rules"].get("name"))), ",".join(map(str, header["opening"]))
-    out.print(f"{header['game']}, {rules} rules, seed {header['seed']}, opening {opening}", style="bold")
+    prompt = ", custom prompt" if header.get("own_prompt") else ""
+    out.print(
+        f"{header['game']}, {rules} rules{prompt}, seed {header['seed']}, opening {opening}", style="bold"
+    )
     for side, info in enumerate(header["agents"]):
         out.print(Text.assemble(_mark(side), f"  {one_line(info['name'])} ({info['kind']})"))
     for index, (state, moves, rulings) in enumerate(match.steps):

@@ -53,7 +53,9 @@ class _Gym:
             state, policies = game.start(opening), (a(), b())
             while (result := game.result(state)) is None:
                 asked = game.to_act(state)
-                moves = [policies[side](game.facing(state, side)) if side in asked else None for side in (0, 1)]
+                moves = [
+                    policies[side](game.facing(state, side)) if side in asked else None for side in (0, 1)
+                ]
                 state = game.step(state, tuple(moves))
             results.append(result)
         return results

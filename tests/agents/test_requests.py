@@ -71,7 +71,7 @@ async def test_even_pacing_has_a_share_of_the_bank_and_no_effort(provider):
 async def test_reflex_mode_asks_for_the_least_thinking_that_the_model_takes(provider):
     def answer(request):
         fine = request.body.get("reasoning_effort") == "minimal"
-        return Say("block", 2) if fine else error(400, "Unsupported value for this model.")
+        return Say("block", 2) if fine else error(400, "Unsupported value of reasoning_effort.")
 
     provider.answer = answer
     await play(provider.agent(), bank=0)

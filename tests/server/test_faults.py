@@ -138,3 +138,22 @@ async def test_a_full_disk_does_not_lose_the_reply(provider, monkeypatch, tmp_pa
         await play(provider.agent())
     copy = read_log(re.search(r"copy is at (.+\.tbr)", str(caught.value))[1])
     assert (len(copy.match.steps), list(copy.match.pending)) == (1, [0])
+
+
+async def test_a_failed_call_that_reports_usage_costs_money_but_no_bank(provider):
+    choice = {"finish_reason": "error", "message": {"content": "I was about to"}}
+    usage = {"prompt_tokens": 1000, "completion_tokens": 3000}
+    agent = {"agent": provider.agent(), "price": {"input": 1, "output": 10}}
+    clean = (await play(agent, out="clean.tbr")).summary()["agents"][0]
+    provider.script = [Raw(200, {"choices": [choice], "usage": usage})]
+    await play(agent)
+    log = read_log("match.tbr")
+    assert log.summary()["agents"][0]["cost_usd"] == pytest.approx(clean["cost_usd"] + 0.031)
+    assert log.summary()["agents"][0]["bank_left"] == clean["bank_left"]
+    assert log.faults[0]["text"] == "I was about to"
+
+
+async def test_an_unrelated_refusal_does_not_drop_a_thinking_switch_for_good(provider):
+    provider.script = [error(400, "Provider returned error")]
+    await play(provider.agent(), bank=0)
+    assert provider.requests[-1].body["reasoning_effort"] == "none"

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from support.playing import COMMAND, play, run
+from support.playing import COMMAND, play, records_in, rewrite, run
 from support.provider import Say, error
 from tokenbrawl.replays import LogError, read_log
 from tokenbrawl.server import Suspended
@@ -76,12 +76,12 @@ def test_kill_9_in_mid_match_and_again_during_the_resume(provider):
 
 
 @posix
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", ["SIGINT", "SIGTERM", "SIGHUP"])
 def test_an_interrupt_waits_for_the_reply_in_flight(provider, number):
     release = hold(provider, (2,))
     with subprocess.Popen([*COMMAND, *match_command(provider)], stderr=subprocess.PIPE, text=True) as process:
         wait_until(lambda: one_reply_is_waiting_at(2) and calls(provider)["other", 2])
-        process.send_signal(number)
+        process.send_signal(signal.Signals[number])
         time.sleep(0.3)
         release.set()
         assert "Run the same command to resume" in process.stderr.read()
@@ -150,3 +150,30 @@ def test_without_out_the_same_command_resumes_and_then_starts_a_new_file(provide
     assert statuses == [3, 0, 0]
     names = sorted(path.name for path in Path("matches").glob("*.tbr"))
     assert names == ["openai-m-vs-bot-rush-seed0-2.tbr", "openai-m-vs-bot-rush-seed0.tbr"]
+
+
+@pytest.mark.parametrize("trouble", ["another set-up", "damaged"])
+def test_without_out_a_resume_that_goes_wrong_does_not_start_afresh(provider, cli, trouble):
+    provider.script = [Say(), Say(), error(402, "pay")]
+    cli("match", provider.agent(), "bot:rush", "-a", "params.temperature=0.2")
+    (path,) = Path("matches").glob("*.tbr")
+    if trouble == "damaged":
+        path.write_bytes(path.read_bytes().replace(b"temperature", b"temperatura"))
+    done = cli("match", provider.agent(), "bot:rush")
+    assert (done.status, len(provider.requests)) == (2, 3)
+    assert trouble in done.err
+
+
+async def test_a_match_under_a_users_prompt_does_not_pass_for_the_standard_one(provider):
+    Path("mine.txt").write_text("Win.")
+    assert (await play(provider.agent(), prompt=Path("mine.txt"))).summary()["prompt"] == "custom"
+    with pytest.raises(InputError, match="the prompt changed"):
+        await play(provider.agent())
+
+
+async def test_a_new_standard_prompt_does_not_strand_a_match(provider):
+    await suspended_at_1(provider)
+    header, *rest = records_in("match.tbr")
+    rewrite("match.tbr", [header | {"prompt": header["prompt"].replace("Win the", "Take the")}, *rest])
+    assert (await play(provider.agent(), "bot:random")).finished
+    assert "Take the match" in str(provider.requests[-1].body)

@@ -65,3 +65,8 @@ def test_files_that_are_not_text_or_not_there():
         load_game("fighter", "absent.toml")
     with pytest.raises(InputError, match="Did you mean 'standard'"):
         load_game("fighter", "standrd")
+
+
+def test_a_changed_copy_does_not_pass_for_the_original():
+    assert load(STANDARD).rules["name"] == "standard"
+    assert load(STANDARD.replace("health = 10", "health = 3")).rules["name"] == "standard (edited)"

@@ -170,7 +170,16 @@ def scratch() -> tuple[Floats, Ints]:
 
 @_compiled
 def stage(
-    q: Floats, later: Floats, outcomes: Ints, rows: Ints, level: Ints, at: int, m: int, n: int, h0: int, h1: int
+    q: Floats,
+    later: Floats,
+    outcomes: Ints,
+    rows: Ints,
+    level: Ints,
+    at: int,
+    m: int,
+    n: int,
+    h0: int,
+    h1: int,
 ) -> None:
     """Fill `q` with side 0's scores after each pair of choices, from the values one interval later."""
     for a in range(m):
@@ -191,13 +200,13 @@ def solve_layer(
     now: Floats,
     later: Floats,
     situations: Ints,
+    work: Floats,
+    labels: Ints,
     choices: Ints,
     first: Ints,
     outcomes: Ints,
     rows: Ints,
     level: Ints,
-    work: Floats,
-    labels: Ints,
 ) -> None:
     """Fill in the values of some situations, at every pair of healths, for one decision point."""
     q, t, names = work[3], work[0], labels[0]
@@ -213,14 +222,14 @@ def solve_layer(
 def grade_positions(
     positions: Ints,
     results: Floats,
+    work: Floats,
+    labels: Ints,
     values: Floats,
     choices: Ints,
     first: Ints,
     outcomes: Ints,
     rows: Ints,
     level: Ints,
-    work: Floats,
-    labels: Ints,
 ) -> None:
     """Grade side 0 at each (decision, situation, health, health): its value, its regrets, then its mix."""
     q, width = work[3], results.shape[1] // 2

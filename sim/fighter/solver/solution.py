@@ -4,8 +4,10 @@ import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tokenbrawl.sim.fighter.game import Fighter, State
 from tokenbrawl.sim.fighter.solver import kernels
@@ -25,8 +27,8 @@ def work_back(game: Fighter, table: Table, advance: Advance) -> Floats:
     shares = [stored[start :: 4 * cores].copy() for start in range(4 * cores)]
 
     def solve(decision: int, share: Ints) -> None:
-        later = _frozen(values[decision + 1])
-        kernels.solve_layer(values[decision], later, share, *map(_frozen, table[1:]), *kernels.scratch())
+        later, (work, labels) = _frozen(values[decision + 1]), kernels.scratch()
+        kernels.solve_layer(values[decision], later, share, work, labels, *map(_frozen, table[1:]))
 
     with ThreadPoolExecutor(cores) as pool:
         for decision in reversed(range(rules.decisions)):
@@ -36,7 +38,7 @@ def work_back(game: Fighter, table: Table, advance: Advance) -> Floats:
     return values
 
 
-def _frozen(array: Floats | Ints) -> Floats | Ints:
+def _frozen(array: NDArray[Any]) -> NDArray[Any]:
     # Cached arrays are read-only, and numba would compile again for ones that are not.
     view = array.view()
     view.flags.writeable = False
@@ -69,7 +71,9 @@ class Solution:
         number = self._index[state.situation]
         m, n = choices[number]
         q = np.empty((m, n))
-        kernels.stage(q, values[state.decision + 1], outcomes, rows, level, first[number], m, n, *state.health)
+        kernels.stage(
+            q, values[state.decision + 1], outcomes, rows, level, first[number], m, n, *state.health
+        )
         return q
 
     def assess(self, decisions: Sequence[tuple[State, int]]) -> list[Assessment]:
@@ -83,7 +87,8 @@ class Solution:
             )
         results = np.zeros((len(decisions), 1 + 2 * width))
         positions = np.array(flat, np.int64).reshape(-1, 4)
-        kernels.grade_positions(positions, results, *self._arrays, *kernels.scratch())
+        work, labels = kernels.scratch()
+        kernels.grade_positions(positions, results, work, labels, *self._arrays)
         assessments = []
         for (state, side), row in zip(decisions, results.tolist(), strict=True):
             legal = self.game.legal(state, side)

@@ -34,7 +34,8 @@ def tabulate(game: Fighter) -> Table:
     rules = game.ruleset
     situations = [game.start(opening).situation for opening in game.all_openings()]
     index = {situation: number for number, situation in enumerate(situations)}
-    choices, first, outcomes, level = [], [], [], []
+    outcomes: list[tuple[int, int, int]] = []
+    choices, first, level = [], [], []
     for situation in situations:  # It grows as new ones are found.
         state = State(rules.decisions, (1, 1), situation)
         legal = [game.legal(state, side) for side in (0, 1)]
