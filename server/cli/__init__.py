@@ -6,9 +6,11 @@ from typing import Annotated
 
 import typer
 
-from tokenbrawl.server.cli import inspect, play, reference
+from tokenbrawl.server.cli import balance, inspect, play, reference
+from tokenbrawl.server.cli.progress import TerminalWatcher
 from tokenbrawl.server.cli.terminal import complain, silence
 from tokenbrawl.sim.errors import TokenbrawlError
+from tokenbrawl.sim.solving import watcher
 
 app = typer.Typer(
     help="A fighting game that tests how language models spend a thinking budget.",
@@ -24,6 +26,7 @@ for command in (
     inspect.show,
     inspect.verify,
     play.probe,
+    balance.balance,
     reference.rules,
     reference.prompt,
 ):
@@ -51,6 +54,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    watcher.set(TerminalWatcher())
     try:
         app(prog_name="tokenbrawl")
     except TokenbrawlError as error:

@@ -14,12 +14,14 @@ def show(
     full: Annotated[bool, typer.Option("--full", help="Print replies and reasoning whole.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Print a match's transcript."""
+    """Print a match's transcript, with a grade for every decision."""
     from tokenbrawl.replays.log import read_log
 
     loaded = read_log(log)
     if as_json:
-        print_json(loaded.summary())
+        from tokenbrawl.server.cli.outcome import graded_summary
+
+        print_json(graded_summary(loaded))
     else:
         from tokenbrawl.server.cli.transcript import print_transcript
 

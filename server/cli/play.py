@@ -29,7 +29,7 @@ def demo(seed: SeedOption = 0, out: OutOption = None, as_json: JsonFlag = False)
 
     log = running.run(arrange(load_game("fighter"), ("standin:saver", "standin:spender"), seed), out)
     if as_json:
-        print_json(log.summary() | {"log": str(log.path)})
+        print_json(log.summary(grades=True) | {"log": str(log.path)})
     else:
         transcript.print_transcript(console(), log)
 
@@ -62,13 +62,14 @@ def match(
 
     \b
     Agents:
-      bot:random  bot:rush  bot:turtle  bot:spacing
+      bot:random  bot:rush  bot:turtle  bot:spacing  bot:adaptive
+      bot:oracle  bot:oracle:0.25   (with that share of random moves)
       standin:saver  standin:spender
       anthropic:MODEL  openai:MODEL   (add @BASE_URL for any compatible server)
       openrouter:MODEL  ollama:MODEL  groq:MODEL  gemini:MODEL
       python:FILE_OR_MODULE:CLASS
     """
-    from tokenbrawl.server.cli import running, transcript
+    from tokenbrawl.server.cli import outcome, running
     from tokenbrawl.server.setup import arrange
     from tokenbrawl.sim.games import load_game
 
@@ -79,7 +80,11 @@ def match(
     if as_json:
         print_json(log.summary() | {"log": str(log.path)})
     else:
-        transcript.print_outcome(console(), log)
+        # Grading may mean a first solve, which a script that wants only the result should not wait for.
+        screen = console()
+        outcome.print_outcome(
+            screen, log, outcome.graded_summary(log) if screen.is_terminal else log.summary()
+        )
 
 
 def probe(

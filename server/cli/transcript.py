@@ -1,23 +1,24 @@
-"""A match in a terminal: the transcript, and the outcome."""
+"""A match in a terminal: the transcript, with its grades."""
 
 from collections.abc import Mapping
 from typing import Any
 
 from rich.console import Console
 from rich.padding import Padding
-from rich.table import Table
 from rich.text import Text
 
 from tokenbrawl.replays.log import Log
-from tokenbrawl.server.cli.terminal import SIDE_MARKS, SIDE_STYLES, dollars, one_line, safe
+from tokenbrawl.server.cli.outcome import graded_summary, print_outcome
+from tokenbrawl.server.cli.terminal import SIDE_MARKS, SIDE_STYLES, one_line, safe
 from tokenbrawl.sim.match import Ruling
 
 _EXCERPT = 200
-_REASONS = {"ko": "by knockout", "health": "on health", "position": "on position"}
+_LABEL_STYLES = {"best": "green", "inaccuracy": "yellow", "mistake": "bold yellow", "blunder": "bold red"}
 
 
 def print_transcript(out: Console, log: Log, full: bool = False) -> None:
-    header, match = log.header, log.match
+    header, match, summary = log.header, log.match, graded_summary(log)
+    decisions = iter(summary["decisions"])
     rules, opening = one_line(str(header["rules"].get("name"))), ",".join(map(str, header["opening"]))
     prompt = ", custom prompt" if header.get("own_prompt") else ""
     out.print(
@@ -30,12 +31,13 @@ def print_transcript(out: Console, log: Log, full: bool = False) -> None:
         _print_faults(out, log, index)
         for ruling in rulings:
             out.print(_ruling_line(ruling))
+            _print_grade(out, next(decisions))
             _print_words(out, ruling, full)
         out.print(f"     -> {match.game.narrate(state, moves, SIDE_MARKS)}")
     out.print(Text.assemble("\nend  ", (match.game.sketch(match.state, SIDE_MARKS), "bold")))
     _print_faults(out, log, len(match.steps))
     out.print()
-    print_outcome(out, log)
+    print_outcome(out, log, summary)
 
 
 def _mark(side: int) -> Text:
@@ -65,6 +67,22 @@ def _ruling_line(ruling: Ruling) -> Text:
     return line
 
 
+def _print_grade(out: Console, decision: Mapping[str, Any]) -> None:
+    if "label" not in decision:
+        return
+    label, line = decision["label"], Text()
+    if decision["live"]:
+        line.append(label if label == "best" else f"{label} -{decision['regret']:.2f}", _LABEL_STYLES[label])
+        shares = sorted(decision["mix"].items(), key=lambda item: -item[1])
+        mix = ", ".join(f"{action} {share:.0%}" for action, share in shares if share >= 0.005)
+        line.append(f"  value {decision['value']:.2f}, stakes {decision['stakes']:.2f}; optimal: {mix}")
+    else:
+        line.append(f"nothing at stake; value {decision['value']:.2f}", "dim")
+    for part in line.wrap(out, max(20, out.width - 7)):
+        part.rstrip()
+        out.print(Text(" " * 7) + part)
+
+
 def _print_words(out: Console, ruling: Ruling, full: bool) -> None:
     text, reasoning = ruling.answer.text.strip(), ruling.answer.reasoning.strip()
     if text.lower() in (ruling.action, f"action: {ruling.action}"):
@@ -78,50 +96,3 @@ def _print_words(out: Console, ruling: Ruling, full: bool) -> None:
         # The bar on every line keeps a reply from passing for part of the transcript.
         for line in Text(label + shown).wrap(out, max(20, out.width - 9)):
             out.print(f"       | {line.plain}".rstrip(), style="dim")
-
-
-def print_outcome(out: Console, log: Log) -> None:
-    summary = log.summary()
-    out.print(_headline(summary, len(log.match.steps)), style="bold", soft_wrap=True)
-    table = Table(box=None, padding=(0, 1), pad_edge=False)
-    table.add_column(style="dim")
-    for side, agent in enumerate(summary["agents"]):
-        table.add_column(
-            Text(f"{SIDE_MARKS[side]}  {one_line(agent['name'])}", SIDE_STYLES[side]), overflow="fold"
-        )
-    columns = [_facts(agent) for agent in summary["agents"]]
-    for label in columns[0]:
-        table.add_row(label, *(Text(column[label]) for column in columns))
-    out.print(table)
-    out.print(f"Log: {one_line(str(log.path))}", soft_wrap=True)
-
-
-def _headline(summary: Mapping[str, Any], decisions: int) -> str:
-    if summary["result"] is None:
-        return f"Unfinished after {decisions} decision points. The command that started it resumes it."
-    scores, reason = summary["result"]["scores"], summary["result"]["reason"]
-    if max(scores) == min(scores):
-        return f"A draw after {decisions} decision points."
-    side = scores.index(max(scores))
-    name = one_line(summary["agents"][side]["name"])
-    return (
-        f"{name} ({SIDE_MARKS[side]}) wins {_REASONS.get(reason, reason)} after {decisions} decision points."
-    )
-
-
-def _facts(agent: Mapping[str, Any]) -> dict[str, str]:
-    metered = [how for how in agent["metering"] if how != "none"]
-    if not metered or agent["bank"] is None:
-        bank = "-"
-    elif agent["ran_dry"] is None:
-        bank = f"{agent['bank_left']:,} of {agent['bank']:,} left"
-    else:
-        bank = f"{agent['bank']:,}, dry at decision {agent['ran_dry']}"
-    return {
-        "kind": agent["kind"] + (", evenly paced" if agent["pacing"] == "even" else ""),
-        "tokens": f"{agent['tokens']:,} ({', '.join(metered)})" if metered else "-",
-        "bank": bank,
-        "replies": ", ".join(f"{number} {verdict}" for verdict, number in agent["verdicts"].items()) or "-",
-        "in Reflex Mode": str(agent["reflex_decisions"]) if metered else "-",
-        "cost": dollars(agent["cost_usd"]),
-    }

@@ -8,7 +8,7 @@ import msgpack
 
 from tokenbrawl.replays.frames import Framer
 from tokenbrawl.server.retry import Patience
-from tokenbrawl.server.setup import arrange
+from tokenbrawl.server.setup import Bout, arrange, enter
 from tokenbrawl.sim.games import load_game, make_game
 
 HASTY = Patience(retries=3, first_wait=0.001)
@@ -28,6 +28,22 @@ async def play(a, b="bot:turtle", *, out="match.tbr", decisions=3, patience=HAST
             return await bout.play(writer, patience, observer)
     finally:
         await bout.close()
+
+
+async def duel(a, b, pairs, folder=Path("duel")):
+    """Mirrored pairs under the standard rules. Each log comes with the side that `a` played in it."""
+    game = load_game("fighter")
+    contenders, played = [enter(a, game), enter(b, game)], []
+    for seed in range(pairs):
+        for side in (0, 1):
+            bout = Bout(game, contenders[:: 1 - 2 * side], seed)
+            with bout.open(folder / f"{seed}-{side}.tbr") as writer:
+                played.append((await bout.play(writer, HASTY), side))
+    return played
+
+
+def mean_score(played):
+    return sum(log.end["scores"][side] for log, side in played) / len(played)
 
 
 def decisions_of(log, side=0):

@@ -1,0 +1,109 @@
+"""How a match ended, and each side's figures, in a terminal."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from tokenbrawl.replays.log import Log
+from tokenbrawl.server.cli.terminal import SIDE_MARKS, SIDE_STYLES, complain, dollars, one_line
+from tokenbrawl.sim.solving import TooLarge
+
+_REASONS = {"ko": "by knockout", "health": "on health", "position": "on position"}
+
+
+def graded_summary(log: Log) -> dict[str, Any]:
+    """The summary with grades; or, where the rules cannot be solved, without them and with the reason."""
+    try:
+        return log.summary(grades=True)
+    except TooLarge as error:
+        complain(f"No grades. {error}")
+        return log.summary() | {"ungraded": str(error)}
+
+
+def print_outcome(out: Console, log: Log, summary: Mapping[str, Any]) -> None:
+    out.print(_headline(summary, len(log.match.steps)), style="bold", soft_wrap=True)
+    table = Table(box=None, padding=(0, 1), pad_edge=False)
+    table.add_column(style="dim")
+    for side, agent in enumerate(summary["agents"]):
+        table.add_column(
+            Text(f"{SIDE_MARKS[side]}  {one_line(agent['name'])}", SIDE_STYLES[side]), overflow="fold"
+        )
+    columns = [_facts(agent) | _grades(summary, side) for side, agent in enumerate(summary["agents"])]
+    for label in columns[0]:
+        table.add_row(label, *(_cell(column[label]) for column in columns))
+    out.print(table)
+    out.print(f"Log: {one_line(str(log.path))}", soft_wrap=True)
+
+
+def _cell(text: str) -> Text:
+    """A second line holds baselines."""
+    figure, newline, baselines = text.partition("\n")
+    return Text.assemble(figure, (newline + baselines, "dim"))
+
+
+def _headline(summary: Mapping[str, Any], decisions: int) -> str:
+    if summary["result"] is None:
+        return f"Unfinished after {decisions} decision points. The command that started it resumes it."
+    scores, reason = summary["result"]["scores"], summary["result"]["reason"]
+    if max(scores) == min(scores):
+        return f"A draw after {decisions} decision points."
+    side = scores.index(max(scores))
+    name = one_line(summary["agents"][side]["name"])
+    return (
+        f"{name} ({SIDE_MARKS[side]}) wins {_REASONS.get(reason, reason)} after {decisions} decision points."
+    )
+
+
+def _facts(agent: Mapping[str, Any]) -> dict[str, str]:
+    metered = [how for how in agent["metering"] if how != "none"]
+    if agent["kind"] in ("bot", "person") or agent["bank"] is None:
+        bank = "-"
+    elif agent["ran_dry"] is None:
+        bank = f"{agent['bank_left']:,} of {agent['bank']:,} left"
+    else:
+        bank = f"{agent['bank']:,}, dry at decision {agent['ran_dry']}"
+    return {
+        "kind": agent["kind"] + (", evenly paced" if agent["pacing"] == "even" else ""),
+        "tokens": f"{agent['tokens']:,} ({', '.join(metered)})" if metered else "-",
+        "bank": bank,
+        "replies": ", ".join(f"{number} {verdict}" for verdict, number in agent["verdicts"].items()) or "-",
+        "in Reflex Mode": str(agent["reflex_decisions"]) if metered else "-",
+        "cost": dollars(agent["cost_usd"]),
+    }
+
+
+def _grades(summary: Mapping[str, Any], side: int) -> dict[str, str]:
+    agent = summary["agents"][side]
+    if "graded" not in agent:
+        return {}
+    rows = _accuracy("accuracy", agent["graded"]["all"])
+    if any(other["reflex_decisions"] and other["metering"].keys() != {"none"} for other in summary["agents"]):
+        rows |= _accuracy("  with a bank", agent["graded"]["thinking"])
+        rows |= _accuracy("  in Reflex Mode", agent["graded"]["reflex"])
+    errors = {"blunder": "blunders", "mistake": "mistakes", "inaccuracy": "inaccuracies"}
+    counts = [(agent["labels"][label], label, plural) for label, plural in errors.items()]
+    own = [decision for decision in summary["decisions"] if decision["side"] == side]
+    worst = max(own, key=lambda decision: decision["regret"], default=None)
+    pacing = agent["pacing_correlation"]
+    return rows | {
+        "given away": f"{agent['given_away']:.2f}",
+        "errors": ", ".join(f"{n} {one if n == 1 else many}" for n, one, many in counts if n) or "none",
+        "worst decision": (
+            f"{worst['index']}: {worst['action']}, -{worst['regret']:.2f}"
+            if worst and worst["label"] != "best"
+            else "-"
+        ),
+        "pacing": "-" if pacing is None else f"{pacing:+.2f} (tokens against stakes)",
+    }
+
+
+def _accuracy(label: str, part: Mapping[str, Any]) -> dict[str, str]:
+    if not part["live"]:
+        return {label: "-"}
+    return {
+        label: f"{part['accuracy']:.2f} on {part['live']} live\n"
+        f"  random {part['random']:.2f}, {part['constant_action']} {part['constant']:.2f}"
+    }
