@@ -21,7 +21,7 @@ OutOption = Annotated[
 _SETTING = "such as pacing=even or key_env=MY_KEY. Repeatable."
 
 
-def demo(seed: SeedOption = 0, out: OutOption = None, as_json: JsonFlag = False) -> None:
+def demo(seed: SeedOption = 6, out: OutOption = None, as_json: JsonFlag = False) -> None:
     """Play two scripted stand-ins, with no key or network."""
     from tokenbrawl.server.cli import running, transcript
     from tokenbrawl.server.setup import arrange

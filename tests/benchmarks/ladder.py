@@ -50,7 +50,7 @@ def strength(a, b, count=504):
 
 
 def matches_needed(a, b, count=4000, trials=2000, most=600):
-    """The fewest matches after which 95% of resampled runs put `a` strictly ahead: by accuracy, by results."""
+    """The fewest matches after which 95% of resampled runs put `a` ahead: by accuracy, and by results."""
     rows = totals(a, b, count)
     runs = rows[np.random.default_rng(0).integers(count, size=(trials, most))].cumsum(axis=1)
     accuracies = runs[..., 2] / np.maximum(runs[..., 3], 1)
