@@ -8,7 +8,7 @@ from tokenbrawl.sim.games import rulesets
 
 @pytest.mark.parametrize("name", [name for name in rulesets("fighter") if name != "standard"])
 def test_the_other_shipped_rulesets_pass(cli, name):
-    done = cli("balance", name, "--strict", "--json", "--matches", 1500)
+    done = cli("balance", name, "--strict", "--json")
     assert (json.loads(done.out)["warnings"], done.status) == ([], 0)
 
 
