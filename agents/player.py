@@ -43,7 +43,11 @@ class Player:
     """Its answers are immediate, free and repeatable, so the referee starts no task for them."""
 
     def __init__(
-        self, name: str, kind: Literal["model", "bot", "stand-in", "custom"], provider: str, model: str
+        self,
+        name: str,
+        kind: Literal["model", "bot", "stand-in", "custom", "person"],
+        provider: str,
+        model: str,
     ) -> None:
         self.info: dict[str, Any] = {"name": name, "kind": kind, "provider": provider, "model": model}
         """Who it is, for the log's header."""

@@ -26,6 +26,8 @@ class Log:
         self.path = path
         budgets = [records.budget(side) for side in header["agents"]]
         self.match = Match(game, tuple(header["opening"]), budgets, header["grammar"])
+        if "origin" in header:
+            self.match.inherit(header["origin"]["moves"])
         self.faults: list[FaultRecord] = []
         self.end: EndRecord | None = None
 

@@ -76,6 +76,15 @@ class Side(TypedDict):
     price: NotRequired[Price]
 
 
+class Origin(TypedDict):
+    """The match that this one branches from, and its moves up to the branch."""
+
+    log: str
+    hash: str | None
+    agents: list[str]
+    moves: list[list[str | None]]
+
+
 class Header(TypedDict):
     type: Literal["header"]
     format: Literal["tokenbrawl"]
@@ -90,6 +99,7 @@ class Header(TypedDict):
     grammar: int
     prompt: str
     own_prompt: NotRequired[bool]
+    origin: NotRequired[Origin]
     agents: list[Side]
 
 

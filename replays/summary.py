@@ -9,6 +9,7 @@ from tokenbrawl.sim.answer import Usage
 from tokenbrawl.sim.bank import MAX_COUNT, in_reflex
 from tokenbrawl.sim.match import Match, Ruling
 
+REASONS = {"ko": "by knockout", "health": "on health", "position": "on position"}
 _FREE = ("bot", "stand-in", "person")
 
 
@@ -46,6 +47,12 @@ def billed(faults: Sequence[FaultRecord], side: int) -> list[Usage]:
     return [Usage(**fault["usage"]) for fault in faults if fault["side"] == side and "usage" in fault]
 
 
+def origin_of(header: Header) -> dict[str, Any] | None:
+    if (origin := header.get("origin")) is None:
+        return None
+    return {key: value for key, value in origin.items() if key != "moves"} | {"index": len(origin["moves"])}
+
+
 def summarise(
     header: Header, match: Match, end: EndRecord | None, faults: Sequence[FaultRecord]
 ) -> dict[str, Any]:
@@ -56,6 +63,7 @@ def summarise(
         "seed": header["seed"],
         "opening": header["opening"],
         "date": header["date"],
+        "origin": origin_of(header),
         "status": "finished" if end else "unfinished",
         "final_hash": end["hash"] if end else None,
         "result": {"scores": end["scores"], "reason": end["reason"]} if end else None,

@@ -15,7 +15,7 @@ from tokenbrawl.replays.records import Header
 from tokenbrawl.sim.errors import InputError
 from tokenbrawl.sim.game import Game
 
-_SETUP = ("game", "game_version", "rules", "seed", "opening")
+_SETUP = ("game", "game_version", "rules", "seed", "opening", "origin")
 _SIDE_SETUP = ("name", "kind", "provider", "model", "endpoint", "bank", "pacing", "params")
 
 
@@ -40,7 +40,7 @@ def differences(old: Header, new: Header) -> list[str]:
 
     was: Mapping[str, Any] = old
     now: Mapping[str, Any] = new
-    found = [changed(key, was[key], now[key]) for key in _SETUP if was[key] != now[key]]
+    found = [changed(key, was.get(key), now.get(key)) for key in _SETUP if was.get(key) != now.get(key)]
     if (old.get("own_prompt") or new.get("own_prompt")) and old["prompt"] != new["prompt"]:
         found.append("the prompt changed")
     for side, (before, after) in enumerate(zip(was["agents"], now["agents"], strict=False)):
@@ -82,7 +82,7 @@ class LogWriter:
         _lock(self._file.fileno(), path, stack)
         scanner = Scanner()
         old = replay_file(self._file, path, scanner)
-        if old is not None and (old.match.steps or old.match.pending):
+        if old is not None and old.match.answered:
             self._size, self._framer = scanner.offset, Framer(scanner.checksum)
             log = _same_match(old, fresh.header)
         else:

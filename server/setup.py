@@ -16,7 +16,7 @@ from tokenbrawl.agents.roster import recruit
 from tokenbrawl.replays import records
 from tokenbrawl.replays.frames import LogError
 from tokenbrawl.replays.log import Log
-from tokenbrawl.replays.records import Header, Side
+from tokenbrawl.replays.records import Header, Origin, Side
 from tokenbrawl.replays.writer import LogFinished, LogTaken, LogWriter
 from tokenbrawl.server.referee import Observer, Referee
 from tokenbrawl.server.retry import Patience
@@ -75,6 +75,7 @@ class Bout:
     seed: int = 0
     opening: Sequence[int] | None = None
     template: str | None = None
+    origin: Origin | None = None
 
     def header(self) -> Header:
         game = self.game
@@ -87,6 +88,8 @@ class Bout:
         header = records.header(game, self.seed, opening, self.template or default_template(game.name), sides)
         if header["prompt"] != default_template(game.name):
             header["own_prompt"] = True
+        if self.origin is not None:
+            header["origin"] = self.origin
         return header
 
     def open(self, out: Path | None) -> LogWriter:
@@ -95,6 +98,8 @@ class Bout:
         if out is not None:
             return LogWriter(out, header, self.game)
         stem = "-vs-".join(_slug(side["name"]) for side in header["agents"]) + f"-seed{self.seed}"
+        if self.origin is not None:
+            stem += f"-from-{_slug(Path(self.origin['log']).stem)}-at{len(self.origin['moves'])}"
         for number in count(1):
             path = DEFAULT_FOLDER / f"{stem}{f'-{number}' if number > 1 else ''}.tbr"
             try:

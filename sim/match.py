@@ -4,11 +4,13 @@ import hashlib
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import contains
 from typing import Any, Literal, NamedTuple
 
 from tokenbrawl.sim import grammar
 from tokenbrawl.sim.answer import Answer
 from tokenbrawl.sim.bank import Budget, Metering, cap_for, in_reflex, meter
+from tokenbrawl.sim.errors import InputError
 from tokenbrawl.sim.game import Game, Moves, Opening
 
 Verdict = Literal["overdrawn", "ok", "illegal", "refused", "truncated", "unparsed"]
@@ -70,6 +72,31 @@ class Match:
         self.steps: list[Step] = []
         self.pending: dict[int, Ruling] = {}
         self.result = game.result(self.state)
+        self.inherited = 0
+        """How many of the first steps came from another match. They have no rulings."""
+
+    def inherit(self, history: Sequence[Sequence[str | None]]) -> None:
+        """Start from another match's moves, which must stop where someone is to act."""
+        game = self.game
+        for index, moves in enumerate(history):
+            asked = () if self.result else game.to_act(self.state)
+            allowed = [
+                (*game.legal(self.state, side), game.penalty) if side in asked else (None,)
+                for side in range(game.sides)
+            ]
+            if self.result or len(moves) != game.sides or not all(map(contains, allowed, moves)):
+                raise InputError(f"Its origin's moves at decision {index} are against the rules.")
+            self.steps.append(Step(self.state, tuple(moves), ()))
+            self.state = game.step(self.state, tuple(moves))
+            self.result = game.result(self.state)
+        if self.result or not self.waiting():
+            raise InputError("Its origin's moves stop where nobody is to act.")
+        self.inherited = len(history)
+
+    @property
+    def answered(self) -> bool:
+        """Whether it holds a reply of its own."""
+        return len(self.steps) > self.inherited or bool(self.pending)
 
     def waiting(self) -> Sequence[int]:
         """The sides that still owe an answer at this decision point."""

@@ -22,8 +22,9 @@ def own_cache(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def isolated(tmp_path, monkeypatch):
-    """Each test has its own folder, and none can reach a developer's keys."""
+    """Each test has its own folder, and none can reach a developer's keys or screen."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
     for name in list(os.environ):
         if name.startswith(("OPENAI_", "ANTHROPIC_", "OPENROUTER_", "GROQ_", "GEMINI_")):
             monkeypatch.delenv(name)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from tokenbrawl.server.cli import balance, inspect, play, reference
+from tokenbrawl.server.cli import balance, export, inspect, matches, reference, view
 from tokenbrawl.server.cli.progress import TerminalWatcher
 from tokenbrawl.server.cli.terminal import complain, silence
 from tokenbrawl.sim.errors import TokenbrawlError
@@ -21,11 +21,14 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 for command in (
-    play.demo,
-    play.match,
+    matches.demo,
+    matches.match,
+    view.watch,
+    view.play,
+    export.export,
     inspect.show,
     inspect.verify,
-    play.probe,
+    matches.probe,
     balance.balance,
     reference.rules,
     reference.prompt,

@@ -1,6 +1,7 @@
 """Options that several commands share, and reading their values."""
 
 import tomllib
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -13,7 +14,18 @@ RulesOption = Annotated[
 ]
 SeedOption = Annotated[int, typer.Option(metavar="N", help="Picks the opening and the bots' random choices.")]
 BankOption = Annotated[
-    int | None, typer.Option(metavar="N", help="Each side's Token Bank.  [default: 6000]", show_default=False)
+    int | None,
+    typer.Option(metavar="N", help="Each agent's Token Bank.  [default: 6000]", show_default=False),
+]
+OutOption = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="The Command Log.  [default: a new file in matches/]")
+]
+RetriesOption = Annotated[
+    int, typer.Option(min=0, metavar="N", help="Retries of a failed call before the match is suspended.")
+]
+SETTING = "such as pacing=even or key_env=MY_KEY. Repeatable."
+SettingsOption = Annotated[
+    list[str] | None, typer.Option("-a", "--set", metavar="KEY=VALUE", help=f"An agent's setting, {SETTING}")
 ]
 
 _TEXT_SETTINGS = ("name", "key_env")

@@ -8,10 +8,9 @@ from rich.table import Table
 from rich.text import Text
 
 from tokenbrawl.replays.log import Log
+from tokenbrawl.replays.summary import REASONS
 from tokenbrawl.server.cli.terminal import SIDE_MARKS, SIDE_STYLES, complain, dollars, one_line
 from tokenbrawl.sim.solving import TooLarge
-
-_REASONS = {"ko": "by knockout", "health": "on health", "position": "on position"}
 
 
 def graded_summary(log: Log) -> dict[str, Any]:
@@ -53,7 +52,7 @@ def _headline(summary: Mapping[str, Any], decisions: int) -> str:
     side = scores.index(max(scores))
     name = one_line(summary["agents"][side]["name"])
     return (
-        f"{name} ({SIDE_MARKS[side]}) wins {_REASONS.get(reason, reason)} after {decisions} decision points."
+        f"{name} ({SIDE_MARKS[side]}) wins {REASONS.get(reason, reason)} after {decisions} decision points."
     )
 
 

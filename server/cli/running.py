@@ -16,12 +16,13 @@ from tokenbrawl.replays.writer import LogWriter
 from tokenbrawl.server.cli.live import STOPPING, Scoreboard
 from tokenbrawl.server.cli.terminal import complain, console
 from tokenbrawl.server.probe import probe
-from tokenbrawl.server.referee import Suspended
+from tokenbrawl.server.referee import Observer, Suspended
 from tokenbrawl.server.retry import Patience, for_this_terminal
 from tokenbrawl.server.setup import AgentSpec, Bout, enter
 from tokenbrawl.sim.games import load_game
 
 SUSPENDED = 3
+INTERRUPTED = "Interrupted."
 
 
 def agents_print_to_stderr() -> AbstractContextManager[Any]:
@@ -29,13 +30,15 @@ def agents_print_to_stderr() -> AbstractContextManager[Any]:
     return redirect_stdout(sys.stderr)
 
 
-def run(bout: Bout, out: Path | None, retries: int = Patience.retries) -> Log:
+def run(bout: Bout, out: Path | None, retries: int = Patience.retries, opened: Observer | None = None) -> Log:
     """Play a match to its end, or exit with the status of a suspension."""
     at_terminal = sys.stderr.isatty()
     patience = for_this_terminal(retries)
     slow = not all(contender.player.instant for contender in bout.contenders)
     with bout.open(out) as writer:
         log = writer.log
+        if opened:
+            opened(log)
         if log.finished:
             complain(f"{log.path} holds this match, finished. Nothing was played again.")
             return log
@@ -51,9 +54,9 @@ def run(bout: Bout, out: Path | None, retries: int = Patience.retries) -> Log:
             ):
                 return asyncio.run(_play(bout, writer, patience, board))
         except Suspended as suspended:
-            _suspend(log, str(suspended))
+            suspend(log, str(suspended))
         except (KeyboardInterrupt, asyncio.CancelledError):
-            _suspend(log, "Interrupted.")
+            suspend(log, INTERRUPTED)
 
 
 async def _play(bout: Bout, writer: LogWriter, patience: Patience, board: Scoreboard) -> Log:
@@ -79,15 +82,17 @@ async def _play(bout: Bout, writer: LogWriter, patience: Patience, board: Scoreb
         await bout.close()
 
 
-def _suspend(log: Log, cause: str) -> NoReturn:
-    if log.match.steps or any(ruling.metering != "none" for ruling in log.match.pending.values()):
+def suspend(log: Log, cause: str) -> NoReturn:
+    if len(log.match.steps) > log.match.inherited or any(
+        ruling.metering != "none" for ruling in log.match.pending.values()
+    ):
         cure = f"Suspended, with its replies in {log.path}. Run the same command to resume."
     else:
         cure = "Suspended before the first reply. Run the command again when that is put right."
     complain(cause, cure)
     # Python would wait at exit for a user's agent that is stuck in its thread.
     for thread in threading.enumerate():
-        if thread.name.startswith("tokenbrawl-agent") and cause == "Interrupted.":
+        if thread.name.startswith("tokenbrawl-agent") and cause == INTERRUPTED:
             os._exit(SUSPENDED)
     raise typer.Exit(SUSPENDED)
 

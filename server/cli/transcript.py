@@ -26,6 +26,11 @@ def print_transcript(out: Console, log: Log, full: bool = False) -> None:
     )
     for side, info in enumerate(header["agents"]):
         out.print(Text.assemble(_mark(side), f"  {one_line(info['name'])} ({info['kind']})"))
+    if origin := summary["origin"]:
+        players = " and ".join(map(one_line, origin["agents"]))
+        out.print(
+            f"Taken over at decision {origin['index']} of {one_line(origin['log'])}, where {players} played."
+        )
     for index, (state, moves, rulings) in enumerate(match.steps):
         out.print(Text.assemble(f"\n{index:>3}  ", (match.game.sketch(state, SIDE_MARKS), "bold")))
         _print_faults(out, log, index)

@@ -1,37 +1,54 @@
 """The commands that call agents: `demo`, `match` and `probe`."""
 
+import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from tokenbrawl.server.cli.options import (
+    SETTING,
     BankOption,
     GameOption,
+    OutOption,
+    RetriesOption,
     RulesOption,
     SeedOption,
+    SettingsOption,
     agent_settings,
     opening_of,
 )
 from tokenbrawl.server.cli.terminal import JsonFlag, console, dollars, one_line, print_json
-
-OutOption = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="The Command Log.  [default: a new file in matches/]")
-]
-_SETTING = "such as pacing=even or key_env=MY_KEY. Repeatable."
+from tokenbrawl.sim.errors import InputError
 
 
-def demo(seed: SeedOption = 6, out: OutOption = None, as_json: JsonFlag = False) -> None:
-    """Play two scripted stand-ins, with no key or network."""
-    from tokenbrawl.server.cli import running, transcript
+def demo(
+    seed: SeedOption = 6,
+    out: OutOption = None,
+    no_window: Annotated[bool, typer.Option("--no-window", help="Print the transcript instead.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Watch two scripted stand-ins fight, with no key or network."""
+    from tokenbrawl.server.cli import outcome, running, transcript, view
     from tokenbrawl.server.setup import arrange
     from tokenbrawl.sim.games import load_game
 
     log = running.run(arrange(load_game("fighter"), ("standin:saver", "standin:spender"), seed), out)
     if as_json:
         print_json(log.summary(grades=True) | {"log": str(log.path)})
-    else:
+    elif no_window or not _has_display():
         transcript.print_transcript(console(), log)
+    else:
+        outcome.print_outcome(console(), log, log.summary(grades=True))
+        assert log.path is not None
+        view.watch(log.path)
+
+
+def _has_display() -> bool:
+    from tokenbrawl.viewer.window import has_display
+
+    return has_display()
 
 
 def match(
@@ -48,14 +65,13 @@ def match(
     out: OutOption = None,
     set_a: Annotated[
         list[str] | None,
-        typer.Option("-a", "--set-a", metavar="KEY=VALUE", help=f"A setting for A, {_SETTING}"),
+        typer.Option("-a", "--set-a", metavar="KEY=VALUE", help=f"A setting for A, {SETTING}"),
     ] = None,
     set_b: Annotated[
         list[str] | None, typer.Option("-b", "--set-b", metavar="KEY=VALUE", help="A setting for B.")
     ] = None,
-    retries: Annotated[
-        int, typer.Option(min=0, metavar="N", help="Retries of a failed call before the match is suspended.")
-    ] = 6,
+    retries: RetriesOption = 6,
+    watch: Annotated[bool, typer.Option("--watch", help="Show the match live, in a window.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Play one match, or resume it, and write its Command Log.
@@ -69,14 +85,17 @@ def match(
       openrouter:MODEL  ollama:MODEL  groq:MODEL  gemini:MODEL
       python:FILE_OR_MODULE:CLASS
     """
-    from tokenbrawl.server.cli import outcome, running
+    from tokenbrawl.server.cli import outcome, running, view
     from tokenbrawl.server.setup import arrange
     from tokenbrawl.sim.games import load_game
 
+    if watch and not _has_display():
+        raise InputError("There is no display for --watch. Leave it out, and `export` the log afterwards.")
     specs = (agent_settings(a, set_a), agent_settings(b, set_b))
     with running.agents_print_to_stderr():
         bout = arrange(load_game(game, rules), specs, seed, opening_of(opening), bank, prompt)
-    log = running.run(bout, out, retries)
+    windows = []
+    log = running.run(bout, out, retries, (lambda log: windows.append(view.spectate(log))) if watch else None)
     if as_json:
         print_json(log.summary() | {"log": str(log.path)})
     else:
@@ -85,13 +104,15 @@ def match(
         outcome.print_outcome(
             screen, log, outcome.graded_summary(log) if screen.is_terminal else log.summary()
         )
+    sys.stdout.flush()
+    with suppress(KeyboardInterrupt):
+        for window in windows:
+            window.wait()
 
 
 def probe(
     agent: Annotated[str, typer.Argument(metavar="AGENT")],
-    settings: Annotated[
-        list[str] | None, typer.Option("-a", "--set", metavar="KEY=VALUE", help=f"A setting, {_SETTING}")
-    ] = None,
+    settings: SettingsOption = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Check with three calls that an agent is fit to play.

@@ -1,0 +1,138 @@
+"""The commands that open a window: `watch` and `play`."""
+
+import subprocess
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from tokenbrawl.server.cli.options import (
+    BankOption,
+    OutOption,
+    RetriesOption,
+    RulesOption,
+    SettingsOption,
+    agent_settings,
+)
+from tokenbrawl.server.cli.terminal import JsonFlag, complain, console, print_json
+from tokenbrawl.sim.errors import InputError
+
+if TYPE_CHECKING:
+    from tokenbrawl.replays.log import Log
+    from tokenbrawl.server.cli.seats import FileSeat
+
+
+class SideName(StrEnum):
+    A = "A"
+    B = "B"
+
+
+def watch(
+    path: Annotated[Path, typer.Argument(metavar="LOG_OR_FOLDER")],
+    tick: Annotated[int, typer.Option(min=0, metavar="N", help="Start at this tick.")] = 0,
+) -> None:
+    """Replay a match in a window, or pick one from a folder. Press H there for the controls."""
+    from tokenbrawl.server.cli.seats import seats
+    from tokenbrawl.viewer import window
+    from tokenbrawl.viewer.duel import brancher
+    from tokenbrawl.viewer.film import Feed
+    from tokenbrawl.viewer.picker import Picker, logs_in
+    from tokenbrawl.viewer.replay import Replay
+    from tokenbrawl.viewer.sources import FileSource
+
+    if not path.exists():
+        raise InputError(f"{path} does not exist.")
+    if path.is_dir() and not logs_in(path):
+        raise InputError(f"There is no .tbr file under {path}.")
+    window.require_display()
+    feed = None if path.is_dir() else Feed(FileSource(path))
+    if feed:
+        feed.opened()
+    with seats() as opened:
+
+        def first(frame: window.Window) -> window.Screen:
+            branch = brancher(frame, opened.take_over)
+            return Replay(frame, feed, branch, tick) if feed else Picker(frame, path, branch)
+
+        window.show(first)
+    _name_takeovers(opened.all)
+
+
+def _name_takeovers(taken: list["FileSeat"]) -> None:
+    for path, log in {seat.log.path: seat.log for seat in taken}.items():
+        complain(f"Your takeover is in {path}{'' if log.finished else ', unfinished'}.")
+
+
+def spectate(log: "Log") -> subprocess.Popen[bytes]:
+    """Follow a running match from another process, so that nothing in the window can cost a reply."""
+    tick = len(log.match.steps) * log.header["rules"]["interval"] * (not log.finished)
+    command = [
+        sys.executable,
+        "-P",
+        "-m",
+        "tokenbrawl.server",
+        "watch",
+        f"--tick={tick}",
+        "--",
+        str(log.path),
+    ]
+    return subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
+
+
+def play(
+    opponent: Annotated[str, typer.Argument(metavar="OPPONENT", help="Any agent that `match` takes.")],
+    side: Annotated[
+        SideName, typer.Option(case_sensitive=False, help="Yours. A is on the left.")
+    ] = SideName.A,
+    name: Annotated[str, typer.Option("--name", metavar="NAME", help="Yours, for the log.")] = "player",
+    rules: RulesOption = None,
+    seed: Annotated[int | None, typer.Option(metavar="N", help="Picks the opening.  [default: 0]")] = None,
+    bank: BankOption = None,
+    origin: Annotated[
+        Path | None, typer.Option("--from", metavar="LOG", help="Take over in this match.")
+    ] = None,
+    decision: Annotated[int | None, typer.Option(metavar="N", help="Where to take over.")] = None,
+    out: OutOption = None,
+    settings: SettingsOption = None,
+    retries: RetriesOption = 6,
+    as_json: JsonFlag = False,
+) -> None:
+    """Fight an agent yourself, in a window. Run it again to resume a match that you left."""
+    from tokenbrawl.replays.log import read_log
+    from tokenbrawl.server import person
+    from tokenbrawl.server.cli import outcome, running
+    from tokenbrawl.server.cli.seats import FileSeat, seats
+    from tokenbrawl.server.setup import enter
+    from tokenbrawl.sim.games import load_game
+    from tokenbrawl.viewer import window
+    from tokenbrawl.viewer.duel import Duel, brancher
+
+    if (origin is None) != (decision is None):
+        raise InputError("--from and --decision go together.")
+    if origin and (rules is not None or seed is not None):
+        raise InputError("A takeover has its origin's rules and seed. Leave out --rules and --seed.")
+    if not window.has_display():
+        raise InputError("There is no display to open a window on, and `play` needs one.")
+    spec, yours = agent_settings(opponent, settings), list(SideName).index(side)
+    if bank is not None:
+        spec.setdefault("bank", bank)
+    with running.agents_print_to_stderr(), seats() as opened:
+        if origin and decision is not None:
+            bout = person.taking_over(read_log(origin), origin.name, decision, yours, spec, name)
+        else:
+            game = load_game("fighter", rules)
+            bout = person.against(game, enter(spec, game), yours, name, seed or 0)
+        opened.all.append(FileSeat(bout, out, retries))
+        window.show(lambda frame: Duel(frame, opened.all[0], brancher(frame, opened.take_over)))
+    if not opened.all:
+        raise typer.Abort
+    seat, *taken = opened.all
+    _name_takeovers(taken)
+    if not seat.log.finished:
+        running.suspend(seat.log, seat.stopped or running.INTERRUPTED)
+    if as_json:
+        print_json(outcome.graded_summary(seat.log) | {"log": str(seat.log.path)})
+    else:
+        outcome.print_outcome(console(), seat.log, outcome.graded_summary(seat.log))

@@ -1,0 +1,140 @@
+"""A person in a match. The referee runs in a thread of its own, since a window needs the main one."""
+
+import asyncio
+import threading
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, cast
+
+from tokenbrawl.agents.player import Agent, Player
+from tokenbrawl.agents.turn import Turn
+from tokenbrawl.replays.log import Log
+from tokenbrawl.replays.records import Origin, Side
+from tokenbrawl.server.referee import Suspended
+from tokenbrawl.server.retry import Halted, Patience
+from tokenbrawl.server.setup import AgentSpec, Bout, Contender, enter
+from tokenbrawl.sim.answer import Answer, storable
+from tokenbrawl.sim.errors import InputError
+from tokenbrawl.sim.game import Game
+from tokenbrawl.sim.solving import TooLarge
+
+DEFAULT_NAME = "player"
+
+
+class Person(Player):
+    def __init__(self, name: str) -> None:
+        super().__init__(name, "person", "person", "person")
+        self._choices: defaultdict[int, asyncio.Queue[str]] = defaultdict(asyncio.Queue)
+        self._gone = False
+
+    def choose(self, decision: int, action: str) -> None:
+        self._choices[decision].put_nowait(action)
+
+    def leave(self) -> None:
+        self._gone = True
+        for queue in self._choices.values():
+            queue.put_nowait("")
+
+    async def join(self) -> Agent:
+        async def act(turn: Turn) -> Answer:
+            if self._gone or not (action := await self._choices[turn.index].get()):
+                raise Halted
+            return Answer(f"ACTION: {action}")
+
+        return act
+
+
+def against(game: Game[Any], opponent: Contender, side: int, name: str, seed: int) -> Bout:
+    if not 1 <= len(name.strip()) <= 64:
+        raise InputError("Your name must have 1 to 64 characters.")
+    person = Person(storable(name.strip()))
+    contenders = [opponent]
+    contenders.insert(side, Contender(person, cast(Side, person.info | {"bank": None, "pacing": "own"})))
+    return Bout(game, contenders, seed)
+
+
+def taking_over(
+    log: Log, log_name: str, decision: int, side: int, opponent: AgentSpec | None, name: str = DEFAULT_NAME
+) -> Bout:
+    """A match that branches from `log` where `side` last chose, at or before `decision`.
+
+    The opponent has the bank that was left. Unless one is named it is free, so that no key press costs money.
+    """
+    match, game, header = log.match, log.match.game, log.header
+    states = [step.state for step in match.steps] + ([] if match.result else [match.state])
+    if not 0 <= decision < len(states):
+        raise InputError(f"{log_name} has decisions 0 to {len(states) - 1}, not {decision}.")
+    while side not in game.to_act(states[decision]):
+        decision -= 1
+    steps, other = match.steps[:decision], header["agents"][1 - side]
+    banks = [other["bank"], *(r.bank for step in steps for r in step.rulings if r.side != side)]
+    if opponent is not None:
+        contender = enter(opponent, game, banks[-1])
+    elif other["kind"] in ("bot", "stand-in") and other["provider"] in ("bot", "standin"):
+        same = {"agent": f"{other['provider']}:{other['model']}", "pacing": other["pacing"]}
+        contender = enter(same, game, banks[-1])
+    else:
+        try:
+            contender = enter("bot:oracle", game)
+        except TooLarge:
+            contender = enter("bot:spacing", game)
+    origin: Origin = {
+        "log": storable(log_name),
+        "hash": log.end["hash"] if log.end else None,
+        "agents": [agent["name"] for agent in header["agents"]],
+        "moves": [list(step.moves) for step in steps],
+    }
+    return replace(against(game, contender, side, name, header["seed"]), opening=match.opening, origin=origin)
+
+
+class Sitting:
+    """A running match with a person in it. Call its methods from the thread that made it."""
+
+    def __init__(self, bout: Bout, out: Path | None, retries: int = Patience.retries) -> None:
+        players = [contender.player for contender in bout.contenders]
+        self._person = next(player for player in players if isinstance(player, Person))
+        self.side = players.index(self._person)
+        self.stopped = ""
+        self._writer = bout.open(out)
+        self.log = self._writer.log
+        self._loop = asyncio.new_event_loop()
+        self._task = self._loop.create_task(self._play(bout, Patience(retries, grace=None)))
+        self._left = False
+        self._thread = threading.Thread(target=self._run, daemon=True)
+        self._thread.start()
+
+    def _run(self) -> None:
+        with self._writer, suppress(asyncio.CancelledError), asyncio.Runner(loop_factory=lambda: self._loop):
+            self._loop.run_until_complete(self._task)
+
+    async def _play(self, bout: Bout, patience: Patience) -> None:
+        try:
+            with suppress(Halted):
+                await bout.play(self._writer, patience)
+        except Suspended as suspended:
+            self.stopped = str(suspended)
+        finally:
+            await bout.close()
+
+    def choose(self, decision: int, action: str) -> None:
+        with suppress(RuntimeError):  # The match has stopped.
+            self._loop.call_soon_threadsafe(self._person.choose, decision, action)
+
+    def leave(self) -> None:
+        """Stop. A reply in flight is still waited for and logged."""
+
+        def stop() -> None:
+            self._task.cancel()
+            self._person.leave()
+
+        if not self._left:
+            self._left = True
+            with suppress(RuntimeError):
+                self._loop.call_soon_threadsafe(stop)
+
+    def wait(self, seconds: float | None = None) -> bool:
+        """Whether the match has stopped and its log is closed."""
+        self._thread.join(seconds)
+        return not self._thread.is_alive()

@@ -1,0 +1,97 @@
+"""The screen in which a person plays: a replay of a growing log, with actions to choose."""
+
+import pygame
+
+from tokenbrawl.sim.errors import TokenbrawlError
+from tokenbrawl.viewer import action_bar
+from tokenbrawl.viewer.film import Feed, Film
+from tokenbrawl.viewer.replay import Branch, Replay
+from tokenbrawl.viewer.seat import Seat, TakeOver
+from tokenbrawl.viewer.theme import MARKS, SIDES
+from tokenbrawl.viewer.window import Window
+
+
+def brancher(window: Window, take_over: TakeOver) -> Branch:
+    def branch(film: Film, decision: int, side: int) -> str:
+        if film.grading.loading:
+            return "The opponent needs the solver, which is still at work. Try again in a moment"
+        try:
+            window.push(Duel(window, take_over(film.log, decision, side), branch))
+        except TokenbrawlError as error:
+            return str(error)
+        return ""
+
+    return branch
+
+
+class Duel(Replay):
+    poll_every = 1
+
+    def __init__(self, window: Window, seat: Seat, branch: Branch) -> None:
+        self._seat = seat
+        self._chosen = -1
+        super().__init__(window, Feed(seat.source), branch)
+        self.playback.seek(0 if self.film.over else self.film.last, self.film.last)
+        self.view.secret, self.notice = not self.film.over, ""
+
+    def _lay_out(self, size: tuple[int, int]) -> None:
+        super()._lay_out(size)
+        self.actions = action_bar.ActionBar(self.film.rules, self.board.layout.footer, self.board.layout.u)
+        if self.view.secret:
+            self.toolbar.buttons.clear()
+
+    def _footer(self) -> int:
+        return action_bar.HEIGHT if self.view.secret else super()._footer()
+
+    def legal(self) -> tuple[str, ...]:
+        """What the person may choose now. Nothing, until the last exchange has been seen."""
+        match, side = self.film.log.match, self._seat.side
+        asked = not self.film.over and side in match.waiting() and self._chosen < len(match.steps)
+        ready = asked and self.playback.frame == self.film.last and not (self._seat.stopped or self.helping)
+        return match.game.legal(match.state, side) if ready else ()
+
+    def handle(self, event: pygame.Event) -> None:
+        action = self.actions.action_for(event) if self.view.secret and not self.helping else None
+        if action is None:
+            super().handle(event)
+        elif action in self.legal():
+            self._chosen, self.playback.paused, self.notice = len(self.film.steps), False, ""
+            self._seat.choose(self._chosen, action)
+        elif self.legal():
+            self.say(f"Not enough meter for {action}")
+        elif self.playback.paused:
+            self.do("end")
+
+    def do(self, command: str) -> None:
+        if command.startswith("take") and self.view.secret:
+            self.say("Finish this match first, or leave it with Esc")
+        else:
+            super().do(command)
+
+    def beat(self) -> bool:
+        changed = super().beat()
+        if self.film.over and self.playback.frame == self.film.last:
+            self.view.secret = False
+        return changed or (bool(self._seat.stopped) and self._beats % 30 == 0)
+
+    def status(self) -> str:
+        if self._seat.stopped:
+            return f"Suspended. {self._seat.stopped}"
+        if self.view.secret and self.playback.paused and self.playback.frame < self.film.last:
+            return self.notice or "Paused. Space plays on, and End goes back to the fight"
+        return super().status()
+
+    def _waiting(self) -> str:
+        side = self._seat.side
+        if self.legal():
+            return f"Your move as {MARKS[side]}, on the {('left', 'right')[side]}: press a number, or click"
+        return f"Waiting for {self.film.sides[1 - side]['name']}"
+
+    def _draw_footer(self, surface: pygame.Surface) -> None:
+        if self.view.secret:
+            self.actions.draw(surface, self.legal(), self._mouse, SIDES[self._seat.side])
+        else:
+            super()._draw_footer(surface)
+
+    def close(self) -> None:
+        self._seat.leave()

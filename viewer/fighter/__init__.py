@@ -1,0 +1,1 @@
+"""The fighter on screen."""

@@ -1,0 +1,133 @@
+"""The two fighters' armour, as plates on bones.
+
+On the torso, head and foot, x is forward and y is up. Along a limb, x runs from the body outward.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tokenbrawl.viewer.theme import SIDES, Colour
+
+Points = NDArray[np.complex128]
+LIGHT: Colour = (255, 255, 254)
+"""Stands for the colour of the eyes, which shows the fighter's state."""
+JOINT: Colour = (58, 60, 92)
+_GLASS: Colour = (18, 20, 44)
+_EDGE = 2.2
+
+
+class Plate(NamedTuple):
+    """`rim` is the outline; a plate without one is a flat marking."""
+
+    points: Points
+    rim: Points | None
+    colour: Colour
+
+
+class Costume(NamedTuple):
+    bones: Mapping[str, Sequence[Plate]]
+    core: complex
+    """Where the token sits on the chest."""
+    scarf: Colour | None
+
+
+def _rounded(corners: Sequence[complex], cuts: int) -> Points:
+    points = np.array(corners, np.complex128)
+    for _ in range(cuts):
+        step = np.roll(points, -1) - points
+        points = np.column_stack((points + 0.22 * step, points + 0.78 * step)).ravel()
+    return points
+
+
+def plate(colour: Colour, *corners: complex, cuts: int = 1) -> Plate:
+    points = _rounded(corners, cuts)
+    along = np.roll(points, -1) - points
+    turning = np.sign(np.sum((points.conj() * along).imag))
+    normals = -1j * turning * along / abs(along)
+    mitres = normals + np.roll(normals, 1)
+    return Plate(points, points + 2 * _EDGE * mitres / np.maximum(abs(mitres) ** 2, 0.8), colour)
+
+
+def mark(colour: Colour, *corners: complex, cuts: int = 0) -> Plate:
+    return Plate(_rounded(corners, cuts), None, colour)
+
+
+def limb(colour: Colour, start: float, end: float, near: float, far: float) -> Plate:
+    """A tapered plate along a bone, with its half-widths at each end."""
+    swell, wide = start + (end - start) * 0.35, max(near, far, (near + far) * 0.56)
+    side = (start + near * 0.8j, swell + wide * 1j, end + far * 1j)
+    return plate(colour, *side, *(point.conjugate() for point in reversed(side)))
+
+
+def ball(colour: Colour, centre: complex, radius: float) -> Plate:
+    return plate(colour, *(centre + radius * 1j ** (turn / 3) for turn in range(12)), cuts=0)
+
+
+def _runner() -> Costume:
+    """Slim and quick, with a visor, a swept fin and a scarf."""
+    blue, pale, navy = SIDES[0], (238, 246, 255), (40, 92, 196)
+    bones = {
+        "torso": (
+            plate(JOINT, -8 + 0j, 9 + 0j, 10 + 30j, -9 + 30j, cuts=0),
+            plate(navy, -15 + 10j, 15 + 10j, 14 - 6j, 2 - 14j, -14 - 7j),
+            plate(blue, -11 + 18j, 12 + 16j, 24 + 40j, 18 + 58j, -16 + 58j, -21 + 42j),
+            plate(pale, -14 + 7j, 15 + 6j, 15 + 12j, -14 + 13j, cuts=0),
+        ),
+        "head": (
+            plate(navy, 6 + 34j, -12 + 44j, -36 + 48j, -16 + 26j, cuts=0),
+            plate(pale, -15 + 4j, 6 - 2j, 20 + 6j, 22 + 26j, 8 + 40j, -12 + 38j, -20 + 22j, cuts=2),
+            mark(_GLASS, -3 + 27j, 21 + 25j, 22 + 14j, 10 + 11j, -1 + 16j),
+            mark(LIGHT, 3 + 24j, 21 + 21j, 21 + 16j, 10 + 16j),
+            ball(blue, -9 + 19j, 5.5),
+            plate(pale, -17 + 7j, 14 + 3j, 15 - 6j, -16 - 5j),
+        ),
+        "upper arm": (limb(pale, 0, 33, 7, 6), plate(navy, -12 - 8j, -12 + 9j, 10 + 13j, 17, 10 - 13j)),
+        "forearm": (
+            limb(blue, -3, 27, 6.5, 9),
+            plate(pale, 24 - 9j, 24 + 9j, 42 + 11j, 46, 42 - 10j),
+        ),
+        "thigh": (limb(blue, -6, 46, 13, 8.5),),
+        "shin": (limb(pale, 0, 46, 9, 6), plate(navy, -9 + 2j, -2 + 12j, 14 + 8j, 9 - 7j, -5 - 8j)),
+        "foot": (plate(blue, -11 - 9j, 27 - 9j, 23 - 1j, 6 + 8j, -9 + 8j),),
+    }
+    return Costume(bones, 11 + 38j, pale)
+
+
+def _bruiser() -> Costume:
+    """Broad and heavy, with horns, a jaw and gauntlets."""
+    orange, cream, rust = SIDES[1], (255, 232, 190), (176, 72, 34)
+    bones = {
+        "torso": (
+            plate(JOINT, -36 + 30j, -22 + 26j, -20 + 70j, -33 + 72j),
+            plate(JOINT, -14 + 0j, 15 + 0j, 17 + 26j, -15 + 26j, cuts=0),
+            plate(rust, -20 + 9j, 20 + 9j, 19 - 9j, 2 - 16j, -19 - 9j),
+            plate(orange, -17 + 14j, 19 + 12j, 33 + 34j, 29 + 62j, -26 + 64j, -31 + 38j),
+            plate(cream, -19 + 5j, 20 + 4j, 21 + 13j, -19 + 14j, cuts=0),
+        ),
+        "head": (
+            plate(cream, 10 + 27j, 20 + 24j, 29 + 36j, 27 + 50j, 20 + 37j, cuts=0),
+            plate(orange, -15 + 0j, 20 + 0j, 22 + 26j, 10 + 35j, -14 + 33j),
+            mark(_GLASS, 0 + 25j, 21 + 23j, 21 + 12j, 0 + 13j),
+            mark(LIGHT, 3 + 23j, 11 + 19j, 11 + 15j, 3 + 16j),
+            mark(LIGHT, 14 + 19j, 20 + 22j, 20 + 16j, 14 + 15j),
+            plate(cream, -6 + 10j, 26 + 12j, 24 - 5j, -4 - 4j),
+            *(mark(JOINT, x + 8j, x + 2 + 8j, x + 2 + 0j, x + 0j) for x in (7, 12, 17)),
+            plate(cream, -3 + 24j, -8 + 36j, -9 + 52j, -19 + 38j, -14 + 22j, cuts=0),
+        ),
+        "upper arm": (limb(JOINT, 0, 34, 9, 8), plate(rust, -16 - 13j, -16 + 14j, 12 + 19j, 20, 12 - 18j)),
+        "forearm": (
+            limb(orange, -5, 26, 9, 14),
+            plate(cream, 20 - 14j, 20 + 14j, 44 + 16j, 50, 44 - 15j),
+            mark(rust, 21 - 11j, 25 - 13j, 25 + 13j, 21 + 11j),
+        ),
+        "thigh": (limb(orange, -7, 46, 16, 11),),
+        "shin": (limb(rust, 0, 46, 11, 14), plate(cream, -10 + 3j, -3 + 15j, 14 + 13j, 13 - 6j, -5 - 9j)),
+        "foot": (plate(orange, -16 - 9j, 29 - 9j, 28 + 4j, 8 + 10j, -15 + 10j),),
+    }
+    return Costume(bones, 17 + 37j, None)
+
+
+COSTUMES = (_runner(), _bruiser())

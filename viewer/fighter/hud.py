@@ -1,0 +1,159 @@
+"""The top of the stage: names, health, meter, the Token Banks and the clock."""
+
+from math import pi, sin
+
+import pygame
+
+from tokenbrawl.sim.bank import REFLEX_CAP
+from tokenbrawl.viewer.fighter.motion import FORWARD, Motion
+from tokenbrawl.viewer.fighter.stage import Stage
+from tokenbrawl.viewer.film import Film, Purse
+from tokenbrawl.viewer.fonts import BOLD, DISPLAY
+from tokenbrawl.viewer.paint import chip, coin, scatter, shape, smooth
+from tokenbrawl.viewer.text import Pen
+from tokenbrawl.viewer.theme import (
+    CARD,
+    DIM,
+    GOLD,
+    INK,
+    LINE,
+    MARKS,
+    METER,
+    REFLEX,
+    SIDES,
+    WHITE,
+    Colour,
+    mix,
+)
+
+_MARGIN, _CLOCK, _SLANT = 22, 50, 0.3
+_HEALTH, _BANK = (36, 53), (62, 94)
+_TRAIL = 40
+
+
+class Half:
+    """One side's half of the display. Positions are in layout units from its own edge of the picture."""
+
+    def __init__(self, surface: pygame.Surface, stage: Stage, side: int) -> None:
+        self._surface, self._u, self._side, self._width = surface, stage.u, side, stage.width
+        self._inner = stage.width / 2 / stage.u - _CLOCK
+
+    def _at(self, x: float, y: float) -> complex:
+        return complex(self._width * self._side + FORWARD[self._side] * x * self._u, y * self._u)
+
+    def _write(
+        self, pen: Pen, text: str, x: float, y: float, inward: bool = True, room: float = 1e3
+    ) -> float:
+        """Returns the width. The text runs toward the middle from `x`, or else away from it."""
+        at, align = self._at(x, y), self._side if inward else 1 - self._side
+        sized = pen._replace(size=pen.size * self._u, edge=pen.edge * self._u)
+        return sized.write(self._surface, text, at.real, at.imag, align, room * self._u).width / self._u
+
+    def _band(self, colour: Colour, start: float, stop: float, top: float, bottom: float) -> None:
+        if stop > start:
+            lean = (bottom - top) * _SLANT / 2
+            corners = ((start - lean, top), (stop - lean, top), (stop + lean, bottom), (start + lean, bottom))
+            shape(self._surface, colour, (self._at(*corner) for corner in corners))
+
+    def _frame(self, edge: Colour, start: float, rows: tuple[int, int]) -> None:
+        self._band(edge, start - 3.5, self._inner + 3.5, rows[0] - 3, rows[1] + 3)
+        self._band(INK, start - 2, self._inner + 2, rows[0] - 1.5, rows[1] + 1.5)
+
+    def name(self, name: str, kind: str, meter: int, most: int) -> None:
+        u, side, at = self._u, self._side, self._at(_MARGIN - 6, 18)
+        x = _MARGIN + chip(self._surface, MARKS[side], at.real, at.imag, 13 * u, SIDES[side], side).width / u
+        pip = min(22, 90 / max(1, most))
+        for n in range(most):
+            stop = self._inner - 4 - n * pip
+            self._band(METER if n < meter else LINE, stop - pip * 0.8, stop, 14, 25)
+        end = self._inner - 8 - most * pip
+        if most:
+            end -= self._write(Pen(BOLD, 10, METER if meter else DIM), "METER", end - 2, 19, False)
+        x += self._write(Pen(DISPLAY, 23, WHITE), name, x, 16, room=end - x - 88)
+        at = self._at(x + 8, 18)
+        chip(self._surface, kind.upper(), at.real, at.imag, 10.5 * u, LINE, side)
+
+    def health(self, now: int, trailing: float, full: int) -> None:
+        start = _MARGIN + 34
+        length, colour = self._inner - start, SIDES[self._side]
+        self._frame(LINE, start, _HEALTH)
+        self._band(WHITE, start, start + length * trailing / full, *_HEALTH)
+        self._band(colour, start, start + length * now / full, *_HEALTH)
+        self._band(mix(colour, WHITE, 0.35), start - 1.6, start - 1.6 + length * now / full, 36, 42)
+        for n in range(1, full if full <= 30 else 0):
+            self._band(INK, start + length * n / full - 0.5, start + length * n / full + 0.5, *_HEALTH)
+        self._write(Pen(DISPLAY, 26 if full < 100 else 19, WHITE), str(now), start - 10, 43, False)
+
+    def no_bank(self, kind: str) -> None:
+        text = f"No Token Bank: a {kind} spends none" if kind in ("bot", "person") else "No Token Bank"
+        self._write(Pen(BOLD, 12, DIM), text, _MARGIN + 34, 72)
+
+    def bank(self, purse: Purse, frame: int) -> None:
+        start, middle = _MARGIN + 34, sum(_BANK) / 2
+        length = self._inner - start
+        if purse.reflex_for is not None:
+            self._reflex(start, purse.reflex_for)
+        else:
+            level, before = (start + length * tokens / purse.full for tokens in (purse.level, purse.before))
+            self._frame(mix(GOLD, INK, 0.3), start, _BANK)
+            self._band(mix(GOLD, INK, 0.88), start, self._inner, *_BANK)
+            self._band(WHITE, start, before, *_BANK)
+            self._band(GOLD, start, level, *_BANK)
+            self._band(mix(GOLD, (200, 120, 0), 0.35), start + 3.6, level + 3.6, _BANK[1] - 8, _BANK[1])
+            x = (
+                start
+                + 10
+                + self._write(Pen(DISPLAY, 29, WHITE, 2), f"{purse.level:,}", start + 8, middle - 1)
+            )
+            self._write(Pen(DISPLAY, 16, WHITE, 1.6), "TOKEN BANK", x + 4, middle + 2)
+            if spent := purse.before - purse.after:
+                self._write(Pen(DISPLAY, 23, GOLD, 2), f"\u2212{spent:,}", self._inner - 8, middle, False)
+        colour = GOLD if purse.reflex_for is None else REFLEX
+        pulse = 1.5 * sin(frame * 0.9) if purse.level > purse.after else 0
+        coin(self._surface, self._at(_MARGIN + 9, middle), (18 + pulse) * self._u, colour)
+
+    def _reflex(self, start: float, age: int) -> None:
+        self._frame(mix(REFLEX, WHITE, 1 - age / 30), start, _BANK)
+        self._band(mix(REFLEX, WHITE, 1 - age / 16), start, self._inner, *_BANK)
+        for n in range(int((self._inner - start) / 26)):
+            self._band(mix(REFLEX, INK, 0.55), start + 13 + n * 26, start + 26 + n * 26, *_BANK)
+        x = start + 10 + self._write(Pen(DISPLAY, 29, WHITE, 2.4), "REFLEX MODE", start + 8, 77)
+        self._write(Pen(DISPLAY, 17, WHITE, 2), f"{REFLEX_CAP} TOKENS A REPLY", x + 6, 80)
+
+    def coins(self, purse: Purse, age: float, head: complex) -> None:
+        """A reply's price flies from the bank to the fighter. `age` runs from 0 to 1 over an interval."""
+        if purse.before > purse.after:
+            source = self._at(
+                _MARGIN + 34 + (self._inner - _MARGIN - 34) * purse.before / purse.full, _BANK[1]
+            )
+            count = min(9, round(70 * (purse.before - purse.after) / purse.full))
+            for n in range(count):
+                share = (age - 0.32 * n / count) / 0.36
+                if 0 < share < 1:
+                    swerve = (scatter(n, self._side) - 0.5) * 70 * self._u * sin(pi * share)
+                    at = source + (head - source) * share**1.4 + swerve
+                    coin(self._surface, at, (8 - 3 * share) * self._u)
+
+
+def draw_hud(surface: pygame.Surface, stage: Stage, film: Film, motion: Motion, frame: int) -> None:
+    tick, rules, u = motion.tick(frame), motion.rules, stage.u
+    for side, info in enumerate(film.sides):
+        half, purse, trailing = Half(surface, stage, side), film.purse(frame, side), float(tick.health[side])
+        for then, event in motion.events(frame, _TRAIL):
+            if event.damage and event.side != side:
+                had = motion.tick(then - 1).health[side] if then else rules.health
+                trailing += min(had, event.damage) * (1 - smooth((frame - then) / _TRAIL * 2 - 1))
+        half.name(info["name"], info["kind"], tick.poses[side].meter, rules.max_meter)
+        half.health(tick.health[side], min(trailing, rules.health), rules.health)
+        if purse is None:
+            half.no_bank(info["kind"])
+        else:
+            age = (frame - film.decision(frame) * film.pace) / film.pace
+            half.coins(purse, age, stage.at(motion.place(frame, side), 176))
+            half.bank(purse, frame)
+    middle, left = stage.width / 2, rules.decisions - min(frame // film.pace, len(film.steps))
+    outline = (-40 + 8j, 40 + 8j, 34 + 62j, 78j, -34 + 62j)
+    shape(surface, LINE, (middle + point * u for point in outline))
+    shape(surface, CARD, (middle + ((point - 40j) * 0.93 + 40j) * u for point in outline))
+    Pen(DISPLAY, 42 * u, WHITE if left > 5 else GOLD).write(surface, str(left), middle - u, 31 * u, 0.5)
+    Pen(BOLD, 10 * u, DIM).write(surface, "TO GO", middle, 59 * u, 0.5)

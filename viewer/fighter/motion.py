@@ -1,0 +1,211 @@
+"""From the simulation's ticks to where each fighter is, and how it stands, in any frame."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from math import pi, sin
+from typing import NamedTuple
+
+from tokenbrawl.sim.fighter.game import Fighter, Tick
+from tokenbrawl.sim.fighter.rules import ADVANCE, BLOCK, RETREAT, STAND, Attack
+from tokenbrawl.sim.fighter.ticks import GUARD, LANDED, STUNNED, Event, Pose
+from tokenbrawl.viewer.fighter import poses
+from tokenbrawl.viewer.fighter.poses import CELL, Posture, Style
+from tokenbrawl.viewer.film import Film
+from tokenbrawl.viewer.paint import ease_out, smooth, unit
+
+WAITING = "(waiting)"
+FORWARD = (1, -1)
+_CHEST = 24
+"""From a fighter's middle to where a blow lands."""
+_APART = 96
+_STEP_BEFORE, _STEP_AFTER, _FREEZE, _SLIDE, _BLEND = 7, 4, 3, 14, 5
+
+
+class Strike(NamedTuple):
+    """An attack on show. `age` counts from its first active frame, and `end` is how far it goes."""
+
+    attack: Attack
+    style: Style
+    age: int
+    lasts: int
+    end: float
+
+
+class Figure(NamedTuple):
+    x: float
+    posture: Posture
+    pose: Pose
+    strike: Strike | None
+
+
+class Motion:
+    def __init__(self, film: Film) -> None:
+        game = film.log.match.game
+        assert isinstance(game, Fighter)
+        self.rules = film.rules
+        self._film = film
+        self.styles = poses.styles_for(self.rules.attacks)
+        self._trace = lru_cache(maxsize=16)(lambda index: game.trace(*film.steps[index][:2]))
+
+    @property
+    def played(self) -> int:
+        return len(self._film.steps) * self.rules.interval
+
+    def tick(self, frame: int) -> Tick:
+        """The simulation in a frame. Past its last tick, the fighters carry on with what they were doing."""
+        if frame < self.played:
+            index, tick = divmod(max(0, frame), self.rules.interval)
+            return self._trace(index)[tick]
+        state, past = self._film.log.match.state, frame - self.played
+        if self._film.over:
+            last = self.tick(self.played - 1).poses
+            return Tick(tuple(pose._replace(frame=pose.frame + past + 1) for pose in last), state.health, ())
+        stills = (Pose(s.cell, s.meter, s.attack or WAITING, s.frame) for s in state.situation)
+        return Tick(tuple(stills), state.health, ())
+
+    def events(self, frame: int, within: int) -> Iterator[tuple[int, Event]]:
+        """What happened in the last so many frames, each with its frame."""
+        for then in range(max(0, frame - within + 1), min(frame + 1, self.played)):
+            for event in self.tick(then).events:
+                yield then, event
+
+    def ending(self) -> int | None:
+        """The frame of the knockout blow, or the one on which time runs out."""
+        if not self._film.over:
+            return None
+        frames = range(self.played - self.rules.interval, self.played)
+        return next((frame for frame in frames if 0 in self.tick(frame).health), self.played)
+
+    def place(self, frame: int, side: int) -> float:
+        """The middle of a fighter, from the stage's left edge. It slides where the simulation jumps."""
+        interval, first = self.rules.interval, max(0, frame - _FREEZE - _SLIDE)
+        cell = self._cell_before(first, side)
+        x = float(cell)
+        # A step is seen to start before it counts, but never before it was chosen.
+        for then in range(first, min(frame + _STEP_BEFORE, frame - frame % interval + interval - 1) + 1):
+            tick = self.tick(then)
+            if moved := tick.poses[side].cell - cell:
+                cell += moved
+                if tick.poses[side].doing == STUNNED:
+                    x += moved * ease_out((frame - then - _FREEZE) / _SLIDE)
+                else:
+                    start = max(then - _STEP_BEFORE, then - then % interval)
+                    x += moved * smooth((frame - start) / (then + _STEP_AFTER - start))
+        return (x + 0.5) * CELL
+
+    def _cell_before(self, frame: int, side: int) -> int:
+        return self.tick(frame - 1).poses[side].cell if frame else self._film.log.header["opening"][side]
+
+    def distance(self, frame: int) -> float:
+        return self.place(frame, 1) - self.place(frame, 0)
+
+    def figures(self, frame: int) -> list[Figure]:
+        places, tick = [self.place(frame, side) for side in (0, 1)], self.tick(frame)
+        acts = [self._blended(frame, side) for side in (0, 1)]
+        # Two lunges, or a lunge and a step, must not carry one body into the other.
+        lunges = sum(max(0, posture.lunge) for posture, _ in acts)
+        allowed = unit((places[1] - places[0] - _APART) / lunges) if lunges else 1
+        return [
+            Figure(x + FORWARD[side] * posture.lunge * allowed, posture, tick.poses[side], strike)
+            for side, (x, (posture, strike)) in enumerate(zip(places, acts, strict=True))
+        ]
+
+    def _blended(self, frame: int, side: int) -> tuple[Posture, Strike | None]:
+        pose = self.tick(frame).poses[side]
+        posture, strike = self._act(frame, side)
+        attack = self.rules.attacks.get(pose.doing)
+        length = min(_BLEND, attack.startup) if attack else _BLEND
+        if pose.frame < length and frame > pose.frame and pose.doing != LANDED:
+            before = self._act(frame - pose.frame - 1, side)[0]
+            if pose.doing == STUNNED:
+                posture = posture._replace(lunge=posture.lunge if strike else before.lunge)
+            else:
+                posture = before.toward(posture, (pose.frame + 1) / (length + 1))
+        ending = self.ending()
+        if ending is not None and frame >= ending:
+            posture = self._finale(posture, frame - ending, side)
+        return posture, strike
+
+    def _finale(self, posture: Posture, age: int, side: int) -> Posture:
+        match = self._film.log.match
+        assert match.result is not None
+        if not match.state.health[side]:
+            if age < 8:
+                return poses.REELING
+            flight = unit((age - 8) / 26)
+            body = poses.REELING.toward(poses.FLUNG, ease_out(flight * 2.5))
+            body = body.toward(poses.FALLEN, smooth(flight * 2 - 1))
+            return body.raised(52 * sin(pi * flight) + 9 * sin(pi * unit((age - 34) / 10)))
+        final = {0.0: poses.KNEELING, 1.0: poses.VICTORIOUS}.get(match.result.scores[side], poses.STANDING)
+        return posture.toward(final, smooth((age - 36) / 16))
+
+    def _act(self, frame: int, side: int) -> tuple[Posture, Strike | None]:
+        pose = self.tick(frame).poses[side]
+        doing, age, ready = pose.doing, pose.frame, _breathing(poses.READY, frame, side)
+        if doing in self.rules.attacks:
+            return self._attacking(frame, pose, ready)
+        if doing in (LANDED, STUNNED):
+            return self._after_contact(frame - age, age, side, ready)
+        if doing in (BLOCK, GUARD):
+            blows = [then for then, event in self.events(frame, 14) if event.kind == "blocked"]
+            jolt = 1 - smooth((frame - blows[-1]) / 14) if blows else 0
+            return _breathing(poses.BLOCKING, frame, side).toward(poses.BRACED, jolt), None
+        if doing in (ADVANCE, RETREAT):
+            tick = self.rules.advance_tick if doing == ADVANCE else self.rules.retreat_tick
+            start = max(0, tick - _STEP_BEFORE - 2)
+            swing = sin(pi * unit((age - start) / (tick + _STEP_AFTER + 3 - start)))
+            return ready.toward(poses.STEP_IN if doing == ADVANCE else poses.STEP_BACK, swing), None
+        return _breathing(poses.STANDING, frame, side) if doing == STAND else ready, None
+
+    def _extended(self, name: str, room: float) -> tuple[Posture, float]:
+        """An attack at full stretch, and how far it goes: to the opponent, or to the end of its reach."""
+        style, end = self.styles[name], min(room, self.rules.attacks[name].reach * CELL) - _CHEST
+        lunge = max(-14, min(end - style.tip.real, style.lunge))
+        return style.strike.raised(style.leap * max(0, lunge) / CELL)._replace(lunge=lunge), end
+
+    def _attacking(self, frame: int, pose: Pose, ready: Posture) -> tuple[Posture, Strike]:
+        attack, style = self.rules.attacks[pose.doing], self.styles[pose.doing]
+        age, (struck, end) = pose.frame - attack.startup, self._extended(pose.doing, self.distance(frame))
+        if age < 0:
+            swing = min(6, max(1, attack.startup * 2 // 5))
+            wound = ready.toward(style.windup, ease_out((pose.frame + 1) / max(1, attack.startup - swing)))
+            share = unit(1 + age / (swing + 1))
+            posture = wound.toward(struck, share**1.5)
+            if style.effect == "quake":
+                posture = posture.raised(36 * sin(pi * unit(1 + age / (2 * swing + 2))))
+        else:
+            resting = (age - attack.active + 1) / max(1, attack.recovery)
+            # However long the recovery, the body is soon back on its own cell.
+            back = smooth(resting * max(2.5, attack.recovery / 12) - 0.25)
+            spent = ready.toward(poses.SPENT, unit(attack.recovery / 34))
+            posture = struck.toward(spent, back).toward(ready, smooth(resting * 4 - 3))
+        return posture, Strike(attack, style, age, attack.active, end)
+
+    def _after_contact(self, then: int, age: int, side: int, ready: Posture) -> tuple[Posture, Strike | None]:
+        blows = {event.side: event for event in self.tick(then).events if event.kind in ("hit", "clash")}
+        left = self.rules.interval - then % self.rules.interval
+        done = age / min(24, max(8, left))
+        if side not in blows:
+            if self.styles[blows[1 - side].name].effect != "grab":
+                return poses.REELING.toward(ready, smooth(done * 1.7 - 0.7)), None
+            flight = unit((done - 0.12) / 0.62)
+            body = poses.REELING.toward(poses.TUMBLING, unit(flight * 4))
+            body = body.toward(poses.CROUCHED, smooth(flight * 4 - 3)).toward(ready, smooth(done * 5 - 4))
+            return body.raised(66 * sin(pi * flight))._replace(spin=-360 * smooth(flight) % -360), None
+        name, clash, room = blows[side].name, len(blows) == 2, self.distance(then)
+        style, (struck, end) = self.styles[name], self._extended(name, room / 2 + _CHEST if clash else room)
+        follow = poses.REBOUND if clash else style.follow or struck
+        posture = struck.toward(follow, smooth(done * 4 - 0.6)).toward(ready, smooth(done * 2 - 1))
+        lunge = struck.lunge * (1 - smooth(done * 2 - 0.6))
+        return posture._replace(lunge=lunge), Strike(
+            self.rules.attacks[name], style, age, 3 if clash else 7, end
+        )
+
+
+def _breathing(posture: Posture, frame: int, side: int) -> Posture:
+    bob, sway = (1j * sin((frame - lag) * 2 * pi / (40 + 20 * side)) for lag in (0, 5))
+    return posture._replace(
+        hip=posture.hip + 1.8 * bob,
+        lead_hand=posture.lead_hand + 2.6 * sway,
+        rear_hand=posture.rear_hand + 2.2 * sway,
+    )

@@ -1,0 +1,98 @@
+"""The frame meter and the reach overlay."""
+
+from itertools import groupby
+
+import pygame
+
+from tokenbrawl.sim.fighter.rules import ADVANCE, BLOCK, RETREAT
+from tokenbrawl.sim.fighter.ticks import GUARD, STUNNED
+from tokenbrawl.viewer.fighter.motion import FORWARD, Motion
+from tokenbrawl.viewer.fighter.poses import CELL
+from tokenbrawl.viewer.fighter.stage import Stage
+from tokenbrawl.viewer.fonts import BOLD
+from tokenbrawl.viewer.paint import chip, shape
+from tokenbrawl.viewer.text import Pen
+from tokenbrawl.viewer.theme import CARD, DIM, GOLD, INK, LINE, MARKS, SIDES, WHITE, Colour, mix
+
+_PHASES: dict[str, tuple[Colour, float, float]] = {
+    "startup": ((80, 220, 170), 0.45, 1),
+    "active": ((255, 98, 110), 0, 1),
+    "recovery": ((96, 140, 255), 0, 0.55),
+    "guard": (WHITE, 0.3, 0.7),
+    "stunned": (GOLD, 0.12, 0.88),
+    "step": (DIM, 0.78, 1),
+    "": (LINE, 0.42, 0.58),
+}
+"""Each phase's colour, and the part of the row that it fills, so that shape tells them apart too."""
+_SHOWN = 90
+
+
+def phase(motion: Motion, frame: int, side: int) -> str:
+    tick = motion.tick(frame)
+    pose = tick.poses[side]
+    if any(event.side == side and event.kind in ("hit", "clash") for event in tick.events):
+        return "active"
+    if attack := motion.rules.attacks.get(pose.doing):
+        age = pose.frame - attack.startup
+        return "startup" if age < 0 else "active" if age < attack.active else "recovery"
+    names = {BLOCK: "guard", GUARD: "guard", STUNNED: "stunned", ADVANCE: "step", RETREAT: "step"}
+    return names.get(pose.doing, "")
+
+
+def frame_meter(surface: pygame.Surface, stage: Stage, motion: Motion, frame: int) -> None:
+    """A block for each of the last ticks, the newest on the right."""
+    u, area = stage.u, stage.apron
+    left, right, height = 26 * u, area.right - 222 * u, 11 * u
+    pitch, newest = (right - left) / _SHOWN, min(frame, motion.played - 1)
+    first, label = newest - _SHOWN + 1, Pen(BOLD, 10 * u, DIM)
+    for side in (0, 1):
+        top = area.top + (4 + 13 * side) * u
+        label.inked(SIDES[side]).write(surface, MARKS[side], 10 * u, top + height / 2)
+        surface.fill(CARD, (left, top, right - left, height))
+        ticks = [(then, phase(motion, then, side)) for then in range(max(0, first), newest + 1)]
+        for name, run in groupby(ticks, lambda pair: pair[1]):
+            colour, start, stop = _PHASES[name]
+            for then, _ in run:
+                begin, end = (round(left + (then - first + n) * pitch) for n in (0, 1))
+                surface.fill(
+                    colour, (begin, top + start * height, end - begin - 1, max(1, (stop - start) * height))
+                )
+    for then in range(max(0, first), newest + 1):
+        if then % motion.rules.interval == 0:
+            surface.fill(WHITE, (round(left + (then - first) * pitch) - 1, area.top, max(1, u), area.height))
+    for n, (name, (colour, start, stop)) in enumerate(list(_PHASES.items())[:-1]):
+        x, top = right + (12 + 70 * (n % 3)) * u, area.top + (4 + 13 * (n // 3)) * u
+        surface.fill(CARD, (x, top, 8 * u, height))
+        surface.fill(colour, (x, top + start * height, 8 * u, max(1, (stop - start) * height)))
+        label.write(surface, name, x + 12 * u, top + height / 2)
+
+
+def reach_floor(surface: pygame.Surface, stage: Stage, motion: Motion, frame: int) -> None:
+    """Lights the cells that an attack under way can hit."""
+    u = stage.u
+    for side, pose in enumerate(motion.tick(frame).poses):
+        attack, top = motion.rules.attacks.get(pose.doing), stage.floor + (-22 + 14 * side) * u
+        if attack and pose.frame < attack.startup + attack.active:
+            colour = mix(SIDES[side], INK, 0.35 * (pose.frame < attack.startup))
+            for gap in range(1, attack.reach + 1):
+                if 0 <= (cell := pose.cell + FORWARD[side] * gap) < stage.cells:
+                    shape(surface, colour, stage.tile(cell, top, top + 12 * u))
+
+
+def reach_rulers(surface: pygame.Surface, stage: Stage, motion: Motion, frame: int) -> None:
+    """From each fighter, a line that names each attack at the farthest cell that it can hit."""
+    u = stage.u
+    for side, pose in enumerate(motion.tick(frame).poses):
+        room = pose.cell if side else stage.cells - 1 - pose.cell
+        names: dict[int, list[str]] = {}
+        for name, attack in motion.rules.attacks.items():
+            if attack.meter_cost <= pose.meter or name == pose.doing:
+                names.setdefault(min(attack.reach, room), []).append(name)
+        xs = {gap: stage.at((pose.cell + FORWARD[side] * gap + 0.5) * CELL).real for gap in (0, *names)}
+        y = stage.floor - (52 - 19 * side) * u
+        pygame.draw.line(surface, SIDES[side], (xs[0], y), (xs[max(xs)], y), max(2, round(2 * u)))
+        surface.fill(SIDES[side], (xs[0] - 1.5 * u, y - 6 * u, 3 * u, 12 * u))
+        for gap, group in names.items():
+            chip(
+                surface, ", ".join(group), xs[gap], y, 10.5 * u, SIDES[side], 0.5, CELL * stage.scale - 14 * u
+            )

@@ -1,0 +1,141 @@
+"""Drawing a fighter: a skeleton from a posture, and its costume's plates on the bones."""
+
+from cmath import rect
+from collections.abc import Iterator
+from functools import lru_cache
+from math import acos, radians, sin
+from typing import NamedTuple
+
+import numpy as np
+import pygame
+
+from tokenbrawl.viewer.fighter.costumes import COSTUMES, JOINT, LIGHT, Plate, Points, ball, limb, plate
+from tokenbrawl.viewer.fighter.poses import Posture
+from tokenbrawl.viewer.theme import INK, WHITE, Colour, mix
+
+_ARM, _LEG = 33.0, 45.0
+_SHADE: Colour = (44, 24, 92)
+_PISTON = (limb(JOINT, -2, 40, 4.5, 4.5),)
+
+
+class Look(NamedTuple):
+    """What a fighter's body shows of its state."""
+
+    eyes: Colour
+    core: Colour
+    charge: float
+    """The share of its Token Bank that is left."""
+    aura: Colour | None
+    flash: float
+
+
+class _Bone(NamedTuple):
+    plates: tuple[Plate, ...]
+    origin: complex
+    turn: complex
+    far: bool = False
+
+
+def _turn(degrees: float) -> complex:
+    return rect(1, -radians(degrees))
+
+
+def _bend(root: complex, end: complex, length: float, way: int) -> tuple[complex, complex]:
+    """The directions of a limb's two bones. A limb that is too short for its target telescopes."""
+    span = end - root or 1
+    angle = rect(1, way * acos(min(1, abs(span) / (2 * length))))
+    return span / abs(span) * angle, span / abs(span) / angle
+
+
+def _skeleton(side: int, posture: Posture, look: Look, frame: int) -> Iterator[_Bone]:
+    """Back to front."""
+    costume, hip, spine = COSTUMES[side], posture.hip, _turn(posture.lean)
+    parts = {name: tuple(plates) for name, plates in costume.bones.items()}
+    neck = hip + spine * (3 + 58j)
+
+    def arm(shoulder: complex, hand: complex, far: bool) -> Iterator[_Bone]:
+        upper, lower = _bend(shoulder, hand, _ARM, -1)
+        yield _Bone(_PISTON, shoulder + upper * _ARM, lower, far)
+        yield _Bone(parts["upper arm"], shoulder, upper, far)
+        yield _Bone(parts["forearm"], hand - lower * _ARM, lower, far)
+
+    def leg(socket: complex, foot: complex, far: bool) -> Iterator[_Bone]:
+        upper, lower = _bend(socket, foot, _LEG, 1)
+        # A foot lies flat on the floor, and follows its shin in the air.
+        ankle = (lower * 1j) ** min(1, max(0, foot.imag - 9) / 22)
+        yield _Bone(_PISTON, socket + upper * _LEG, lower, far)
+        yield _Bone(parts["thigh"], socket, upper, far)
+        yield _Bone(parts["shin"], foot - lower * _LEG, lower, far)
+        yield _Bone(parts["foot"], foot, ankle, far)
+
+    if costume.scarf:
+        yield _Bone((_scarf(costume.scarf, frame % 40),), neck, _turn(min(0, posture.lean) * 0.5), True)
+    yield from arm(hip + spine * (11 + 49j), posture.lead_hand, True)
+    yield from leg(hip + 5, posture.lead_foot, True)
+    yield from leg(hip - 5, posture.rear_foot, False)
+    yield _Bone(parts["torso"] + _core(costume.core, look.core, round(look.charge * 12)), hip, spine)
+    yield _Bone(parts["head"], neck, _turn(posture.lean * 0.7 + posture.nod))
+    yield from arm(hip + spine * (-11 + 48j), posture.rear_hand, False)
+
+
+@lru_cache(maxsize=40)
+def _scarf(colour: Colour, phase: int) -> Plate:
+    middle = [-8 - 9 * n + 1j * (n * 0.9 * sin(n * 0.9 - phase * 0.157) - n * 1.2) for n in range(8)]
+    upper = [point + 1j * (3 + n * 0.5) for n, point in enumerate(middle)]
+    lower = [point - 1j * (3 + n * 0.5) for n, point in enumerate(middle)]
+    return plate(colour, *upper, middle[-1] + 6, *reversed(lower), cuts=0)
+
+
+@lru_cache(maxsize=64)
+def _core(centre: complex, colour: Colour, twelfths: int) -> tuple[Plate, ...]:
+    """The token on the chest, which empties like a pie chart."""
+    slices = [centre + 7.5j * 1j ** (turn / 3) for turn in range(twelfths + 1)]
+    socket = ball((24, 22, 48), centre, 7.5)
+    return (socket, Plate(np.array([centre, *slices]), None, colour)) if twelfths else (socket,)
+
+
+@lru_cache(maxsize=512)
+def _tones(colour: Colour, far: bool, flash: float) -> tuple[Colour, Colour]:
+    base = mix(colour, _SHADE, 0.2 * far)
+    return mix(mix(base, _SHADE, 0.3), WHITE, flash), mix(base, WHITE, flash)
+
+
+def draw_fighter(
+    surface: pygame.Surface, side: int, posture: Posture, look: Look, frame: int, at: complex, scale: float
+) -> None:
+    """Drawn at twice the size and scaled down, for smooth edges. `at` is the point on the floor."""
+    spin, zoom = _turn(posture.spin), 2 * scale
+    layers: list[tuple[Points, Colour]] = []
+    for plates, origin, turn, far in _skeleton(side, posture, look, frame):
+        origin, turn = (posture.hip + (origin - posture.hip) * spin) * zoom, turn * spin * zoom
+        for points, rim, colour in plates:
+            points = points * turn + origin
+            if rim is None:
+                layers.append((points, look.eyes if colour == LIGHT else colour))
+                continue
+            shade, lit = _tones(colour, far, look.flash)
+            # The lit face is the plate shrunk toward its highest forward point, which leaves a shadow.
+            peak = points[(points.imag + 0.6 * points.real).argmax()]
+            layers += ((rim * turn + origin, INK), (points, shade), (peak + (points - peak) * 0.8, lit))
+    every = np.concatenate([points for points, _ in layers]).conj()
+    every = (-every.conj() if side else every) + 2 * at
+    margin = 4 * zoom + 2
+    left, top = int(every.real.min() - margin) // 2, int(every.imag.min() - margin) // 2
+    size = (int(every.real.max() + margin) // 2 - left, int(every.imag.max() + margin) // 2 - top)
+    corners = (every - 2 * complex(left, top)).view(np.float64).reshape(-1, 2).tolist()
+    large = pygame.Surface((2 * size[0], 2 * size[1]), pygame.SRCALPHA)
+    large.fill((*(look.aura or INK), 0))
+    start = 0
+    for points, colour in layers:
+        pygame.draw.polygon(large, colour, corners[start : start + len(points)])
+        start += len(points)
+    sprite = pygame.transform.smoothscale(large, size)
+    if look.aura:
+        outline = sprite.copy()
+        outline.fill((0, 0, 0, 255), special_flags=pygame.BLEND_RGBA_MULT)
+        outline.fill((*look.aura, 0), special_flags=pygame.BLEND_RGBA_ADD)
+        reach = max(1.5, 3 * scale)
+        for step in range(8):
+            shift = reach * 1j ** (step / 2)
+            surface.blit(outline, (left + round(shift.real), top + round(shift.imag)))
+    surface.blit(sprite, (left, top))

@@ -1,0 +1,164 @@
+"""One frame of the fight."""
+
+from cmath import rect
+from math import tau
+
+import pygame
+
+from tokenbrawl.replays.summary import REASONS
+from tokenbrawl.sim.fighter.rules import BLOCK
+from tokenbrawl.sim.fighter.ticks import GUARD, STUNNED
+from tokenbrawl.viewer.fighter import effects, overlays
+from tokenbrawl.viewer.fighter.hud import draw_hud
+from tokenbrawl.viewer.fighter.motion import FORWARD, Figure, Motion
+from tokenbrawl.viewer.fighter.rig import Look, draw_fighter
+from tokenbrawl.viewer.fighter.stage import HUD_HEIGHT, Stage
+from tokenbrawl.viewer.film import Film
+from tokenbrawl.viewer.fonts import BODY, DISPLAY
+from tokenbrawl.viewer.paint import box, ease_out, shape, unit
+from tokenbrawl.viewer.text import Pen
+from tokenbrawl.viewer.theme import GOLD, INK, LABELS, MARKS, REFLEX, SIDES, TEXT, WHITE, mix
+
+_RESULT_AFTER = 56
+
+
+class Scene:
+    def __init__(self, film: Film, size: tuple[int, int], u: float) -> None:
+        self._film, self._motion = film, Motion(film)
+        self._stage = Stage(size, self._motion.rules.cells, u)
+
+    def draw(self, surface: pygame.Surface, frame: int, meter: bool, reach: bool) -> None:
+        stage, motion = self._stage, self._motion
+        figures, ending = motion.figures(frame), motion.ending()
+        ended = None if ending is None or frame < ending else frame - ending
+        surface.blit(stage.backdrop)
+        if reach:
+            overlays.reach_floor(surface, stage, motion, frame)
+        for figure in figures:
+            self._shadow(surface, figure)
+        # Whoever is striking is drawn in front.
+        for side in sorted((1, 0), key=lambda side: figures[side].strike is not None):
+            at, look = stage.at(figures[side].x), self._look(frame, side, figures[side])
+            draw_fighter(surface, side, figures[side].posture, look, frame, at, stage.scale)
+        for side, figure in enumerate(figures):
+            self._trail(surface, frame, side, figure, ended)
+        effects.impacts(surface, stage, motion, frame)
+        if jolt := effects.shake(motion, frame) * stage.scale:
+            world = surface.subsurface(0, 0, stage.width, stage.apron.top)
+            world.scroll(round(jolt.real), round(jolt.imag))
+        if reach and ended is None:
+            overlays.reach_rulers(surface, stage, motion, frame)
+        if meter:
+            overlays.frame_meter(surface, stage, motion, frame)
+        else:
+            self._narrate(surface, frame)
+        draw_hud(surface, stage, self._film, motion, frame)
+        if ended is None:
+            self._tags(surface, frame)
+        elif ended < _RESULT_AFTER:
+            self._call(surface, ended)
+        else:
+            self._result(surface, ended - _RESULT_AFTER)
+
+    def _shadow(self, surface: pygame.Surface, figure: Figure) -> None:
+        stage, posture = self._stage, figure.posture
+        height = min(posture.lead_foot.imag, posture.rear_foot.imag)
+        width = 62 * (1 - unit(height / 200)) + max(0, -posture.lean - 40)
+        ring = (rect(1, n * tau / 20) for n in range(20))
+        shape(surface, (36, 28, 74), (stage.at(figure.x + p.real * width, p.imag * 9) for p in ring))
+
+    def _look(self, frame: int, side: int, figure: Figure) -> Look:
+        purse, pose = self._film.purse(frame, side), figure.pose
+        flash = 0.75 if pose.doing == STUNNED and pose.frame < 3 else 0
+        if not self._motion.tick(frame).health[side]:
+            return Look(INK, GOLD, purse.level / max(1, purse.full) if purse else 0, None, flash)
+        if purse is None:
+            return Look(WHITE, SIDES[side], 0, None, flash)
+        if purse.reflex_for is not None:
+            return Look(REFLEX, REFLEX, 0, mix(REFLEX, WHITE, 1 - purse.reflex_for / 20), flash)
+        return Look(GOLD if purse.level > purse.after else WHITE, GOLD, purse.level / purse.full, None, flash)
+
+    def _trail(
+        self, surface: pygame.Surface, frame: int, side: int, figure: Figure, ended: int | None
+    ) -> None:
+        place = self._motion.place(frame, side)
+        trail = effects.Trail(surface, self._stage, side, place, frame)
+        if figure.strike and (ended is None or (figure.strike.age >= 0 and ended < 14)):
+            trail.draw(figure, figure.strike)
+        elif figure.pose.doing in (BLOCK, GUARD) and ended is None:
+            blows = [then for then, event in self._motion.events(frame, 12) if event.kind == "blocked"]
+            trail.shield((figure.x - place) * FORWARD[side], 1 - (frame - blows[-1]) / 12 if blows else 0)
+
+    def _tags(self, surface: pygame.Surface, frame: int) -> None:
+        """Over each head, the action that it chose, with the mark of an error."""
+        film, stage, u = self._film, self._stage, self._stage.u
+        places = [stage.at(self._motion.place(frame, side), 232) for side in (0, 1)]
+        middle, decision, pen = sum(places).real / 2, film.decision(frame), Pen(DISPLAY, 17 * u, INK)
+        for side, place in enumerate(places):
+            ruling = film.ruling(decision, side)
+            if ruling is None:
+                continue
+            parts = [((ruling.action if ruling.verdict == "ok" else ruling.verdict).upper(), SIDES[side])]
+            if ruling.reflex and film.metered(side):
+                parts.insert(0, ("REFLEX", REFLEX))
+            grade = film.grading.grades.get((decision, side))
+            if grade and grade.label != "best":
+                parts.append(LABELS[grade.label])
+            widths = [pen.width(text) + round(13 * u) for text, _ in parts]
+            total = sum(widths)
+            x = place.real - total / 2
+            x = max(x, middle + 3 * u) if side else min(x, middle - 3 * u - total)
+            x = min(max(x, 0), stage.width - total)
+            y = max(place.imag, (HUD_HEIGHT + 10) * u)
+            box(surface, INK, pygame.Rect(x, y - 10.5 * u, total - u, 21 * u).inflate(3 * u, 3 * u), 5 * u)
+            for (text, colour), width in zip(parts, widths, strict=True):
+                box(surface, colour, pygame.Rect(x, y - 10.5 * u, width - u, 21 * u), 4 * u)
+                pen.write(surface, text, x + width / 2 - u, y - u, 0.5)
+                x += width
+
+    def _narrate(self, surface: pygame.Surface, frame: int) -> None:
+        film, area, u = self._film, self._stage.apron, self._stage.u
+        recent = [then for then, event in self._motion.events(frame, 50) if event.kind != "step"]
+        if recent:
+            index = recent[-1] // film.pace
+            text = film.log.match.game.narrate(*film.steps[index][:2], MARKS)
+            pen = Pen(BODY, 13 * u, TEXT)
+            pen.write(
+                surface, f"Decision {index}: {text}", area.centerx, area.centery, 0.5, area.width * 0.96
+            )
+
+    def _call(self, surface: pygame.Surface, age: int) -> None:
+        stage, knockout = self._stage, 0 in self._film.log.match.state.health
+        if age >= 6:
+            size = (104 + 40 * (1 - ease_out((age - 6) / 4))) * stage.u
+            pen = Pen(DISPLAY, size, GOLD if knockout else WHITE, 5 * stage.u)
+            # It goes where the fighters are not.
+            places = [stage.at(self._motion.place(self._motion.played, side)).real for side in (0, 1)]
+            gaps = zip((0, *places), (*places, stage.width), strict=True)
+            left, right = max(gaps, key=lambda gap: gap[1] - gap[0])
+            pen.write(surface, "K.O." if knockout else "TIME", (left + right) / 2, stage.at(0, 150).imag, 0.5)
+
+    def _result(self, surface: pygame.Surface, age: int) -> None:
+        film, stage, u = self._film, self._stage, self._stage.u
+        assert film.log.match.result is not None
+        scores, reason = film.log.match.result
+        name, words, colour = "", "A DRAW", TEXT
+        if scores[0] != scores[1]:
+            side = scores.index(max(scores))
+            name, colour = f"{MARKS[side]}  {film.sides[side]['name']}", SIDES[side]
+            words = f"  WINS {REASONS[reason].upper()}"
+        pen, y = Pen(DISPLAY, 30 * u, INK), stage.height - 25 * u
+        named = min(pen.width(name), stage.width * 0.5)
+        whole = named + pen.width(words)
+        half, middle = (whole / 2 + 44 * u) * ease_out((age + 1) / 8), complex(stage.width / 2, y)
+        for tint, grow in ((INK, 3 * u), (colour, 0)):
+            across, down = half + grow, (19 * u + grow) * (-0.3 + 1j)
+            shape(
+                surface,
+                tint,
+                (middle + p for p in (-across - down, across - down, across + down, down - across)),
+            )
+        if age >= 4:
+            x = middle.real - whole / 2
+            pen.write(surface, name, x, y - 2 * u, room=named + 1)
+            pen.write(surface, words, x + named, y - 2 * u)

@@ -1,0 +1,197 @@
+"""The screen that lists a folder's matches."""
+
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+import pygame
+
+from tokenbrawl.replays.frames import LogError
+from tokenbrawl.replays.log import read_log
+from tokenbrawl.replays.summary import REASONS
+from tokenbrawl.viewer.film import FPS, Feed
+from tokenbrawl.viewer.fonts import BODY, BOLD, DISPLAY
+from tokenbrawl.viewer.layout import unit_for
+from tokenbrawl.viewer.paint import box, chip, coin
+from tokenbrawl.viewer.replay import Branch, Replay
+from tokenbrawl.viewer.sources import FileSource
+from tokenbrawl.viewer.text import Pen
+from tokenbrawl.viewer.theme import CARD, DIM, GOLD, LABELS, LINE, MARKS, PAGE, RAISED, SIDES, TEXT, WHITE
+from tokenbrawl.viewer.window import Window
+
+_TOP, _ROW, _BOTTOM = 78, 62, 38
+
+
+class Entry(NamedTuple):
+    path: Path
+    changed: int
+    size: int
+
+
+class Row(NamedTuple):
+    """`sides` are names with kinds. A log that cannot be read has none, and `result` says why."""
+
+    sides: list[tuple[str, str]]
+    result: str
+    winner: int | None = None
+    facts: str = ""
+
+
+def logs_in(folder: Path) -> list[Entry]:
+    """The newest first."""
+    found = []
+    for path in folder.rglob("*.tbr"):
+        with suppress(OSError):
+            if path.is_file():
+                status = path.stat()
+                found.append(Entry(path, status.st_mtime_ns, status.st_size))
+    return sorted(found, key=lambda entry: (-entry.changed, entry.path))
+
+
+@lru_cache(maxsize=256)
+def _row(entry: Entry) -> Row:
+    try:
+        log = read_log(entry.path)
+    except LogError as error:
+        return Row([], f"Cannot be played: {str(error).removeprefix(f'{entry.path}: ')}")
+    header, result = log.header, log.match.result
+    sides = [(side["name"], str(side["kind"])) for side in header["agents"]]
+    facts = f"{header['rules'].get('name')} rules, {len(log.match.steps)} decisions, {header['date'][:10]}"
+    if result is None or len(set(result.scores)) == 1:
+        return Row(sides, "A draw" if result else "Unfinished", None, facts)
+    winner = result.scores.index(max(result.scores))
+    return Row(sides, f"{MARKS[winner]} wins {REASONS[result.reason]}", winner, facts)
+
+
+class Picker:
+    """Only the rows in view are read, so a folder of thousands opens at once."""
+
+    def __init__(self, window: Window, folder: Path, branch: Branch) -> None:
+        self._window, self._folder, self._branch = window, folder, branch
+        self.title = folder.resolve().name
+        self._all = self.entries = logs_in(folder)
+        self.filter = self.problem = ""
+        self.selected = self.first = self._beats = 0
+        self._u, self._rows = 1.0, 1
+
+    def _name(self, entry: Entry) -> str:
+        return str(entry.path.relative_to(self._folder))
+
+    def _sift(self) -> None:
+        """The selection stays on its file, if that is still listed."""
+        chosen = self.entries[self.selected].path if self.entries else None
+        words = self.filter.casefold().split()
+        self.entries = [e for e in self._all if all(word in self._name(e).casefold() for word in words)]
+        index = next((n for n, entry in enumerate(self.entries) if entry.path == chosen), 0)
+        if index != self.selected or self.first >= len(self.entries):
+            self._select(index)
+
+    def _select(self, index: int) -> None:
+        self.selected = max(0, min(index, len(self.entries) - 1))
+        self.first = min(max(self.first, self.selected - self._rows + 1), self.selected)
+
+    def _open(self) -> None:
+        try:
+            if self.entries:
+                feed = Feed(FileSource(self.entries[self.selected].path))
+                self._window.push(Replay(self._window, feed, self._branch))
+        except LogError as error:
+            self.problem = str(error)
+
+    def handle(self, event: pygame.Event) -> None:
+        if event.type == pygame.KEYDOWN:
+            self.problem = ""
+            self._key(event)
+        elif event.type == pygame.MOUSEWHEEL:
+            self.first = max(0, min(self.first - event.y, len(self.entries) - self._rows))
+        elif event.type in (pygame.MOUSEMOTION, pygame.MOUSEBUTTONDOWN):
+            row = int((event.pos[1] / self._u - _TOP) // _ROW)
+            if 0 <= row < min(self._rows, len(self.entries) - self.first):
+                self.selected = self.first + row
+                if event.type == pygame.MOUSEBUTTONDOWN and event.button == pygame.BUTTON_LEFT:
+                    self._open()
+
+    def _key(self, event: pygame.Event) -> None:
+        name, page, whole = pygame.key.name(event.key), self._rows, len(self.entries)
+        steps = {"up": -1, "down": 1, "page up": -page, "page down": page, "home": -whole, "end": whole}
+        if name in steps:
+            self._select(self.selected + steps[name])
+        elif name == "backspace" or (event.unicode and event.unicode.isprintable()):
+            self.filter = self.filter[:-1] if name == "backspace" else self.filter + event.unicode
+            self.first = 0
+            self._sift()
+            self._select(self.selected)
+        elif event.repeated:
+            return
+        elif name in ("return", "enter"):
+            self._open()
+        elif name == "f11":
+            self._window.toggle_full_screen()
+        elif name == "escape" and self.filter:
+            self.filter = ""
+            self._sift()
+        elif name == "escape":
+            self._window.pop()
+
+    def beat(self) -> bool:
+        # A large folder is looked at less often, so that listing it takes a steady share of the time.
+        self._beats += 1
+        if self._beats < FPS + len(self._all) // 10:
+            return False
+        self._beats, before, self._all = 0, self._all, logs_in(self._folder)
+        self._sift()
+        return before != self._all
+
+    def draw(self, surface: pygame.Surface) -> None:
+        u = self._u = unit_for(surface.size)
+        self._rows = max(1, int(surface.height / u - _TOP - _BOTTOM) // _ROW)
+        surface.fill(PAGE)
+        coin(surface, complex(42, 40) * u, 18 * u)
+        left = Pen(DISPLAY, 38 * u, WHITE).write(surface, "TOKENBRAWL", 70 * u, 38 * u).right + 24 * u
+        count = f"{len(self.entries):,} of {len(self._all):,}" if self.filter else f"{len(self._all):,}"
+        heading = f"{count} match{'es' * (len(self._all) != 1)} in {self.title}"
+        heading = f"{self.filter}_   {heading}" if self.filter else heading
+        right = surface.width - 24 * u
+        Pen(BOLD, 16 * u, GOLD if self.filter else DIM).write(
+            surface, heading, right, 42 * u, 1, right - left
+        )
+        for row, entry in enumerate(self.entries[self.first : self.first + self._rows]):
+            area = pygame.Rect(22 * u, (_TOP + row * _ROW) * u, surface.width - 44 * u, (_ROW - 6) * u)
+            self._draw_row(surface, entry, area, self.first + row == self.selected)
+        if len(self.entries) > self._rows:
+            each = self._rows * _ROW * u / len(self.entries)
+            thumb = (
+                surface.width - 14 * u,
+                _TOP * u + self.first * each,
+                6 * u,
+                max(16 * u, self._rows * each),
+            )
+            box(surface, DIM, pygame.Rect(thumb), 3 * u)
+        hint = self.problem or "Enter or a click opens a match. Type to filter by file name. Esc quits."
+        pen = Pen(BODY, 14 * u, LABELS["blunder"][1] if self.problem else DIM)
+        pen.write(surface, hint, 24 * u, surface.height - 22 * u, room=right - 24 * u)
+
+    def _draw_row(self, surface: pygame.Surface, entry: Entry, area: pygame.Rect, selected: bool) -> None:
+        u, row = self._u, _row(entry)
+        box(surface, RAISED if selected else CARD, area, 8 * u)
+        if selected:
+            box(surface, TEXT, area, 8 * u, 1.5 * u)
+        left, right, y = area.left + 14 * u, area.right - 14 * u, area.top + 18 * u
+        small = Pen(BODY, max(10, 12.5 * u), DIM)
+        room = small.write(surface, row.facts, right, y + 24 * u, 1, area.width / 2).left - left - 16 * u
+        small.write(surface, self._name(entry), left, y + 24 * u, room=room)
+        if not row.sides:
+            Pen(BOLD, 15 * u, LABELS["blunder"][1]).write(surface, row.result, left, y, room=right - left)
+            return
+        Pen(BOLD, 15 * u, TEXT if row.winner is None else SIDES[row.winner]).write(
+            surface, row.result, right, y, 1
+        )
+        column = (right - left - 170 * u) / 2
+        for side, (name, kind) in enumerate(row.sides):
+            x = chip(surface, MARKS[side], left + side * column, y, 12 * u, SIDES[side]).right + 8 * u
+            x = Pen(DISPLAY, 22 * u, WHITE).write(surface, name, x, y - 2 * u, room=column - 122 * u).right
+            chip(surface, kind.upper(), x + 8 * u, y, 10.5 * u, LINE)
+
+    def close(self) -> None:
+        pass

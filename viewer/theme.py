@@ -1,0 +1,32 @@
+"""Colours. The sides are blue and orange, and no meaning rests on colour alone: each has a word or shape."""
+
+Colour = tuple[int, int, int]
+
+INK: Colour = (12, 10, 26)
+PAGE: Colour = (17, 16, 33)
+CARD: Colour = (28, 27, 51)
+RAISED: Colour = (45, 44, 77)
+LINE: Colour = (70, 69, 108)
+DIM: Colour = (158, 159, 192)
+TEXT: Colour = (232, 233, 246)
+WHITE: Colour = (255, 255, 255)
+GOLD: Colour = (255, 220, 84)
+REFLEX: Colour = (255, 79, 180)
+METER: Colour = (150, 255, 226)
+MARKS = "AB"
+SIDES: tuple[Colour, Colour] = ((72, 174, 255), (255, 138, 40))
+
+LABELS: dict[str, tuple[str, Colour]] = {
+    "best": ("", (110, 226, 190)),
+    "inaccuracy": ("?!", (196, 190, 255)),
+    "mistake": ("?", GOLD),
+    "blunder": ("??", (255, 98, 110)),
+}
+"""Each grade's mark, as in chess, and its colour."""
+
+
+def mix(a: Colour, b: Colour, share: float) -> Colour:
+    """`a` at a share of 0, and `b` at 1."""
+    share = min(1.0, max(0.0, share))
+    red, green, blue = (round(x + (y - x) * share) for x, y in zip(a, b, strict=True))
+    return red, green, blue

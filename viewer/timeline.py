@@ -1,0 +1,96 @@
+"""The whole match at a glance: the win chance, each reply's tokens, and the errors."""
+
+import pygame
+
+from tokenbrawl.viewer.film import Film
+from tokenbrawl.viewer.fonts import BODY, BOLD
+from tokenbrawl.viewer.paint import box, canvas, chip, disc, shape, stroke
+from tokenbrawl.viewer.text import Pen
+from tokenbrawl.viewer.theme import CARD, DIM, GOLD, LABELS, LINE, MARKS, PAGE, REFLEX, SIDES, WHITE, mix
+
+
+class Timeline:
+    def __init__(self, film: Film, area: pygame.Rect, u: float) -> None:
+        self._film, self.area, self._u = film, area, u
+        self._graph = pygame.Rect(104 * u, 19 * u, area.width - 116 * u, area.height - 38 * u)
+        self._image = canvas(*area.size)
+        self._drawn: object = None
+
+    def frame_at(self, x: float) -> int:
+        share = (x - self.area.left - self._graph.left) / self._graph.width
+        return round(share * self._film.span * self._film.pace)
+
+    def _x(self, decision: float) -> float:
+        return self._graph.left + self._graph.width * min(1, decision / self._film.span)
+
+    def draw(self, surface: pygame.Surface, frame: int) -> None:
+        film, u, area = self._film, self._u, self.area
+        values = film.grading.values
+        if (key := (len(film.steps), len(values), film.grading.status)) != self._drawn:
+            self._drawn = key
+            self._paint()
+        surface.blit(self._image, area)
+        x = area.left + self._x(frame / film.pace)
+        surface.fill(WHITE, (x - u, area.top + 2 * u, max(2, 2 * u), area.height - 4 * u))
+        shape(surface, WHITE, (complex(x, area.top) + corner * u for corner in (-5, 5, 7j)))
+        if values:
+            value = values[min(frame // film.pace, len(values) - 1)]
+            side = int(value < 0.5)
+            text = "even" if round(value * 100) == 50 else f"{MARKS[side]} {max(value, 1 - value):.0%}"
+            pen = Pen(BOLD, 15 * u, WHITE if text == "even" else SIDES[side])
+            pen.write(surface, text, area.left + 14 * u, area.centery + 7 * u)
+
+    def _paint(self) -> None:
+        image, film, graph, u = self._image, self._film, self._graph, self._u
+        image.fill(PAGE)
+        box(image, CARD, image.get_rect(), 7 * u)
+        image.fill(PAGE, graph)
+        small = Pen(BODY, max(9, 11 * u), DIM)
+        small.write(image, "win chance", 14 * u, graph.centery - 9 * u)
+        self._chances()
+        if not film.grading.values:
+            small.write(image, film.grading.status, graph.centerx, graph.top + 9 * u, 0.5)
+        most = max((ruling.tokens for step in film.steps for ruling in step.rulings), default=0)
+        for side in (0, 1):
+            if film.metered(side):
+                small.write(
+                    image, f"{MARKS[side]}'s tokens", 14 * u, image.height - 11 * u if side else 11 * u
+                )
+                self._tokens(side, max(most, 32))
+        pitch = graph.width / film.span
+        for grade in film.grading.worst_first()[::-1]:
+            (mark, colour), ruling = LABELS[grade.label], grade.ruling
+            x, y = self._x(ruling.decision + 0.5), graph.bottom - 7 * u if ruling.side else graph.top + 7 * u
+            if grade.label == "inaccuracy" or pitch < 12 * u:
+                disc(image, colour, complex(x, y), (3.5 if grade.label == "blunder" else 2) * u)
+            else:
+                chip(image, mark, x, y, 9 * u, colour, 0.5)
+
+    def _chances(self) -> None:
+        image, graph = self._image, self._graph
+        values = enumerate(self._film.grading.values)
+        line = [complex(self._x(index), graph.bottom - graph.height * value) for index, value in values]
+        if len(line) > 1:
+            ends = (complex(point.real, graph.centery) for point in (line[-1], line[0]))
+            outline = [*line, *ends]
+            for side in (0, 1):
+                image.set_clip(
+                    graph.move_to(top=graph.centery if side else graph.top, h=graph.height // 2 + 1)
+                )
+                shape(image, mix(SIDES[side], PAGE, 0.4), outline)
+            image.set_clip(None)
+        image.fill(LINE, (graph.left, graph.centery, graph.width, 1))
+        for n in range(1, len(line)):
+            stroke(image, WHITE, line[n - 1], line[n], 1.4 * self._u)
+
+    def _tokens(self, side: int, most: int) -> None:
+        film, graph, u = self._film, self._graph, self._u
+        for index in range(len(film.steps)):
+            # Reflex Mode is one unbroken line, through the decisions at which the side was not asked.
+            if (ruling := film.latest(index, side)) and (ruling.reflex or ruling.decision == index):
+                height = 4 * u if ruling.reflex else max(1, round(15 * u * ruling.tokens / most))
+                top = graph.bottom + u if side else graph.top - u - height
+                left, right = round(self._x(index)), round(self._x(index + 1))
+                inset = 0 if ruling.reflex else (right - left) * 0.14
+                bar = (left + inset, top, max(1, right - left - 2 * inset), height)
+                self._image.fill(REFLEX if ruling.reflex else GOLD, bar)

@@ -1,0 +1,77 @@
+"""The row of buttons under a replay."""
+
+from collections.abc import Container
+
+import pygame
+
+from tokenbrawl.viewer.fonts import BOLD
+from tokenbrawl.viewer.paint import box, shape
+from tokenbrawl.viewer.text import Pen
+from tokenbrawl.viewer.theme import CARD, DIM, INK, LINE, TEXT
+
+HEIGHT = 40
+_FORWARD = ((-6 - 6j, 3, -6 + 6j), (4 - 6j, 6 - 6j, 6 + 6j, 4 + 6j))
+_STEP = ((-2 - 5j, 3, -2 + 5j, -3.5 + 3.5j, 0, -3.5 - 3.5j),)
+_PLAY = ((-5 - 7j, 7, -5 + 7j),)
+_ICONS: dict[str, tuple[tuple[complex, ...], ...]] = {
+    "back": tuple(tuple(-point for point in part) for part in _FORWARD),
+    "frame back": (tuple(-point for point in _STEP[0]),),
+    "pause": tuple((x - 6j, x + 3 - 6j, x + 3 + 6j, x + 6j) for x in (-5, 2)),
+    "frame forward": _STEP,
+    "forward": _FORWARD,
+}
+_LEFT = {**dict.fromkeys(_ICONS, ""), "slower": "\u2212", "faster": "+"}
+_RIGHT = {
+    "next blunder": "Next blunder",
+    "worst": "Worst",
+    "reading": "Read",
+    "tall": "Tall",
+    "options": "Options",
+    "meter": "Frames",
+    "reach": "Reach",
+    "take A": "Play A",
+    "take B": "Play B",
+    "full screen": "Full",
+    "help": "?",
+}
+
+
+class Toolbar:
+    def __init__(self, area: pygame.Rect, u: float) -> None:
+        self._u, self._pen = u, Pen(BOLD, 12.5 * u)
+        self.buttons: dict[str, pygame.Rect] = {}
+        top, height, x = area.top + 6 * u, 28 * u, 8 * u
+        for name in _LEFT:
+            x += {"slower": 8, "faster": 42}.get(name, 0) * u
+            self.buttons[name] = pygame.Rect(x, top, 28 * u, height)
+            x += 31 * u
+        x = area.right - 5 * u
+        for name, label in reversed(_RIGHT.items()):
+            width = max(28 * u, self._pen.width(label) + 14 * u)
+            x -= width + 3 * u
+            self.buttons[name] = pygame.Rect(x, top, width, height)
+
+    def at(self, point: tuple[int, int]) -> str | None:
+        return next((name for name, area in self.buttons.items() if area.collidepoint(point)), None)
+
+    def draw(
+        self,
+        surface: pygame.Surface,
+        on: Container[str],
+        mouse: tuple[int, int],
+        speed: float,
+        places: list[str],
+    ) -> None:
+        """The first of `places` that fits goes between the buttons."""
+        u, pen, buttons = self._u, self._pen, self.buttons
+        for name, area in buttons.items():
+            lit = name in on and name != "pause"
+            box(surface, TEXT if lit else LINE if area.collidepoint(mouse) else CARD, area, 5 * u)
+            for part in _PLAY if name == "pause" and name in on else _ICONS.get(name, ()):
+                shape(surface, TEXT, (complex(*area.center) + point * u for point in part))
+            if label := _LEFT.get(name) or _RIGHT.get(name):
+                pen.inked(INK if lit else TEXT).write(surface, label, *area.center, 0.5)
+        y, left = buttons["faster"].centery, buttons["faster"].right + 10 * u
+        pen.write(surface, f"{speed:g}x", (buttons["slower"].right + buttons["faster"].left) / 2, y, 0.5)
+        room = buttons["next blunder"].left - left - 4 * u
+        pen.inked(DIM).write(surface, next((text for text in places if pen.width(text) <= room), ""), left, y)
