@@ -41,6 +41,8 @@ class Player:
 
     instant = False
     """Its answers are immediate, free and repeatable, so the referee starts no task for them."""
+    unpaid = False
+    """Its answers are slow but cost nothing, so a match that is stopping does not wait for one."""
 
     def __init__(
         self,

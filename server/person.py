@@ -13,7 +13,7 @@ from tokenbrawl.agents.turn import Turn
 from tokenbrawl.replays.log import Log
 from tokenbrawl.replays.records import Origin, Side
 from tokenbrawl.server.referee import Suspended
-from tokenbrawl.server.retry import Halted, Patience
+from tokenbrawl.server.retry import Patience
 from tokenbrawl.server.setup import AgentSpec, Bout, Contender, enter
 from tokenbrawl.sim.answer import Answer, storable
 from tokenbrawl.sim.errors import InputError
@@ -24,24 +24,18 @@ DEFAULT_NAME = "player"
 
 
 class Person(Player):
+    unpaid = True
+
     def __init__(self, name: str) -> None:
         super().__init__(name, "person", "person", "person")
         self._choices: defaultdict[int, asyncio.Queue[str]] = defaultdict(asyncio.Queue)
-        self._gone = False
 
     def choose(self, decision: int, action: str) -> None:
         self._choices[decision].put_nowait(action)
 
-    def leave(self) -> None:
-        self._gone = True
-        for queue in self._choices.values():
-            queue.put_nowait("")
-
     async def join(self) -> Agent:
         async def act(turn: Turn) -> Answer:
-            if self._gone or not (action := await self._choices[turn.index].get()):
-                raise Halted
-            return Answer(f"ACTION: {action}")
+            return Answer(f"ACTION: {await self._choices[turn.index].get()}")
 
         return act
 
@@ -111,8 +105,7 @@ class Sitting:
 
     async def _play(self, bout: Bout, patience: Patience) -> None:
         try:
-            with suppress(Halted):
-                await bout.play(self._writer, patience)
+            await bout.play(self._writer, patience)
         except Suspended as suspended:
             self.stopped = str(suspended)
         finally:
@@ -124,15 +117,10 @@ class Sitting:
 
     def leave(self) -> None:
         """Stop. A reply in flight is still waited for and logged."""
-
-        def stop() -> None:
-            self._task.cancel()
-            self._person.leave()
-
         if not self._left:
             self._left = True
             with suppress(RuntimeError):
-                self._loop.call_soon_threadsafe(stop)
+                self._loop.call_soon_threadsafe(self._task.cancel)
 
     def wait(self, seconds: float | None = None) -> bool:
         """Whether the match has stopped and its log is closed."""

@@ -14,7 +14,7 @@ from tokenbrawl.agents.turn import Turn
 from tokenbrawl.replays import records
 from tokenbrawl.replays.log import Log
 from tokenbrawl.replays.writer import LogWriter
-from tokenbrawl.server.retry import Halted, Patience, persist
+from tokenbrawl.server.retry import Halted, Patience, persist, unless_halted
 from tokenbrawl.sim.answer import Answer
 from tokenbrawl.sim.errors import TokenbrawlError
 
@@ -125,10 +125,12 @@ class Referee:
             task.result()
 
     async def _ask(self, turn: Turn, agent: Agent) -> None:
+        def call() -> Awaitable[Answer]:
+            asking = cast(Awaitable[Answer], agent(turn))
+            return unless_halted(asking, self._halt) if self._players[turn.side].unpaid else asking
+
         try:
-            answer = await self._attempt(
-                turn.side, lambda: cast(Awaitable[Answer], agent(turn)), self._patience
-            )
+            answer = await self._attempt(turn.side, call, self._patience)
             self._writer.write(records.reply(self._log.match.rule(turn.side, answer)))
             self._writer.flush(sync=True)
         except Exception:

@@ -33,12 +33,13 @@ def offline_commands(page):
     return [
         line
         for line in lines
-        if line.startswith("tokenbrawl ") and not re.search("openai:|anthropic:|ollama:", line)
+        if line.startswith("tokenbrawl ")
+        and not re.search("openai:|anthropic:|ollama:| watch | play |--watch", line)
     ]
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if offline_commands(p)], ids=lambda page: page.name)
-def test_commands_that_need_no_model(page, cli, tmp_path):
+def test_commands_that_need_no_model_or_window(page, cli, tmp_path):
     for line in offline_commands(page):
         command, _, target = line.partition(" > ")
         done = cli(*shlex.split(command, comments=True)[1:])

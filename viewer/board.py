@@ -6,9 +6,12 @@ import pygame
 
 from tokenbrawl.viewer.fighter.scene import Scene
 from tokenbrawl.viewer.film import Film
+from tokenbrawl.viewer.fonts import BOLD, DISPLAY
 from tokenbrawl.viewer.layout import arrange
+from tokenbrawl.viewer.paint import box, chip
 from tokenbrawl.viewer.panels import Panel
-from tokenbrawl.viewer.theme import PAGE
+from tokenbrawl.viewer.text import Passage, Pen
+from tokenbrawl.viewer.theme import INK, LINE, PAGE, SIDES, TEXT
 from tokenbrawl.viewer.timeline import Timeline
 
 
@@ -34,11 +37,34 @@ class Board:
         self.panels = [Panel(film, side, area, layout.u) for side, area in enumerate(layout.panels)]
         self.timeline = Timeline(film, layout.timeline, layout.u)
 
-    def draw(self, surface: pygame.Surface, frame: int, view: View) -> None:
+    def draw(self, surface: pygame.Surface, frame: int, view: View, notice: str = "") -> None:
         stage = self.layout.stage
         surface.fill(PAGE, (0, stage.bottom if self._scene else 0, *surface.size))
         if self._scene:
-            self._scene.draw(surface.subsurface(stage), frame, view.meter, view.reach)
+            self._scene.draw(surface.subsurface(stage), frame, view.meter, view.reach, bool(notice))
+        else:
+            self._names(surface)
         for panel in self.panels:
             panel.draw(surface, self.film.decision(frame), view.options, view.secret)
         self.timeline.draw(surface, frame)
+        if notice:
+            self._notice(surface, notice, self._scene.free_row(frame, view.meter) if self._scene else None)
+
+    def _names(self, surface: pygame.Surface) -> None:
+        u = self.layout.u
+        for side, (info, area) in enumerate(zip(self.film.sides, self.layout.panels, strict=True)):
+            pen, y = Pen(DISPLAY, 23 * u, SIDES[side]), area.top / 2
+            x = pen.write(
+                surface, info["name"], area.left + 14 * u, y - 2 * u, room=area.width - 110 * u
+            ).right
+            chip(surface, info["kind"].upper(), x + 8 * u, y, 10.5 * u, LINE)
+
+    def _notice(self, surface: pygame.Surface, text: str, y: float | None) -> None:
+        """A long one takes more lines, upward."""
+        u, pen = self.layout.u, Pen(BOLD, 13 * self.layout.u, INK)
+        y = self.layout.timeline.top - 26 * u if y is None else y
+        lines = [line for _, line in Passage([(pen, text)], round(surface.width - 70 * u)).lines(0, 4)]
+        area = pygame.Rect(0, 0, max(map(pen.width, lines)) + 26 * u, (5 + 18 * len(lines)) * u)
+        box(surface, TEXT, area.move_to(midbottom=(surface.width / 2, y + 11.5 * u)), 11 * u)
+        for row, line in enumerate(reversed(lines)):
+            pen.write(surface, line, surface.width / 2, y - 18 * row * u, 0.5)

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import pygame
 
-from tokenbrawl.viewer.fonts import BODY, BOLD, DISPLAY
-from tokenbrawl.viewer.paint import box, veil
+from tokenbrawl.viewer.fonts import BODY, DISPLAY
+from tokenbrawl.viewer.paint import box, chip, veil
 from tokenbrawl.viewer.text import Pen
-from tokenbrawl.viewer.theme import CARD, DIM, GOLD, LINE, WHITE
+from tokenbrawl.viewer.theme import CARD, DIM, LINE, TEXT, WHITE
 
 
 class Control(NamedTuple):
@@ -67,7 +67,9 @@ def draw_help(surface: pygame.Surface, u: float) -> None:
     Pen(DISPLAY, 32 * u, WHITE).write(surface, "CONTROLS", card.left + 32 * u, card.top + 40 * u)
     for n, control in enumerate(CONTROLS):
         x, y = card.left + (32 + 450 * (n // rows)) * u, card.top + (92 + 34 * (n % rows)) * u
-        Pen(BOLD, 15 * u, GOLD).write(surface, control.label, x, y)
-        Pen(BODY, 15 * u).write(surface, control.help, x + 112 * u, y)
+        left = x
+        for key in control.label.split():
+            left = chip(surface, key, left, y, 14 * u, TEXT).right + 5 * u
+        Pen(BODY, 15 * u).write(surface, control.help, x + 122 * u, y)
     note = "Click or drag the timeline. The wheel scrolls a reply. Win chance and grades assume best play."
     Pen(BODY, 14 * u, DIM).write(surface, note, card.left + 32 * u, card.bottom - 32 * u)

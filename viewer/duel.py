@@ -82,10 +82,12 @@ class Duel(Replay):
         return super().status()
 
     def _waiting(self) -> str:
-        side = self._seat.side
+        side, film = self._seat.side, self.film
         if self.legal():
-            return f"Your move as {MARKS[side]}, on the {('left', 'right')[side]}: press a number, or click"
-        return f"Waiting for {self.film.sides[1 - side]['name']}"
+            last = f"Last: {film.log.match.game.narrate(*film.steps[-1][:2], MARKS)}. " if film.steps else ""
+            return f"{last}Your move as {MARKS[side]}: press a number, or click"
+        other = film.sides[1 - side]
+        return "" if other["kind"] in ("bot", "stand-in") else f"Waiting for {other['name']}"
 
     def _draw_footer(self, surface: pygame.Surface) -> None:
         if self.view.secret:

@@ -29,6 +29,6 @@ def arrange(size: tuple[int, int], footer: float, tall_panels: bool = False) -> 
     timeline = Rect(gap, bottom.top - round(78 * u), width - 2 * gap, round(78 * u))
     # A narrow picture has height to spare, and text makes better use of it than sky.
     stage = Rect(0, 0, width, min(timeline.top - round(172 * u), round(width * 0.45)))
-    top, across = (0 if tall_panels else stage.bottom) + gap, (width - 3 * gap) // 2
+    top, across = (round(30 * u) if tall_panels else stage.bottom) + gap, (width - 3 * gap) // 2
     left = Rect(gap, top, across, timeline.top - gap - top)
     return Layout(u, stage, (left, left.move_to(right=width - gap)), timeline, bottom)

@@ -110,8 +110,10 @@ class Panel:
             x = chip(image, ruling.verdict, x, 19 * u, 12 * u, WHITE).right + 6 * u
         if grade and grade.live:
             mark, colour = LABELS[grade.label]
-            text = f"{mark} {grade.label} \u2212{grade.regret:.2f}" if mark else grade.label
-            chip(image, text, x, 19 * u, 12 * u, colour, room=max(20 * u, right - x - 24 * u))
+            lost = f"\u2212{grade.regret:.2f}"
+            texts = (f"{mark} {grade.label} {lost}", f"{mark} {lost}", mark) if mark else (grade.label,)
+            if text := Pen(BOLD, 12 * u).first_fit(texts, right - x - 24 * u):
+                chip(image, text, x, 19 * u, 12 * u, colour)
 
     def _verdict(self, ruling: Ruling, grade: Grade | None) -> None:
         image, u = self._image, self._u
@@ -123,10 +125,10 @@ class Panel:
         elif not grade.live:
             text = "Nothing at stake"
         else:
-            shares = ", ".join(
-                f"{action} {share:.0%}" for action, share in grade.mix.items() if share >= 0.005
-            )
-            text, pen = f"{'Optimal' if grade.label == 'best' else 'Better'}: {shares}", pen.inked(TEXT)
+            shares = [f"{action} {share:.0%}" for action, share in grade.mix.items() if share >= 0.005]
+            lists = [shares, *([*shares[:count], "…"] for count in range(len(shares) - 1, 0, -1))]
+            lead, pen = "Optimal" if grade.label == "best" else "Better", pen.inked(TEXT)
+            text = pen.first_fit((f"{lead}: {', '.join(items)}" for items in lists), room)
         pen.write(image, text, 14 * u, 43 * u, room=room)
 
     def _text(self) -> None:

@@ -9,11 +9,8 @@ from tokenbrawl.viewer import toolbar
 from tokenbrawl.viewer.board import Board, View
 from tokenbrawl.viewer.controls import REPEATING, command_for, draw_help
 from tokenbrawl.viewer.film import FPS, Feed, Film
-from tokenbrawl.viewer.fonts import BOLD
-from tokenbrawl.viewer.paint import box
 from tokenbrawl.viewer.playback import Playback
-from tokenbrawl.viewer.text import Pen
-from tokenbrawl.viewer.theme import INK, MARKS, TEXT
+from tokenbrawl.viewer.theme import MARKS
 from tokenbrawl.viewer.window import Window
 
 Branch = Callable[[Film, int, int], str]
@@ -172,7 +169,7 @@ class Replay:
             last = order[self._worst % len(order)].ruling.decision * self.film.pace
             again = self._worst >= 0 and self.playback.frame == last
             self._worst = (self._worst + 1) % len(order) if again else 0
-            lead = "Its worst" if self._worst < len(tops) else "Next worst"
+            lead = "Worst of its side" if self._worst < len(tops) else "Next worst"
             self._show(order[self._worst], lead)
 
     def beat(self) -> bool:
@@ -211,23 +208,10 @@ class Replay:
     def draw(self, surface: pygame.Surface) -> None:
         if self.board.made_for != (self.film, surface.size, self._footer(), self.view.tall):
             self._lay_out(surface.size)
-        layout = self.board.layout
-        self.board.draw(surface, self.playback.frame, self.view)
+        self.board.draw(surface, self.playback.frame, self.view, self.status())
         self._draw_footer(surface)
-        if status := self.status():
-            pen, u = Pen(BOLD, 13 * layout.u, INK), layout.u
-            width = min(pen.width(status[:400]), surface.width - 60 * u)
-            y = layout.timeline.top - 22 * u if self.view.tall else layout.stage.bottom - 15 * u
-            y -= 28 * u if self.view.meter and not self.view.tall else 0
-            box(
-                surface,
-                TEXT,
-                pygame.Rect(0, 0, width + 26 * u, 23 * u).move_to(center=(surface.width / 2, y)),
-                11 * u,
-            )
-            pen.write(surface, status, surface.width / 2, y, 0.5, width + 1)
         if self.helping:
-            draw_help(surface, layout.u)
+            draw_help(surface, self.board.layout.u)
 
     def _draw_footer(self, surface: pygame.Surface) -> None:
         playback, film = self.playback, self.film

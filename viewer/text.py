@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
@@ -45,6 +45,10 @@ class Pen(NamedTuple):
         if self.width(text) <= room:
             return len(text)
         return bisect_right(range(1, len(text)), room, key=lambda count: self.width(text[:count]))
+
+    def first_fit(self, texts: Iterable[str], room: float) -> str:
+        """For text with figures in it, which must be dropped whole: "18%" cut to "1" would be wrong."""
+        return next((text for text in texts if self.width(text) <= room), "")
 
     def write(
         self, surface: pygame.Surface, text: str, x: float, y: float, align: float = 0, room: float = 1e4

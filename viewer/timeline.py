@@ -36,7 +36,9 @@ class Timeline:
         if values:
             value = values[min(frame // film.pace, len(values) - 1)]
             side = int(value < 0.5)
-            text = "even" if round(value * 100) == 50 else f"{MARKS[side]} {max(value, 1 - value):.0%}"
+            lead = max(value, 1 - value)
+            chance = ">99%" if 0.995 <= lead < 1 else f"{lead:.0%}"
+            text = "even" if chance == "50%" else f"{MARKS[side]} {chance}"
             pen = Pen(BOLD, 15 * u, WHITE if text == "even" else SIDES[side])
             pen.write(surface, text, area.left + 14 * u, area.centery + 7 * u)
 

@@ -74,4 +74,4 @@ class Toolbar:
         y, left = buttons["faster"].centery, buttons["faster"].right + 10 * u
         pen.write(surface, f"{speed:g}x", (buttons["slower"].right + buttons["faster"].left) / 2, y, 0.5)
         room = buttons["next blunder"].left - left - 4 * u
-        pen.inked(DIM).write(surface, next((text for text in places if pen.width(text) <= room), ""), left, y)
+        pen.inked(DIM).write(surface, pen.first_fit(places, room), left, y)

@@ -160,8 +160,9 @@ def impacts(surface: pygame.Surface, stage: Stage, motion: Motion, frame: int) -
         elif event.kind == "whiff":
             x, y = motion.place(then, event.side) - forward * 92, 150
         else:
-            x, y = motion.place(frame, 1 - event.side) + forward * 98, 150
-        if event.kind == "hit" or age < _WORDS - 12:
+            x, y = motion.place(frame, 1 - event.side) + forward * 126, 150
+        # A falling fighter needs the room.
+        if age < (12 if 0 in motion.tick(then).health else _WORDS if event.kind == "hit" else 22):
             at = stage.at(x, y + 30 * ease_out(age / 20))
             pen = Pen(DISPLAY, max(size * s, 12 * stage.u) * (1.3 if age < 3 else 1), colour, max(1, 2.5 * s))
             half = pen.width(word) / 2 + 6 * s

@@ -6,7 +6,7 @@ import pygame
 
 from tokenbrawl.sim.bank import REFLEX_CAP
 from tokenbrawl.viewer.fighter.motion import FORWARD, Motion
-from tokenbrawl.viewer.fighter.stage import Stage
+from tokenbrawl.viewer.fighter.stage import HUD_HEIGHT, Stage
 from tokenbrawl.viewer.film import Film, Purse
 from tokenbrawl.viewer.fonts import BOLD, DISPLAY
 from tokenbrawl.viewer.paint import chip, coin, scatter, shape, smooth
@@ -28,7 +28,7 @@ from tokenbrawl.viewer.theme import (
 
 _MARGIN, _CLOCK, _SLANT = 22, 50, 0.3
 _HEALTH, _BANK = (36, 53), (62, 94)
-_TRAIL = 40
+_TRAIL, _FLASH = 40, 30
 
 
 class Half:
@@ -88,7 +88,7 @@ class Half:
         text = f"No Token Bank: a {kind} spends none" if kind in ("bot", "person") else "No Token Bank"
         self._write(Pen(BOLD, 12, DIM), text, _MARGIN + 34, 72)
 
-    def bank(self, purse: Purse, frame: int) -> None:
+    def bank(self, purse: Purse) -> None:
         start, middle = _MARGIN + 34, sum(_BANK) / 2
         length = self._inner - start
         if purse.reflex_for is not None:
@@ -109,11 +109,11 @@ class Half:
             if spent := purse.before - purse.after:
                 self._write(Pen(DISPLAY, 23, GOLD, 2), f"\u2212{spent:,}", self._inner - 8, middle, False)
         colour = GOLD if purse.reflex_for is None else REFLEX
-        pulse = 1.5 * sin(frame * 0.9) if purse.level > purse.after else 0
+        pulse = 2 * (purse.before > purse.level > purse.after)
         coin(self._surface, self._at(_MARGIN + 9, middle), (18 + pulse) * self._u, colour)
 
     def _reflex(self, start: float, age: int) -> None:
-        self._frame(mix(REFLEX, WHITE, 1 - age / 30), start, _BANK)
+        self._frame(mix(REFLEX, WHITE, 1 - age / _FLASH), start, _BANK)
         self._band(mix(REFLEX, WHITE, 1 - age / 16), start, self._inner, *_BANK)
         for n in range(int((self._inner - start) / 26)):
             self._band(mix(REFLEX, INK, 0.55), start + 13 + n * 26, start + 26 + n * 26, *_BANK)
@@ -135,25 +135,57 @@ class Half:
                     coin(self._surface, at, (8 - 3 * share) * self._u)
 
 
-def draw_hud(surface: pygame.Surface, stage: Stage, film: Film, motion: Motion, frame: int) -> None:
-    tick, rules, u = motion.tick(frame), motion.rules, stage.u
-    for side, info in enumerate(film.sides):
-        half, purse, trailing = Half(surface, stage, side), film.purse(frame, side), float(tick.health[side])
+class Hud:
+    """It is kept on a strip of the backdrop, and a half is drawn again only when it changes."""
+
+    def __init__(self, stage: Stage, film: Film, motion: Motion) -> None:
+        self._stage, self._film, self._motion = stage, film, motion
+        self.strip = stage.backdrop.subsurface(0, 0, stage.width, round(HUD_HEIGHT * stage.u)).copy()
+        self._drawn: list[object] = [None, None]
+
+    def update(self, frame: int) -> None:
+        film, strip, rules = self._film, self.strip, self._film.rules
+        tick, left = self._motion.tick(frame), rules.decisions - min(frame // film.pace, len(film.steps))
+        for side, info in enumerate(film.sides):
+            purse, trailing = film.purse(frame, side), self._trailing(frame, side)
+            if purse and purse.reflex_for:
+                purse = purse._replace(reflex_for=min(purse.reflex_for, _FLASH))
+            state = (left, tick.health[side], trailing, tick.poses[side].meter, purse)
+            if state == self._drawn[side]:
+                continue
+            self._drawn[side], half, middle = state, Half(strip, self._stage, side), strip.width // 2
+            strip.set_clip((middle * side, 0, strip.width - middle if side else middle, strip.height))
+            strip.blit(self._stage.backdrop)
+            half.name(info["name"], info["kind"], tick.poses[side].meter, rules.max_meter)
+            half.health(tick.health[side], trailing, rules.health)
+            if purse is None:
+                half.no_bank(info["kind"])
+            else:
+                half.bank(purse)
+            self._clock(left)
+            strip.set_clip(None)
+
+    def _trailing(self, frame: int, side: int) -> float:
+        """Health, with what was just lost still fading."""
+        motion, full = self._motion, self._film.rules.health
+        trailing = float(motion.tick(frame).health[side])
         for then, event in motion.events(frame, _TRAIL):
             if event.damage and event.side != side:
-                had = motion.tick(then - 1).health[side] if then else rules.health
+                had = motion.tick(then - 1).health[side] if then else full
                 trailing += min(had, event.damage) * (1 - smooth((frame - then) / _TRAIL * 2 - 1))
-        half.name(info["name"], info["kind"], tick.poses[side].meter, rules.max_meter)
-        half.health(tick.health[side], min(trailing, rules.health), rules.health)
-        if purse is None:
-            half.no_bank(info["kind"])
-        else:
-            age = (frame - film.decision(frame) * film.pace) / film.pace
-            half.coins(purse, age, stage.at(motion.place(frame, side), 176))
-            half.bank(purse, frame)
-    middle, left = stage.width / 2, rules.decisions - min(frame // film.pace, len(film.steps))
-    outline = (-40 + 8j, 40 + 8j, 34 + 62j, 78j, -34 + 62j)
-    shape(surface, LINE, (middle + point * u for point in outline))
-    shape(surface, CARD, (middle + ((point - 40j) * 0.93 + 40j) * u for point in outline))
-    Pen(DISPLAY, 42 * u, WHITE if left > 5 else GOLD).write(surface, str(left), middle - u, 31 * u, 0.5)
-    Pen(BOLD, 10 * u, DIM).write(surface, "TO GO", middle, 59 * u, 0.5)
+        return min(trailing, full)
+
+    def _clock(self, left: int) -> None:
+        strip, middle, u = self.strip, self.strip.width / 2, self._stage.u
+        outline = (-40 + 8j, 40 + 8j, 34 + 62j, 78j, -34 + 62j)
+        shape(strip, LINE, (middle + point * u for point in outline))
+        shape(strip, CARD, (middle + ((point - 40j) * 0.93 + 40j) * u for point in outline))
+        Pen(DISPLAY, 42 * u, WHITE if left > 5 else GOLD).write(strip, str(left), middle - u, 31 * u, 0.5)
+        Pen(BOLD, 10 * u, DIM).write(strip, "TO GO", middle, 59 * u, 0.5)
+
+    def coins(self, surface: pygame.Surface, frame: int) -> None:
+        film, stage = self._film, self._stage
+        for side in (0, 1):
+            if purse := film.purse(frame, side):
+                age = (frame - film.decision(frame) * film.pace) / film.pace
+                Half(surface, stage, side).coins(purse, age, stage.at(self._motion.place(frame, side), 176))

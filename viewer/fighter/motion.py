@@ -53,8 +53,8 @@ class Motion:
 
     def tick(self, frame: int) -> Tick:
         """The simulation in a frame. Past its last tick, the fighters carry on with what they were doing."""
-        if frame < self.played:
-            index, tick = divmod(max(0, frame), self.rules.interval)
+        index, tick = divmod(frame, self._film.pace)
+        if index < len(self._film.steps):
             return self._trace(index)[tick]
         state, past = self._film.log.match.state, frame - self.played
         if self._film.over:
@@ -104,9 +104,14 @@ class Motion:
         acts = [self._blended(frame, side) for side in (0, 1)]
         # Two lunges, or a lunge and a step, must not carry one body into the other.
         lunges = sum(max(0, posture.lunge) for posture, _ in acts)
-        allowed = unit((places[1] - places[0] - _APART) / lunges) if lunges else 1
+        leans = [0.9 * max(0, posture.lean - 20) for posture, _ in acts]
+        room = places[1] - places[0] - _APART - sum(leans)
+        allowed = unit(room / lunges) if lunges else 1
+        # Where even that is not enough, whoever leans in gives way.
+        yielding = unit(-room / sum(leans)) if sum(leans) else 0
+        shifts = [act[0].lunge * allowed - lean * yielding for act, lean in zip(acts, leans, strict=True)]
         return [
-            Figure(x + FORWARD[side] * posture.lunge * allowed, posture, tick.poses[side], strike)
+            Figure(x + FORWARD[side] * shifts[side], posture, tick.poses[side], strike)
             for side, (x, (posture, strike)) in enumerate(zip(places, acts, strict=True))
         ]
 
@@ -158,14 +163,15 @@ class Motion:
         return _breathing(poses.STANDING, frame, side) if doing == STAND else ready, None
 
     def _extended(self, name: str, room: float) -> tuple[Posture, float]:
-        """An attack at full stretch, and how far it goes: to the opponent, or to the end of its reach."""
-        style, end = self.styles[name], min(room, self.rules.attacks[name].reach * CELL) - _CHEST
+        """An attack at full stretch toward a body that is so far away, and how far it goes."""
+        style, end = self.styles[name], room - _CHEST
         lunge = max(-14, min(end - style.tip.real, style.lunge))
         return style.strike.raised(style.leap * max(0, lunge) / CELL)._replace(lunge=lunge), end
 
     def _attacking(self, frame: int, pose: Pose, ready: Posture) -> tuple[Posture, Strike]:
         attack, style = self.rules.attacks[pose.doing], self.styles[pose.doing]
-        age, (struck, end) = pose.frame - attack.startup, self._extended(pose.doing, self.distance(frame))
+        room = min(self.distance(frame), attack.reach * CELL)
+        age, (struck, end) = pose.frame - attack.startup, self._extended(pose.doing, room)
         if age < 0:
             swing = min(6, max(1, attack.startup * 2 // 5))
             wound = ready.toward(style.windup, ease_out((pose.frame + 1) / max(1, attack.startup - swing)))

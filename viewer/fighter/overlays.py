@@ -1,5 +1,6 @@
 """The frame meter and the reach overlay."""
 
+from functools import partial
 from itertools import groupby
 
 import pygame
@@ -24,19 +25,19 @@ _PHASES: dict[str, tuple[Colour, float, float]] = {
     "": (LINE, 0.42, 0.58),
 }
 """Each phase's colour, and the part of the row that it fills, so that shape tells them apart too."""
+_NAMES = {BLOCK: "guard", GUARD: "guard", STUNNED: "stunned", ADVANCE: "step", RETREAT: "step"}
 _SHOWN = 90
 
 
 def phase(motion: Motion, frame: int, side: int) -> str:
     tick = motion.tick(frame)
     pose = tick.poses[side]
-    if any(event.side == side and event.kind in ("hit", "clash") for event in tick.events):
+    if tick.events and any(event.side == side and event.kind in ("hit", "clash") for event in tick.events):
         return "active"
     if attack := motion.rules.attacks.get(pose.doing):
         age = pose.frame - attack.startup
         return "startup" if age < 0 else "active" if age < attack.active else "recovery"
-    names = {BLOCK: "guard", GUARD: "guard", STUNNED: "stunned", ADVANCE: "step", RETREAT: "step"}
-    return names.get(pose.doing, "")
+    return _NAMES.get(pose.doing, "")
 
 
 def frame_meter(surface: pygame.Surface, stage: Stage, motion: Motion, frame: int) -> None:
@@ -45,21 +46,18 @@ def frame_meter(surface: pygame.Surface, stage: Stage, motion: Motion, frame: in
     left, right, height = 26 * u, area.right - 222 * u, 11 * u
     pitch, newest = (right - left) / _SHOWN, min(frame, motion.played - 1)
     first, label = newest - _SHOWN + 1, Pen(BOLD, 10 * u, DIM)
+    ticks = range(max(0, first), newest + 1)
     for side in (0, 1):
         top = area.top + (4 + 13 * side) * u
         label.inked(SIDES[side]).write(surface, MARKS[side], 10 * u, top + height / 2)
         surface.fill(CARD, (left, top, right - left, height))
-        ticks = [(then, phase(motion, then, side)) for then in range(max(0, first), newest + 1)]
-        for name, run in groupby(ticks, lambda pair: pair[1]):
-            colour, start, stop = _PHASES[name]
-            for then, _ in run:
-                begin, end = (round(left + (then - first + n) * pitch) for n in (0, 1))
-                surface.fill(
-                    colour, (begin, top + start * height, end - begin - 1, max(1, (stop - start) * height))
-                )
-    for then in range(max(0, first), newest + 1):
-        if then % motion.rules.interval == 0:
-            surface.fill(WHITE, (round(left + (then - first) * pitch) - 1, area.top, max(1, u), area.height))
+        for name, run in groupby(ticks, partial(phase, motion, side=side)):
+            (colour, start, stop), (begin, *rest) = _PHASES[name], run
+            bar = (left + (begin - first) * pitch, top + start * height, (1 + len(rest)) * pitch + 1)
+            surface.fill(colour, (*bar, max(1, (stop - start) * height)))
+    for then in ticks:
+        line = (left + (then - first) * pitch, area.top + 2 * u, max(1, u), area.height)
+        surface.fill(INK if then % motion.rules.interval else WHITE, line)
     for n, (name, (colour, start, stop)) in enumerate(list(_PHASES.items())[:-1]):
         x, top = right + (12 + 70 * (n % 3)) * u, area.top + (4 + 13 * (n // 3)) * u
         surface.fill(CARD, (x, top, 8 * u, height))

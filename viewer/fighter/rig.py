@@ -122,13 +122,15 @@ def draw_fighter(
     margin = 4 * zoom + 2
     left, top = int(every.real.min() - margin) // 2, int(every.imag.min() - margin) // 2
     size = (int(every.real.max() + margin) // 2 - left, int(every.imag.max() + margin) // 2 - top)
-    corners = (every - 2 * complex(left, top)).view(np.float64).reshape(-1, 2).tolist()
+    # Pairs are made one plate at a time. Thousands alive at once would set off the garbage collector.
+    xs, ys = (every.real - 2 * left).astype(int).tolist(), (every.imag - 2 * top).astype(int).tolist()
     large = pygame.Surface((2 * size[0], 2 * size[1]), pygame.SRCALPHA)
     large.fill((*(look.aura or INK), 0))
     start = 0
     for points, colour in layers:
-        pygame.draw.polygon(large, colour, corners[start : start + len(points)])
-        start += len(points)
+        stop = start + len(points)
+        pygame.draw.polygon(large, colour, list(zip(xs[start:stop], ys[start:stop], strict=True)))
+        start = stop
     sprite = pygame.transform.smoothscale(large, size)
     if look.aura:
         outline = sprite.copy()

@@ -9,7 +9,7 @@ from tokenbrawl.replays.summary import REASONS
 from tokenbrawl.sim.fighter.rules import BLOCK
 from tokenbrawl.sim.fighter.ticks import GUARD, STUNNED
 from tokenbrawl.viewer.fighter import effects, overlays
-from tokenbrawl.viewer.fighter.hud import draw_hud
+from tokenbrawl.viewer.fighter.hud import Hud
 from tokenbrawl.viewer.fighter.motion import FORWARD, Figure, Motion
 from tokenbrawl.viewer.fighter.rig import Look, draw_fighter
 from tokenbrawl.viewer.fighter.stage import HUD_HEIGHT, Stage
@@ -26,12 +26,14 @@ class Scene:
     def __init__(self, film: Film, size: tuple[int, int], u: float) -> None:
         self._film, self._motion = film, Motion(film)
         self._stage = Stage(size, self._motion.rules.cells, u)
+        self._hud = Hud(self._stage, film, self._motion)
 
-    def draw(self, surface: pygame.Surface, frame: int, meter: bool, reach: bool) -> None:
+    def draw(self, surface: pygame.Surface, frame: int, meter: bool, reach: bool, quiet: bool) -> None:
         stage, motion = self._stage, self._motion
         figures, ending = motion.figures(frame), motion.ending()
         ended = None if ending is None or frame < ending else frame - ending
-        surface.blit(stage.backdrop)
+        self._hud.update(frame)
+        surface.blits(((stage.backdrop, (0, 0)), (self._hud.strip, (0, 0))))
         if reach:
             overlays.reach_floor(surface, stage, motion, frame)
         for figure in figures:
@@ -44,21 +46,30 @@ class Scene:
             self._trail(surface, frame, side, figure, ended)
         effects.impacts(surface, stage, motion, frame)
         if jolt := effects.shake(motion, frame) * stage.scale:
-            world = surface.subsurface(0, 0, stage.width, stage.apron.top)
-            world.scroll(round(jolt.real), round(jolt.imag))
+            world = surface.subsurface(
+                0, self._hud.strip.height, stage.width, stage.apron.top - self._hud.strip.height
+            )
+            world.scroll(round(jolt.real), abs(round(jolt.imag)))
         if reach and ended is None:
             overlays.reach_rulers(surface, stage, motion, frame)
         if meter:
             overlays.frame_meter(surface, stage, motion, frame)
-        else:
+        elif not quiet:
             self._narrate(surface, frame)
-        draw_hud(surface, stage, self._film, motion, frame)
+        self._hud.coins(surface, frame)
         if ended is None:
             self._tags(surface, frame)
         elif ended < _RESULT_AFTER:
             self._call(surface, ended)
         else:
             self._result(surface, ended - _RESULT_AFTER)
+
+    def free_row(self, frame: int, meter: bool) -> float:
+        """Where a line of text covers neither the frame meter nor the result."""
+        ending, stage = self._motion.ending(), self._stage
+        if ending is not None and frame >= ending + _RESULT_AFTER:
+            return (HUD_HEIGHT + 16) * stage.u
+        return stage.apron.centery - (stage.apron.height if meter else 0)
 
     def _shadow(self, surface: pygame.Surface, figure: Figure) -> None:
         stage, posture = self._stage, figure.posture
@@ -94,14 +105,16 @@ class Scene:
         film, stage, u = self._film, self._stage, self._stage.u
         places = [stage.at(self._motion.place(frame, side), 232) for side in (0, 1)]
         middle, decision, pen = sum(places).real / 2, film.decision(frame), Pen(DISPLAY, 17 * u, INK)
+        poses = self._motion.tick(frame).poses
         for side, place in enumerate(places):
-            ruling = film.ruling(decision, side)
-            if ruling is None:
+            # A side that is not asked is still in the attack that it chose before.
+            ruling = film.latest(decision, side)
+            if ruling is None or (ruling.decision < decision and ruling.action != poses[side].doing):
                 continue
             parts = [((ruling.action if ruling.verdict == "ok" else ruling.verdict).upper(), SIDES[side])]
             if ruling.reflex and film.metered(side):
                 parts.insert(0, ("REFLEX", REFLEX))
-            grade = film.grading.grades.get((decision, side))
+            grade = film.grading.grades.get((ruling.decision, side))
             if grade and grade.label != "best":
                 parts.append(LABELS[grade.label])
             widths = [pen.width(text) + round(13 * u) for text, _ in parts]

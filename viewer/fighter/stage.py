@@ -57,7 +57,7 @@ class Stage:
         for star in range(70):
             place = complex(scatter(star, 1) * self.width, scatter(star, 2) * self._back * 0.6)
             disc(surface, mix(_DUSK, (210, 200, 255), scatter(star, 3) * 0.7), place, u * 1.1)
-        radius = min((self._back - HUD_HEIGHT * u) * 0.42, self.width / 6)
+        radius = min((self._back - HUD_HEIGHT * u) * 0.385, self.width / 6)
         centre = complex(self.width / 2, self._back - radius * 1.28)
         sun = pygame.Surface(surface.size, pygame.SRCALPHA)
         coin(sun, centre, radius, (255, 92, 140), rim=(190, 60, 170))

@@ -1,0 +1,56 @@
+"""Drawing at 1280x720 in software, on one core, beside real time. Needs the `bench` extra, and Linux.
+
+python tests/benchmarks/viewer.py
+"""
+
+import os
+import random
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+os.environ |= {"SDL_VIDEODRIVER": "dummy", "PYGAME_HIDE_SUPPORT_PROMPT": "1"}
+sys.path.append(str(Path(__file__).parents[1]))
+
+import psutil
+
+from support.viewing import User
+from tokenbrawl.server import play_match
+from tokenbrawl.viewer.film import FPS
+
+
+def timed(work):
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def main(folder):
+    logs = [
+        play_match("standin:saver", "standin:spender", seed=seed, out=folder / f"{seed}.tbr").path
+        for seed in range(6, 18)
+    ]
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    user, luck, rates, seeks, memory = User(), random.Random(0), [], [], []
+    for number, log in enumerate(logs):
+        screen = user.watch(log)
+        user.press(*"md" * (number % 2))
+        last = screen.film.last
+        rates.append(last / sum(timed(user.window.beat) for _ in range(last)))
+        for _ in range(50):
+            screen.playback.seek(luck.randrange(last), last)
+            seeks.append(timed(user.window.beat))
+        user.press("escape")
+        memory.append(psutil.Process().memory_info().rss / 1e6)
+    # The first two replays fill the caches of text, with the overlays off and on.
+    slowest, seek, growth = min(rates) / FPS, max(seeks) * FPS, memory[-1] - memory[1]
+    print(f"Slowest replay: {slowest:.1f} times real time ({min(rates):.0f} frames a second)")
+    print(f"Slowest of {len(seeks)} seeks: {seek:.2f} frames' time ({seek / FPS * 1000:.0f} ms)")
+    print(f"Memory over ten replays: {growth:+.1f} MB ({' '.join(f'{size:.0f}' for size in memory[1:])})")
+    return slowest >= 2 and seek <= 3 and growth < 5
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        sys.exit(0 if main(Path(scratch)) else 1)

@@ -1,0 +1,25 @@
+import pytest
+
+from support.viewing import User
+from tokenbrawl.server import play_match
+
+
+@pytest.fixture
+def user(isolated):
+    someone = User()
+    yield someone
+    someone.leave()
+
+
+@pytest.fixture(scope="session")
+def demo(own_cache, tmp_path_factory):
+    """A knockout after a bank runs dry."""
+    path = tmp_path_factory.mktemp("logs") / "demo.tbr"
+    return play_match("standin:saver", "standin:spender", seed=6, out=path).path
+
+
+@pytest.fixture(scope="session")
+def blunders(own_cache, tmp_path_factory):
+    """A stand-in against a bot, with several blunders."""
+    path = tmp_path_factory.mktemp("logs") / "blunders.tbr"
+    return play_match("standin:spender", "bot:random", seed=3, bank=0, out=path).path

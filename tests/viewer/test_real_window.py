@@ -1,0 +1,103 @@
+"""The command in its own process, on a virtual X server, with real key presses and clicks."""
+
+import json
+import shutil
+import subprocess
+import threading
+import time
+from pathlib import Path
+
+import pytest
+
+from support.playing import COMMAND, records_in
+from support.provider import Say
+
+pytestmark = pytest.mark.skipif(
+    not (shutil.which("Xvfb") and shutil.which("xdotool")), reason="Needs Xvfb and xdotool"
+)
+
+
+@pytest.fixture
+def start(isolated, monkeypatch):
+    server = subprocess.Popen(
+        ["Xvfb", "-displayfd", "1", "-noreset", "-screen", "0", "1400x900x24"],
+        stdout=subprocess.PIPE,
+        text=True,
+    )
+    monkeypatch.setenv("DISPLAY", f":{server.stdout.readline().strip()}")
+    monkeypatch.setenv("SDL_VIDEODRIVER", "x11")
+    processes = [server]
+
+    def command(*arguments):
+        processes.append(
+            subprocess.Popen([*COMMAND, *map(str, arguments)], stdout=subprocess.PIPE, text=True)
+        )
+        return processes[-1]
+
+    yield command
+    for process in reversed(processes):
+        process.kill() if process is not server else process.terminate()
+        process.wait()
+        process.stdout.close()
+
+
+def xdotool(*arguments):
+    done = subprocess.run(["xdotool", *map(str, arguments)], capture_output=True, text=True, timeout=90)
+    return done.stdout.strip()
+
+
+def titled(title):
+    return [
+        found
+        for found in xdotool("search", "--class", ".").split()
+        if title in xdotool("getwindowname", found)
+    ]
+
+
+def window(title):
+    keep_on(lambda: None, lambda: titled(title))
+    xdotool("windowfocus", "--sync", titled(title)[0])
+    return titled(title)[0]
+
+
+def keep_on(act, done):
+    """A press during an exchange is ignored, so it is made again until it counts."""
+    deadline = time.monotonic() + 40
+    while not done():
+        assert time.monotonic() < deadline
+        act()
+        time.sleep(0.15)
+
+
+def mine(path):
+    return [record["action"] for record in records_in(path) if record.get("side") == 0]
+
+
+def test_play_takes_real_keys_and_clicks(start):
+    game = start("play", "bot:turtle", "--out", "mine.tbr")
+    frame = window("mine.tbr")
+    keep_on(lambda: xdotool("key", "1"), lambda: mine("mine.tbr"))
+    click = ("mousemove", "--window", frame, 240, 685, "click", 1)
+    keep_on(lambda: xdotool(*click), lambda: "retreat" in mine("mine.tbr"))
+    xdotool("key", "q")
+    assert (game.wait(60), mine("mine.tbr")[0]) == (3, "advance")
+
+
+def test_the_demo_opens_a_window_in_which_a_side_can_be_taken_over(start):
+    demo = start("demo", "--out", "demo.tbr")
+    window("demo.tbr")
+    keep_on(lambda: xdotool("key", "Home", "Right", "Right", "b"), lambda: list(Path().glob("matches/*.tbr")))
+    window("from-demo-at2")
+    xdotool("key", "q")
+    assert demo.wait(60) == 0
+    assert "wins by knockout" in demo.stdout.read()
+
+
+def test_closing_a_live_window_does_not_stop_the_match(start, provider):
+    closed = threading.Event()
+    provider.answer = lambda request: (request.index < 2 or closed.wait(90)) and Say()
+    match = start("match", provider.agent(), "bot:turtle", "--watch", "--json", "--out", "live.tbr")
+    window("live.tbr")
+    keep_on(lambda: xdotool("key", "q"), lambda: not titled("live.tbr"))
+    closed.set()
+    assert json.loads(match.communicate(timeout=90)[0])["status"] == "finished"
