@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Awaitable, Callable
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from tokenbrawl.agents.turn import Turn
 from tokenbrawl.sim.answer import Answer, storable
@@ -25,8 +25,16 @@ class Fault(TokenbrawlError):
         super().__init__(storable(" ".join(message.split())[:700]))
         self.retry = retry
         self.after = after
+        self.limited = False
+        """The endpoint is limiting the rate, for every caller."""
+        self.maybe_billed = False
+        """The request went out and no account of it came back."""
         self.partial: Answer | None = None
         """What came back with the error. It is not a move, but it may have been billed."""
+
+    def unaccounted(self, sent: bool = True) -> Self:
+        self.maybe_billed = sent
+        return self
 
 
 class Unreachable(Fault):

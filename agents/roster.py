@@ -4,7 +4,7 @@ from typing import Any
 
 from tokenbrawl.agents import bots, standins
 from tokenbrawl.agents.custom import Custom, load_class
-from tokenbrawl.agents.entrant import Entrant
+from tokenbrawl.agents.entrant import Entrant, Price
 from tokenbrawl.agents.player import Player, Scripted
 from tokenbrawl.agents.providers.endpoints import PROVIDERS, resolve
 from tokenbrawl.sim.errors import InputError, suggest
@@ -14,19 +14,24 @@ _SCRIPTED = {"bot": bots.make, "standin": standins.make}
 _MODEL_SETTINGS = {"key_env", "params", "price", "timeout", "cap_field", "min_cap", "max_output", "efforts"}
 
 
-def recruit(entrant: Entrant, game: Game[Any]) -> Player:
+def recruit(entrant: Entrant, game: Game[Any], need_key: bool = True) -> Player:
     """Make an entrant's player. It calls nobody; what is wrong already raises InputError."""
     scheme, _, rest = entrant.agent.partition(":")
     if rest and scheme in PROVIDERS:
         from tokenbrawl.agents.providers.model import Model
 
-        return Model(resolve(scheme, rest, entrant), entrant)
+        return Model(resolve(scheme, rest, entrant, need_key), entrant)
     if not rest or scheme not in (*_SCRIPTED, "python"):
         raise InputError(_unknown(entrant.agent))
-    if unused := sorted(entrant.model_fields_set & _MODEL_SETTINGS):
+    # What a user's class pays for cannot be seen, but its owner can say that it pays for nothing.
+    free = scheme == "python" and entrant.price is not None and not any(entrant.price.model_dump().values())
+    if unused := sorted(entrant.model_fields_set & _MODEL_SETTINGS - ({"price"} if free else set())):
         raise InputError(f"{entrant.agent} is not a model, so {unused[0]!r} does not apply to it.")
     if scheme == "python":
-        return Custom(load_class(rest))
+        player = Custom(load_class(rest))
+        if free:
+            player.info["price"] = dict.fromkeys(Price.model_fields, 0.0)
+        return player
     return Scripted(entrant.agent, _SCRIPTED[scheme](rest, game))
 
 

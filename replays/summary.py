@@ -15,12 +15,30 @@ _FREE = ("bot", "stand-in", "person")
 
 def cost(side: Side, rulings: Sequence[Ruling], failed: Sequence[Usage] = ()) -> float | None:
     """What replies and failed calls cost in dollars, or None if a price or a count is missing."""
-    if side["kind"] in _FREE:
+    return usage_cost(
+        side, *(None if r.metering == "estimated" else r.answer.usage for r in rulings), *failed
+    )
+
+
+def dollars(amount: float | None) -> str:
+    if amount is None:
+        return "unknown"
+    if 0 < amount < 0.0001:
+        return "<$0.0001"
+    return "$0" if amount == 0 else f"${amount:,.4f}" if amount < 1 else f"${amount:,.2f}"
+
+
+def is_free(side: Side) -> bool:
+    return side["kind"] in _FREE or ("price" in side and not any(side["price"].values()))
+
+
+def usage_cost(side: Side, *usages: Usage | None) -> float | None:
+    if is_free(side):
         return 0.0
     if (price := side.get("price")) is None:
         return None
     total = 0.0
-    for usage in (*(None if r.metering == "estimated" else r.answer.usage for r in rulings), *failed):
+    for usage in usages:
         if usage is None or usage.input is None or MAX_COUNT in usage:
             return None
         total += (

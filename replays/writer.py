@@ -15,7 +15,7 @@ from tokenbrawl.replays.records import Header
 from tokenbrawl.sim.errors import InputError
 from tokenbrawl.sim.game import Game
 
-_SETUP = ("game", "game_version", "rules", "seed", "opening", "origin")
+_SETUP = ("game", "game_version", "rules", "seed", "opening")
 _SIDE_SETUP = ("name", "kind", "provider", "model", "endpoint", "bank", "pacing", "params")
 
 
@@ -23,11 +23,15 @@ class LogTaken(InputError):
     """The file holds another match, or another process is writing it."""
 
 
+class LogBusy(LogTaken):
+    """Another process is writing it."""
+
+
 class LogFinished(LogTaken):
     """The other match is over."""
 
 
-def differences(old: Header, new: Header) -> list[str]:
+def differences(old: Header, new: Header, by_name: bool = False) -> list[str]:
     """How two set-ups differ, in words. Prices, dates, program versions and endpoint limits may change.
 
     So may the standard prompt, so that an upgrade does not strand paid replies.
@@ -41,13 +45,17 @@ def differences(old: Header, new: Header) -> list[str]:
     was: Mapping[str, Any] = old
     now: Mapping[str, Any] = new
     found = [changed(key, was.get(key), now.get(key)) for key in _SETUP if was.get(key) != now.get(key)]
+    # The original may have gone on since, so only the moves that were taken from it count.
+    if was.get("origin", {}).get("moves") != now.get("origin", {}).get("moves"):
+        found.append("the origin changed")
     if (old.get("own_prompt") or new.get("own_prompt")) and old["prompt"] != new["prompt"]:
         found.append("the prompt changed")
     for side, (before, after) in enumerate(zip(was["agents"], now["agents"], strict=False)):
         keys = [key for key in _SIDE_SETUP if before.get(key) != after.get(key)]
         if "name" in keys:
             keys = ["name"]
-        found += [changed(f"side {side} {key}", before.get(key), after.get(key)) for key in keys]
+        who = f"{before['name']}'s" if by_name else f"side {side}"
+        found += [changed(f"{who} {key}", before.get(key), after.get(key)) for key in keys]
     return found
 
 
@@ -159,6 +167,6 @@ def _lock(descriptor: int, path: Path, stack: ExitStack) -> None:
         elif not lock_descriptor(descriptor, blocking=False):
             raise Timeout(str(path))
     except Timeout:
-        raise LogTaken(
+        raise LogBusy(
             f"{path} is being written by another run. Wait for it, or choose another file with --out."
         ) from None

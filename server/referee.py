@@ -26,9 +26,10 @@ Observer = Callable[[Log], None]
 class Suspended(TokenbrawlError):
     """A match stopped early. Every reply is in the log at `path`; playing it again resumes it."""
 
-    def __init__(self, message: str, path: Path | None = None) -> None:
+    def __init__(self, message: str, path: Path | None = None, side: int | None = None) -> None:
         super().__init__(message)
         self.path = path
+        self.side = side
 
 
 class Referee:
@@ -150,7 +151,7 @@ class Referee:
         try:
             return await persist(call, patience, self._halt, record)
         except Fault as fault:
-            raise Suspended(f"{log.header['agents'][side]['name']}: {fault}", log.path) from fault
+            raise Suspended(f"{log.header['agents'][side]['name']}: {fault}", log.path, side) from fault
 
     def _rescue(self, error: OSError) -> Suspended:
         path = self._log.path

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -39,7 +39,7 @@ class Contender:
     side: Side
 
 
-def enter(spec: AgentSpec, game: Game[Any], bank: int | None = None) -> Contender:
+def enter(spec: AgentSpec, game: Game[Any], bank: int | None = None, need_key: bool = True) -> Contender:
     """Ready an agent to play. `bank` applies unless it sets its own; None means the game's default."""
     if bank is not None and not (type(bank) is int and 0 <= bank <= MAX_BANK):
         raise InputError(f"The bank must be a whole number of tokens from 0 to {MAX_BANK:,}, not {bank!r}.")
@@ -50,7 +50,7 @@ def enter(spec: AgentSpec, game: Game[Any], bank: int | None = None) -> Contende
     if isinstance(cls, type):
         settings["agent"] = f"python:{cls.__name__}"
     entrant = Entrant.parse(settings, "Agent settings")
-    player = Custom(cls) if isinstance(cls, type) else recruit(entrant, game)
+    player = Custom(cls) if isinstance(cls, type) else recruit(entrant, game, need_key)
     banks = (entrant.bank, bank, game.default_bank)
     side = player.info | {
         "name": storable(entrant.name or player.info["name"]),
@@ -92,16 +92,21 @@ class Bout:
             header["origin"] = self.origin
         return header
 
+    def paths(self) -> Iterator[Path]:
+        """The default places for its log."""
+        stem = (
+            "-vs-".join(_slug(contender.side["name"]) for contender in self.contenders) + f"-seed{self.seed}"
+        )
+        if self.origin is not None:
+            stem += f"-from-{_slug(Path(self.origin['log']).stem)}-at{len(self.origin['moves'])}"
+        return (DEFAULT_FOLDER / f"{stem}{f'-{number}' if number > 1 else ''}.tbr" for number in count(1))
+
     def open(self, out: Path | None) -> LogWriter:
         """The log at `out`; or, by default, this match's unfinished log in `matches/` or a new one there."""
         header, free = self.header(), all(contender.player.instant for contender in self.contenders)
         if out is not None:
             return LogWriter(out, header, self.game)
-        stem = "-vs-".join(_slug(side["name"]) for side in header["agents"]) + f"-seed{self.seed}"
-        if self.origin is not None:
-            stem += f"-from-{_slug(Path(self.origin['log']).stem)}-at{len(self.origin['moves'])}"
-        for number in count(1):
-            path = DEFAULT_FOLDER / f"{stem}{f'-{number}' if number > 1 else ''}.tbr"
+        for path in self.paths():
             try:
                 writer = LogWriter(path, header, self.game)
             except (LogTaken, LogError) as error:

@@ -1,6 +1,7 @@
 """A person's actions, as buttons with their keys and numbers."""
 
 from collections.abc import Container
+from math import ceil
 
 import pygame
 
@@ -10,7 +11,7 @@ from tokenbrawl.viewer.paint import box, chip
 from tokenbrawl.viewer.text import Pen
 from tokenbrawl.viewer.theme import CARD, DIM, LINE, RAISED, WHITE, Colour, mix
 
-HEIGHT = 74
+HEIGHT = 88
 _MOVES = {ADVANCE: "one cell in", RETREAT: "one cell back", BLOCK: "guard"}
 _TOP_ROW = range(pygame.KSCAN_1, pygame.KSCAN_0 + 1)
 _KEYPAD = range(pygame.KSCAN_KP_1, pygame.KSCAN_KP_0 + 1)
@@ -53,11 +54,22 @@ class ActionBar:
             pen.write(surface, action.upper(), start, y - u, room=area.right - start - 2 * u)
             for row, fact in enumerate(self._facts(action)):
                 pen = Pen(BODY, max(9, 11 * u), DIM)
-                pen.write(surface, fact, x, y + (21 + 14 * row) * u, room=area.width - 8 * u)
+                fits = pen.first_fit((fact, fact.partition(",")[0]), area.width - 8 * u)
+                pen.write(surface, fits, x, y + (21 + 14 * row) * u)
 
     def _facts(self, action: str) -> list[str]:
         if action in _MOVES:
             return [_MOVES[action]]
         attack = self._rules.attacks[action]
-        extra = ", meter" if attack.meter_cost else ", no block" if attack.ignores_guard else ""
-        return [f"reach {attack.reach}, damage {attack.damage}", f"startup {attack.startup}{extra}"]
+        turns = ceil(attack.frames / self._rules.interval)
+        extras = {
+            f"{attack.meter_cost} meter": attack.meter_cost,
+            "beats block": attack.ignores_guard,
+            f"chip {attack.chip}": attack.chip,
+            f"{turns} turns": turns > 1,
+        }
+        return [
+            f"reach {attack.reach}, damage {attack.damage}",
+            f"{attack.startup}+{attack.active}+{attack.recovery} ticks",
+            ", ".join(text for text, holds in extras.items() if holds),
+        ]

@@ -29,7 +29,7 @@ class Duel(Replay):
 
     def __init__(self, window: Window, seat: Seat, branch: Branch) -> None:
         self._seat = seat
-        self._chosen = -1
+        self._chosen, self._action = -1, ""
         super().__init__(window, Feed(seat.source), branch)
         self.playback.seek(0 if self.film.over else self.film.last, self.film.last)
         self.view.secret, self.notice = not self.film.over, ""
@@ -44,10 +44,11 @@ class Duel(Replay):
         return action_bar.HEIGHT if self.view.secret else super()._footer()
 
     def legal(self) -> tuple[str, ...]:
-        """What the person may choose now. Nothing, until the last exchange has been seen."""
+        """What the person may choose now. Nothing, until half of the last exchange has been seen."""
         match, side = self.film.log.match, self._seat.side
         asked = not self.film.over and side in match.waiting() and self._chosen < len(match.steps)
-        ready = asked and self.playback.frame == self.film.last and not (self._seat.stopped or self.helping)
+        seen = self.playback.frame >= self.film.last - self.film.pace // 2
+        ready = asked and seen and not (self._seat.stopped or self.helping)
         return match.game.legal(match.state, side) if ready else ()
 
     def handle(self, event: pygame.Event) -> None:
@@ -56,6 +57,7 @@ class Duel(Replay):
             super().handle(event)
         elif action in self.legal():
             self._chosen, self.playback.paused, self.notice = len(self.film.steps), False, ""
+            self._action = action
             self._seat.choose(self._chosen, action)
         elif self.legal():
             self.say(f"Not enough meter for {action}")
@@ -86,8 +88,8 @@ class Duel(Replay):
         if self.legal():
             last = f"Last: {film.log.match.game.narrate(*film.steps[-1][:2], MARKS)}. " if film.steps else ""
             return f"{last}Your move as {MARKS[side]}: press a number, or click"
-        other = film.sides[1 - side]
-        return "" if other["kind"] in ("bot", "stand-in") else f"Waiting for {other['name']}"
+        other, chose = film.sides[1 - side], f"You chose {self._action}. " * (self._chosen == len(film.steps))
+        return "" if other["kind"] in ("bot", "stand-in") else f"{chose}Waiting for {other['name']}"
 
     def _draw_footer(self, surface: pygame.Surface) -> None:
         if self.view.secret:

@@ -76,6 +76,12 @@ class Film:
         """The side's reply at a decision point, or else its last one before."""
         return next(filter(None, (self.ruling(index, side) for index in range(decision, -1, -1))), None)
 
+    def who(self, frame: int, side: int) -> tuple[str, str]:
+        """A side's name and kind. Before a takeover, the moves are those of the original's players."""
+        if self.decision(frame) < self.log.match.inherited:
+            return "".join(self.log.header["origin"]["agents"][side : side + 1]), "original"
+        return self.sides[side]["name"], self.sides[side]["kind"]
+
     def metered(self, side: int) -> bool:
         return self.sides[side]["kind"] not in ("bot", "person")
 
@@ -84,13 +90,13 @@ class Film:
         if not self.metered(side):
             return None
         if in_reflex(self.sides[side]["bank"]):
-            return 0
+            return self.log.match.inherited * self.pace
         dry = (r for step in self.steps for r in step.rulings if r.side == side and in_reflex(r.bank))
         return next((ruling.decision * self.pace + min(_DRAIN, self.pace) for ruling in dry), None)
 
     def purse(self, frame: int, side: int) -> Purse | None:
         full, decision = self.sides[side]["bank"], self.decision(frame)
-        if full is None or not self.metered(side):
+        if full is None or not self.metered(side) or decision < self.log.match.inherited:
             return None
         before, after = (
             ruling.bank or 0 if ruling else full

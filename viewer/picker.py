@@ -10,7 +10,10 @@ import pygame
 from tokenbrawl.replays.frames import LogError
 from tokenbrawl.replays.log import read_log
 from tokenbrawl.replays.summary import REASONS
+from tokenbrawl.replays.tournament.plan import is_tournament
+from tokenbrawl.viewer.bracket import Bracket, Data
 from tokenbrawl.viewer.film import FPS, Feed
+from tokenbrawl.viewer.following import FolderFollower
 from tokenbrawl.viewer.fonts import BODY, BOLD, DISPLAY
 from tokenbrawl.viewer.layout import unit_for
 from tokenbrawl.viewer.paint import box, chip, coin
@@ -18,7 +21,7 @@ from tokenbrawl.viewer.replay import Branch, Replay
 from tokenbrawl.viewer.sources import FileSource
 from tokenbrawl.viewer.text import Pen
 from tokenbrawl.viewer.theme import CARD, DIM, GOLD, LABELS, LINE, MARKS, PAGE, RAISED, SIDES, TEXT, WHITE
-from tokenbrawl.viewer.window import Window
+from tokenbrawl.viewer.window import Screen, Window
 
 _TOP, _ROW, _BOTTOM = 78, 62, 38
 
@@ -64,12 +67,26 @@ def _row(entry: Entry) -> Row:
     return Row(sides, f"{MARKS[winner]} wins {REASONS[result.reason]}", winner, facts)
 
 
+def browse(window: Window, folder: Path, branch: Branch) -> Screen:
+    """A tournament's bracket, or else the list of a folder's logs."""
+    if not is_tournament(folder):
+        return Picker(window, folder, branch)
+
+    def open_meeting(meeting: Data) -> str:
+        if meeting["folder"] is None or not logs_in(folder / meeting["folder"]):
+            return "That meeting has no matches."
+        window.push(Picker(window, folder / meeting["folder"], branch, " against ".join(meeting["entrants"])))
+        return ""
+
+    return Bracket(window, FolderFollower(folder), open_meeting)
+
+
 class Picker:
     """Only the rows in view are read, so a folder of thousands opens at once."""
 
-    def __init__(self, window: Window, folder: Path, branch: Branch) -> None:
+    def __init__(self, window: Window, folder: Path, branch: Branch, title: str = "") -> None:
         self._window, self._folder, self._branch = window, folder, branch
-        self.title = folder.resolve().name
+        self.title = title or folder.resolve().name
         self._all = self.entries = logs_in(folder)
         self.filter = self.problem = ""
         self.selected = self.first = self._beats = 0
@@ -168,7 +185,7 @@ class Picker:
                 max(16 * u, self._rows * each),
             )
             box(surface, DIM, pygame.Rect(thumb), 3 * u)
-        hint = self.problem or "Enter or a click opens a match. Type to filter by file name. Esc quits."
+        hint = self.problem or "Enter or a click opens a match. Type to filter by file name. Esc goes back."
         pen = Pen(BODY, 14 * u, LABELS["blunder"][1] if self.problem else DIM)
         pen.write(surface, hint, 24 * u, surface.height - 22 * u, room=right - 24 * u)
 
@@ -190,7 +207,8 @@ class Picker:
         column = (right - left - 170 * u) / 2
         for side, (name, kind) in enumerate(row.sides):
             x = chip(surface, MARKS[side], left + side * column, y, 12 * u, SIDES[side]).right + 8 * u
-            x = Pen(DISPLAY, 22 * u, WHITE).write(surface, name, x, y - 2 * u, room=column - 122 * u).right
+            pen = Pen(DISPLAY, 22 * u, WHITE)
+            x = pen.write(surface, pen.squeezed(name, column - 122 * u), x, y - 2 * u).right
             chip(surface, kind.upper(), x + 8 * u, y, 10.5 * u, LINE)
 
     def close(self) -> None:

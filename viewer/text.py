@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import groupby
+from itertools import chain, groupby
 from typing import NamedTuple
 
 import pygame
@@ -45,6 +45,12 @@ class Pen(NamedTuple):
         if self.width(text) <= room:
             return len(text)
         return bisect_right(range(1, len(text)), room, key=lambda count: self.width(text[:count]))
+
+    def squeezed(self, name: str, room: float) -> str:
+        """A name less its middle, if it is too long: models of a family differ at the end."""
+        name = name[:_LONGEST_LINE]
+        shorter = (f"{name[: n // 3]}…{name[n // 3 - n :]}" for n in range(min(len(name), 150), 0, -1))
+        return self.first_fit(chain([name], shorter), room)
 
     def first_fit(self, texts: Iterable[str], room: float) -> str:
         """For text with figures in it, which must be dropped whole: "18%" cut to "1" would be wrong."""

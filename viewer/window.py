@@ -1,6 +1,10 @@
 """The window, and the stack of screens in it."""
 
-from collections.abc import Callable
+import ctypes
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Protocol
 
 import pygame
@@ -37,11 +41,34 @@ class Screen(Protocol):
 
 def has_display() -> bool:
     """Only video is started, so no sound device is needed."""
+    if sys.platform == "linux" and not os.environ.keys() & {"DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER"}:
+        return False
     try:
         pygame.display.init()
     except pygame.error:
         return False
     return pygame.display.get_driver() not in ("dummy", "offscreen", "evdev")
+
+
+@contextmanager
+def before_display_dies(last_words: Callable[[], None]) -> Iterator[None]:
+    """When its connection is cut, as by a force quit, Xlib ends the process without unwinding Python."""
+    if not pygame.display.get_init() or pygame.display.get_driver() != "x11":
+        yield
+        return
+    install = ctypes.CDLL("libX11.so.6").XSetIOErrorHandler
+    install.argtypes, install.restype = [ctypes.c_void_p], ctypes.c_void_p
+
+    def handle(_: int) -> int:
+        last_words()
+        return 0
+
+    handler = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p)(handle)
+    previous = install(handler)
+    try:
+        yield
+    finally:
+        install(previous)
 
 
 def require_display() -> None:

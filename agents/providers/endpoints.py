@@ -32,7 +32,7 @@ class Endpoint:
     efforts: dict[str, list[dict[str, Any]]]
 
 
-def resolve(provider: str, target: str, entrant: Entrant) -> Endpoint:
+def resolve(provider: str, target: str, entrant: Entrant, need_key: bool = True) -> Endpoint:
     """The endpoint for `MODEL` or `MODEL@BASE_URL`. A provider's own key goes only to its own address."""
     known = PROVIDERS[provider]
     model, *given = re.split(r"@(?=https?://)", target, maxsplit=1, flags=re.IGNORECASE)
@@ -51,7 +51,7 @@ def resolve(provider: str, target: str, entrant: Entrant) -> Endpoint:
         url=url,
         official=official,
         key_env=key_env,
-        key=_key(key_env, f"{provider}:{model}") if key_env else None,
+        key=_key(key_env, f"{provider}:{model}") if key_env and need_key else None,
         prices=known.get("prices") if official else None,
         cap_field=entrant.cap_field or elsewhere.get("cap_field", known["cap_field"]),
         efforts=known["efforts"] | elsewhere.get("efforts", {}) | entrant.efforts,

@@ -155,7 +155,7 @@ class Model(Player):
         except TimeoutError:
             raise Fault(
                 f"The call to {self._endpoint.url} timed out after {seconds:g} s.", retry=True
-            ) from None
+            ).unaccounted() from None
 
     async def close(self) -> None:
         if self._client is not None:

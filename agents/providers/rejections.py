@@ -103,5 +103,7 @@ def fault(error: Rejected, endpoint: Endpoint, offered: Sequence[str] = ()) -> F
         return Fault(f"{url} redirects, and keys never follow a redirect. Use the final address.")
     if error.status in (402, 408, 409, 425, 429) or error.status >= 500:
         what = "is limiting the rate" if error.status == 429 else "failed"
-        return Fault(f"{url} {what} ({said}).", retry=True, after=error.retry_after)
+        passing = Fault(f"{url} {what} ({said}).", retry=True, after=error.retry_after)
+        passing.limited = error.status in (429, 529)
+        return passing
     return Fault(f"{url} refused the request ({said}).")

@@ -71,12 +71,15 @@ async def send(sdk: ModuleType, endpoint: Endpoint, request: Awaitable[Any]) -> 
         raise Unreachable(f"The call to {endpoint.url} timed out.") from None
     except sdk.APIConnectionError as error:
         cause = str(error.__cause__ or "") or "the connection failed"
-        raise Unreachable(f"Cannot reach {endpoint.url}: {cause.rstrip('.')}. Is it running?") from None
+        sent = type(error.__cause__).__name__ != "ConnectError"
+        raise Unreachable(f"Cannot reach {endpoint.url}: {cause.rstrip('.')}. Is it running?").unaccounted(
+            sent
+        ) from None
     body = _load(content, endpoint)
     if not isinstance(body, dict):
         raise Fault(
             f"{endpoint.url} answered with something other than JSON: {str(body)[:80]!r}.", retry=True
-        )
+        ).unaccounted()
     if body.get("error") and not (body.get("choices") or body.get("content")):
         raise inside_200(body, body["error"], _retry_after(response.headers))
     return body

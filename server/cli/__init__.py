@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from tokenbrawl.server.cli import balance, export, inspect, matches, reference, view
+from tokenbrawl.server.cli import balance, export, inspect, matches, reference, tournament, view
 from tokenbrawl.server.cli.progress import TerminalWatcher
 from tokenbrawl.server.cli.terminal import complain, silence
 from tokenbrawl.sim.errors import TokenbrawlError
@@ -28,6 +28,9 @@ for command in (
     export.export,
     inspect.show,
     inspect.verify,
+    tournament.tournament,
+    tournament.compare,
+    tournament.report,
     matches.probe,
     balance.balance,
     reference.rules,

@@ -10,8 +10,8 @@ from rich.table import Table
 from rich.text import Text
 
 from tokenbrawl.replays.log import Log
-from tokenbrawl.replays.summary import billed, cost, rulings_of
-from tokenbrawl.server.cli.terminal import SIDE_MARKS, SIDE_STYLES, dollars, one_line
+from tokenbrawl.replays.summary import billed, cost, dollars, rulings_of
+from tokenbrawl.server.cli.terminal import SIDE_MARKS, SIDE_STYLES, one_line
 from tokenbrawl.sim.bank import in_reflex
 
 _BAR = 20

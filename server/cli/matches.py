@@ -2,24 +2,25 @@
 
 import sys
 from contextlib import suppress
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from tokenbrawl.server.cli.options import (
-    SETTING,
     BankOption,
     GameOption,
     OutOption,
+    PromptOption,
     RetriesOption,
     RulesOption,
     SeedOption,
+    SetAOption,
+    SetBOption,
     SettingsOption,
     agent_settings,
     opening_of,
 )
-from tokenbrawl.server.cli.terminal import JsonFlag, console, dollars, one_line, print_json
+from tokenbrawl.server.cli.terminal import JsonFlag, console, one_line, print_json
 from tokenbrawl.sim.errors import InputError
 
 
@@ -61,15 +62,10 @@ def match(
         str | None, typer.Option(metavar="LEFT,RIGHT,METER", help="An opening in place of the seed's.")
     ] = None,
     bank: BankOption = None,
-    prompt: Annotated[Path | None, typer.Option(metavar="FILE", help="Your own prompt template.")] = None,
+    prompt: PromptOption = None,
     out: OutOption = None,
-    set_a: Annotated[
-        list[str] | None,
-        typer.Option("-a", "--set-a", metavar="KEY=VALUE", help=f"A setting for A, {SETTING}"),
-    ] = None,
-    set_b: Annotated[
-        list[str] | None, typer.Option("-b", "--set-b", metavar="KEY=VALUE", help="A setting for B.")
-    ] = None,
+    set_a: SetAOption = None,
+    set_b: SetBOption = None,
     retries: RetriesOption = 6,
     watch: Annotated[bool, typer.Option("--watch", help="Show the match live, in a window.")] = False,
     as_json: JsonFlag = False,
@@ -95,7 +91,14 @@ def match(
     with running.agents_print_to_stderr():
         bout = arrange(load_game(game, rules), specs, seed, opening_of(opening), bank, prompt)
     windows = []
-    log = running.run(bout, out, retries, (lambda log: windows.append(view.spectate(log))) if watch else None)
+    try:
+        log = running.run(
+            bout, out, retries, (lambda log: windows.append(view.spectate(log))) if watch else None
+        )
+    except typer.Exit:
+        for window in windows:
+            window.terminate()
+        raise
     if as_json:
         print_json(log.summary() | {"log": str(log.path)})
     else:
@@ -121,6 +124,7 @@ def probe(
     """
     from rich.text import Text
 
+    from tokenbrawl.replays.summary import dollars
     from tokenbrawl.server.cli import running
 
     report = running.run_probe(agent_settings(agent, settings))

@@ -27,6 +27,13 @@ SETTING = "such as pacing=even or key_env=MY_KEY. Repeatable."
 SettingsOption = Annotated[
     list[str] | None, typer.Option("-a", "--set", metavar="KEY=VALUE", help=f"An agent's setting, {SETTING}")
 ]
+SetAOption = Annotated[
+    list[str] | None, typer.Option("-a", "--set-a", metavar="KEY=VALUE", help=f"A setting for A, {SETTING}")
+]
+SetBOption = Annotated[
+    list[str] | None, typer.Option("-b", "--set-b", metavar="KEY=VALUE", help="A setting for B.")
+]
+PromptOption = Annotated[Path | None, typer.Option(metavar="FILE", help="Your own prompt template.")]
 
 _TEXT_SETTINGS = ("name", "key_env")
 

@@ -8,8 +8,8 @@ from rich.table import Table
 from rich.text import Text
 
 from tokenbrawl.replays.log import Log
-from tokenbrawl.replays.summary import REASONS
-from tokenbrawl.server.cli.terminal import SIDE_MARKS, SIDE_STYLES, complain, dollars, one_line
+from tokenbrawl.replays.summary import REASONS, dollars
+from tokenbrawl.server.cli.terminal import SIDE_MARKS, SIDE_STYLES, complain, one_line
 from tokenbrawl.sim.solving import TooLarge
 
 

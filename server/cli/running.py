@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import AbstractContextManager, redirect_stdout, suppress
 from pathlib import Path
 from typing import Any, NoReturn
@@ -60,7 +61,7 @@ def run(bout: Bout, out: Path | None, retries: int = Patience.retries, opened: O
 
 
 async def _play(bout: Bout, writer: LogWriter, patience: Patience, board: Scoreboard) -> Log:
-    task, loop = asyncio.current_task(), asyncio.get_running_loop()
+    task = asyncio.current_task()
     assert task is not None
 
     def interrupt(number: int) -> None:
@@ -71,15 +72,19 @@ async def _play(bout: Bout, writer: LogWriter, patience: Patience, board: Scoreb
             complain(STOPPING)
         board.interrupted = True
 
-    # Windows has no such handlers; there asyncio.run itself turns Ctrl-C into a cancellation.
-    with suppress(NotImplementedError, RuntimeError, AttributeError):
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
-                loop.add_signal_handler(number, interrupt, number)
+    on_signals(interrupt)
     try:
         return await bout.play(writer, patience, board.update)
     finally:
         await bout.close()
+
+
+def on_signals(interrupt: Callable[[int], None]) -> None:
+    # Windows has no such handlers; there asyncio.run itself turns Ctrl-C into a cancellation.
+    with suppress(NotImplementedError, RuntimeError, AttributeError):
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
+                asyncio.get_running_loop().add_signal_handler(number, interrupt, number)
 
 
 def suspend(log: Log, cause: str) -> NoReturn:
@@ -90,9 +95,14 @@ def suspend(log: Log, cause: str) -> NoReturn:
     else:
         cure = "Suspended before the first reply. Run the command again when that is put right."
     complain(cause, cure)
+    exit_suspended(cause == INTERRUPTED)
+
+
+def exit_suspended(interrupted: bool) -> NoReturn:
     # Python would wait at exit for a user's agent that is stuck in its thread.
     for thread in threading.enumerate():
-        if thread.name.startswith("tokenbrawl-agent") and cause == INTERRUPTED:
+        if thread.name.startswith("tokenbrawl-agent") and interrupted:
+            sys.stdout.flush()
             os._exit(SUSPENDED)
     raise typer.Exit(SUSPENDED)
 

@@ -54,11 +54,3 @@ def silence(stream: TextIO) -> None:
 
 def print_json(data: Any) -> None:
     print(json.dumps(data, allow_nan=False))
-
-
-def dollars(amount: float | None) -> str:
-    if amount is None:
-        return "unknown"
-    if 0 < amount < 0.0001:
-        return "<$0.0001"
-    return "$0" if amount == 0 else f"${amount:,.4f}"

@@ -33,18 +33,19 @@ def watch(
     path: Annotated[Path, typer.Argument(metavar="LOG_OR_FOLDER")],
     tick: Annotated[int, typer.Option(min=0, metavar="N", help="Start at this tick.")] = 0,
 ) -> None:
-    """Replay a match in a window, or pick one from a folder. Press H there for the controls."""
+    """Replay a match in a window, or pick one from a folder or a tournament. Press H there for the controls."""
+    from tokenbrawl.replays.tournament.plan import is_tournament
     from tokenbrawl.server.cli.seats import seats
     from tokenbrawl.viewer import window
     from tokenbrawl.viewer.duel import brancher
     from tokenbrawl.viewer.film import Feed
-    from tokenbrawl.viewer.picker import Picker, logs_in
+    from tokenbrawl.viewer.picker import browse, logs_in
     from tokenbrawl.viewer.replay import Replay
     from tokenbrawl.viewer.sources import FileSource
 
     if not path.exists():
         raise InputError(f"{path} does not exist.")
-    if path.is_dir() and not logs_in(path):
+    if path.is_dir() and not is_tournament(path) and not logs_in(path):
         raise InputError(f"There is no .tbr file under {path}.")
     window.require_display()
     feed = None if path.is_dir() else Feed(FileSource(path))
@@ -54,7 +55,7 @@ def watch(
 
         def first(frame: window.Window) -> window.Screen:
             branch = brancher(frame, opened.take_over)
-            return Replay(frame, feed, branch, tick) if feed else Picker(frame, path, branch)
+            return Replay(frame, feed, branch, tick) if feed else browse(frame, path, branch)
 
         window.show(first)
     _name_takeovers(opened.all)

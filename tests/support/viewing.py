@@ -10,7 +10,7 @@ from tokenbrawl.viewer.board import View
 from tokenbrawl.viewer.duel import Duel, brancher
 from tokenbrawl.viewer.export import Camera
 from tokenbrawl.viewer.film import Feed
-from tokenbrawl.viewer.picker import Picker
+from tokenbrawl.viewer.picker import browse
 from tokenbrawl.viewer.replay import Replay
 from tokenbrawl.viewer.sources import FileSource
 from tokenbrawl.viewer.text import Pen
@@ -63,7 +63,7 @@ class User:
         return self.screen
 
     def browse(self, folder):
-        self.window.push(Picker(self.window, Path(folder), self._branch))
+        self.window.push(browse(self.window, Path(folder), self._branch))
         return self.screen
 
     def sit(self, seat):

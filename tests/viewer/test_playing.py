@@ -124,6 +124,29 @@ def test_a_takeover_plays_on_in_a_new_log_that_names_its_origin(user, demo, cli)
     assert cli("export", path, "a.gif", "--from", 170, "--to", 190).status == 0
 
 
+def test_a_takeover_can_be_tried_again_and_shows_no_bank_before_it(user, demo):
+    user.watch(demo)
+    user.press("end", "a")
+    first = user.screen.film
+    assert (first.purse(40, 1), first.who(40, 0)) == (None, ("standin:saver", "original"))
+    choose(user, "3")
+    user.until(lambda: first.log.match.answered)
+    user.press("escape", "a")
+    assert not user.screen.film.log.match.answered
+    assert len(list(Path("matches").iterdir())) == 2
+
+
+def test_a_paid_takeover_resumes_after_its_origin_has_gone_on(user, demo, provider):
+    rewrite("part.tbr", records_in(demo)[:12])
+    for origin in ("part.tbr", demo):
+        sitting = FileSeat(taking_over(read_log(origin), "x.tbr", 2, 0, provider.agent()), Path("mine.tbr"))
+        user.sit(sitting)
+        user.until(lambda: user.screen.film.log.match.pending)
+        user.press("escape")
+        assert sitting.wait(60)
+    assert len(provider.requests) == 1
+
+
 def test_a_takeover_calls_no_model_unless_one_is_named(provider):
     log = read_log(ROOT / "replays" / "samples" / "smollm2-openai-sdk.tbr")
     assert taking_over(log, "x", 3, 1, None).contenders[0].side["name"] == "bot:oracle"

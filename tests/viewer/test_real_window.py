@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import signal
 import subprocess
 import threading
 import time
@@ -30,15 +31,16 @@ def start(isolated, monkeypatch):
 
     def command(*arguments):
         processes.append(
-            subprocess.Popen([*COMMAND, *map(str, arguments)], stdout=subprocess.PIPE, text=True)
+            subprocess.Popen(
+                [*COMMAND, *map(str, arguments)], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+            )
         )
         return processes[-1]
 
     yield command
     for process in reversed(processes):
         process.kill() if process is not server else process.terminate()
-        process.wait()
-        process.stdout.close()
+        process.communicate()
 
 
 def xdotool(*arguments):
@@ -91,6 +93,24 @@ def test_the_demo_opens_a_window_in_which_a_side_can_be_taken_over(start):
     xdotool("key", "q")
     assert demo.wait(60) == 0
     assert "wins by knockout" in demo.stdout.read()
+
+
+@pytest.mark.parametrize("how", ["the display is cut", "a hang-up after quitting"])
+def test_a_reply_in_flight_outlives_the_window(start, provider, how):
+    release = threading.Event()
+    provider.answer = lambda request: release.wait(90) and Say()
+    game = start("play", provider.agent(), "--out", "mine.tbr")
+    frame = window("mine.tbr")
+    keep_on(lambda: None, lambda: provider.requests)
+    keep_on(
+        lambda: xdotool(*(("windowkill", frame) if "cut" in how else ("key", "q"))),
+        lambda: not titled("mine"),
+    )
+    assert "Waiting for a reply" in next(line for line in game.stderr if "reply" in line)
+    game.send_signal(signal.SIGHUP)
+    release.set()
+    game.wait(60)
+    assert [record["type"] for record in records_in("mine.tbr")] == ["header", "reply"]
 
 
 def test_closing_a_live_window_does_not_stop_the_match(start, provider):

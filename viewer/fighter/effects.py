@@ -138,10 +138,17 @@ def _contact(motion: Motion, then: int, event: Event) -> tuple[float, float]:
     return x, max(50, motion.styles[event.name].tip.imag)
 
 
+def _beside(event: Event) -> int | None:
+    return None if event.kind == "clash" else event.side if event.kind == "whiff" else 1 - event.side
+
+
 def impacts(surface: pygame.Surface, stage: Stage, motion: Motion, frame: int) -> None:
     s = stage.scale
-    for then, event in motion.events(frame, _WORDS):
-        if event.kind in ("step", "bump") or (event.kind == "clash" and event.side):
+    recent = [pair for pair in motion.events(frame, _WORDS) if pair[1].kind not in ("step", "bump")]
+    # Each fighter has one place for a word, and the newest takes it.
+    latest = {_beside(event): (then, event) for then, event in recent}
+    for then, event in recent:
+        if event.kind == "clash" and not event.side:
             continue
         age, (x, y), forward = frame - then, _contact(motion, then, event), FORWARD[event.side]
         colour = {"hit": GOLD, "blocked": METER}.get(event.kind, (226, 208, 255))
@@ -162,7 +169,9 @@ def impacts(surface: pygame.Surface, stage: Stage, motion: Motion, frame: int) -
         else:
             x, y = motion.place(frame, 1 - event.side) + forward * 126, 150
         # A falling fighter needs the room.
-        if age < (12 if 0 in motion.tick(then).health else _WORDS if event.kind == "hit" else 22):
+        if latest[_beside(event)] == (then, event) and age < (
+            12 if 0 in motion.tick(then).health else _WORDS if event.kind == "hit" else 22
+        ):
             at = stage.at(x, y + 30 * ease_out(age / 20))
             pen = Pen(DISPLAY, max(size * s, 12 * stage.u) * (1.3 if age < 3 else 1), colour, max(1, 2.5 * s))
             half = pen.width(word) / 2 + 6 * s

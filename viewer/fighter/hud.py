@@ -69,7 +69,8 @@ class Half:
         end = self._inner - 8 - most * pip
         if most:
             end -= self._write(Pen(BOLD, 10, METER if meter else DIM), "METER", end - 2, 19, False)
-        x += self._write(Pen(DISPLAY, 23, WHITE), name, x, 16, room=end - x - 88)
+        name = Pen(DISPLAY, 23 * u).squeezed(name, (end - x - 88) * u)
+        x += self._write(Pen(DISPLAY, 23, WHITE), name, x, 16)
         at = self._at(x + 8, 18)
         chip(self._surface, kind.upper(), at.real, at.imag, 10.5 * u, LINE, side)
 
@@ -86,6 +87,7 @@ class Half:
 
     def no_bank(self, kind: str) -> None:
         text = f"No Token Bank: a {kind} spends none" if kind in ("bot", "person") else "No Token Bank"
+        text = "From the original match" if kind == "original" else text
         self._write(Pen(BOLD, 12, DIM), text, _MARGIN + 34, 72)
 
     def bank(self, purse: Purse) -> None:
@@ -146,7 +148,8 @@ class Hud:
     def update(self, frame: int) -> None:
         film, strip, rules = self._film, self.strip, self._film.rules
         tick, left = self._motion.tick(frame), rules.decisions - min(frame // film.pace, len(film.steps))
-        for side, info in enumerate(film.sides):
+        for side in (0, 1):
+            name, kind = film.who(frame, side)
             purse, trailing = film.purse(frame, side), self._trailing(frame, side)
             if purse and purse.reflex_for:
                 purse = purse._replace(reflex_for=min(purse.reflex_for, _FLASH))
@@ -156,10 +159,10 @@ class Hud:
             self._drawn[side], half, middle = state, Half(strip, self._stage, side), strip.width // 2
             strip.set_clip((middle * side, 0, strip.width - middle if side else middle, strip.height))
             strip.blit(self._stage.backdrop)
-            half.name(info["name"], info["kind"], tick.poses[side].meter, rules.max_meter)
+            half.name(name, kind, tick.poses[side].meter, rules.max_meter)
             half.health(tick.health[side], trailing, rules.health)
             if purse is None:
-                half.no_bank(info["kind"])
+                half.no_bank(kind)
             else:
                 half.bank(purse)
             self._clock(left)

@@ -49,7 +49,7 @@ class Scene:
             world = surface.subsurface(
                 0, self._hud.strip.height, stage.width, stage.apron.top - self._hud.strip.height
             )
-            world.scroll(round(jolt.real), abs(round(jolt.imag)))
+            world.scroll(round(jolt.real), round(abs(jolt.imag) / 3))
         if reach and ended is None:
             overlays.reach_rulers(surface, stage, motion, frame)
         if meter:
@@ -62,12 +62,12 @@ class Scene:
         elif ended < _RESULT_AFTER:
             self._call(surface, ended)
         else:
-            self._result(surface, ended - _RESULT_AFTER)
+            self._result(surface, ended - _RESULT_AFTER, meter)
 
     def free_row(self, frame: int, meter: bool) -> float:
         """Where a line of text covers neither the frame meter nor the result."""
         ending, stage = self._motion.ending(), self._stage
-        if ending is not None and frame >= ending + _RESULT_AFTER:
+        if ending is not None and frame >= ending + _RESULT_AFTER and not meter:
             return (HUD_HEIGHT + 16) * stage.u
         return stage.apron.centery - (stage.apron.height if meter else 0)
 
@@ -151,7 +151,7 @@ class Scene:
             left, right = max(gaps, key=lambda gap: gap[1] - gap[0])
             pen.write(surface, "K.O." if knockout else "TIME", (left + right) / 2, stage.at(0, 150).imag, 0.5)
 
-    def _result(self, surface: pygame.Surface, age: int) -> None:
+    def _result(self, surface: pygame.Surface, age: int, meter: bool) -> None:
         film, stage, u = self._film, self._stage, self._stage.u
         assert film.log.match.result is not None
         scores, reason = film.log.match.result
@@ -160,8 +160,9 @@ class Scene:
             side = scores.index(max(scores))
             name, colour = f"{MARKS[side]}  {film.sides[side]['name']}", SIDES[side]
             words = f"  WINS {REASONS[reason].upper()}"
-        pen, y = Pen(DISPLAY, 30 * u, INK), stage.height - 25 * u
-        named = min(pen.width(name), stage.width * 0.5)
+        pen, y = Pen(DISPLAY, 30 * u, INK), (HUD_HEIGHT + 22) * u if meter else stage.height - 25 * u
+        name = pen.squeezed(name, stage.width * 0.5)
+        named = pen.width(name)
         whole = named + pen.width(words)
         half, middle = (whole / 2 + 44 * u) * ease_out((age + 1) / 8), complex(stage.width / 2, y)
         for tint, grow in ((INK, 3 * u), (colour, 0)):
@@ -173,5 +174,5 @@ class Scene:
             )
         if age >= 4:
             x = middle.real - whole / 2
-            pen.write(surface, name, x, y - 2 * u, room=named + 1)
+            pen.write(surface, name, x, y - 2 * u)
             pen.write(surface, words, x + named, y - 2 * u)

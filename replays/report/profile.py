@@ -1,0 +1,147 @@
+"""How one entrant played and spent, gathered a match at a time."""
+
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Sequence
+from hashlib import sha256
+from typing import Any
+
+from tokenbrawl.replays.grades import LIVE, Grade
+from tokenbrawl.replays.log import Log
+from tokenbrawl.replays.records import Side
+from tokenbrawl.replays.summary import rulings_of
+
+STAKES = (0.01, 0.03, 0.06, 0.12)
+"""Where the bands of stakes divide."""
+_WORST, _WORDS = 3, 6000
+
+
+def _ratio(part: float, whole: float) -> float | None:
+    return round(part / whole, 6) if whole else None
+
+
+def _excerpt(text: str) -> str:
+    cut = len(text) - _WORDS
+    return (
+        text if cut <= 0 else f"{text[: _WORDS // 2]}\n[{cut:,} characters left out]\n{text[-_WORDS // 2 :]}"
+    )
+
+
+class Profile:
+    def __init__(self, side: Side) -> None:
+        self._side, self._metered = side, side["kind"] != "bot"
+        self._counts: Counter[str] = Counter()
+        self._accuracy = {"thinking": 0.0, "reflex": 0.0, "random": 0.0}
+        self._verdicts: Counter[str] = Counter()
+        self._metering: Counter[str] = Counter()
+        self._banks: list[list[int]] = []
+        self._bands = [[0, 0] for _ in range(len(STAKES) + 1)]
+        self._worst: list[dict[str, Any]] = []
+        self._served: set[str] = set()
+
+    def add(self, log: Log, side: int, grades: Sequence[Grade], path: str) -> None:
+        rulings, counts = rulings_of(log.match, side), self._counts
+        counts.update(matches=1, replies=len(rulings), faults=sum(f["side"] == side for f in log.faults))
+        self._verdicts.update(ruling.verdict for ruling in rulings)
+        if self._metered:
+            self._metering.update(ruling.metering for ruling in rulings)
+            self._served |= {
+                str(call["model"]) for r in rulings if (call := r.answer.call) and "model" in call
+            }
+            reflex = sum(ruling.reflex for ruling in rulings)
+            counts.update(in_reflex=reflex, dry=bool(reflex))
+            self._add_banks(log, side)
+        for grade in grades:
+            if grade.ruling.side == side:
+                self._add_grade(grade, log, path)
+
+    def _add_banks(self, log: Log, side: int) -> None:
+        bank = self._side["bank"]
+        for index, step in enumerate(log.match.steps if bank is not None else ()):
+            if index == len(self._banks):
+                self._banks.append([0, 0])
+            self._banks[index][0] += bank or 0
+            self._banks[index][1] += 1
+            bank = next((ruling.bank for ruling in step.rulings if ruling.side == side), bank)
+
+    def _add_grade(self, grade: Grade, log: Log, path: str) -> None:
+        ruling = grade.ruling
+        reflex = self._metered and ruling.reflex
+        if self._metered and not reflex:
+            band = self._bands[bisect_right(STAKES, grade.stakes)]
+            band[0] += ruling.tokens
+            band[1] += 1
+        if grade.worst >= LIVE:
+            mode = "reflex" if reflex else "thinking"
+            self._counts[mode] += 1
+            self._accuracy[mode] += 1 - grade.regret / grade.worst
+            self._accuracy["random"] += 1 - grade.stakes / grade.worst
+        if grade.regret >= LIVE and (len(self._worst) < _WORST or grade.regret > self._worst[-1]["regret"]):
+            step, opponent = log.match.steps[ruling.decision], log.header["agents"][1 - ruling.side]["name"]
+            found = {"log": path, "index": ruling.decision, "side": ruling.side, "opponent": opponent}
+            found |= {"position": log.match.game.sketch(step.state, "AB"), "action": ruling.action}
+            found |= {
+                "verdict": ruling.verdict,
+                "regret": grade.regret,
+                "label": grade.label,
+                "mix": grade.mix,
+            }
+            found |= {"tokens": ruling.tokens, "reflex": reflex, "text": _excerpt(ruling.answer.text)}
+            found["reasoning"] = _excerpt(ruling.answer.reasoning)
+            self._worst = sorted([*self._worst, found], key=lambda item: -item["regret"])[:_WORST]
+
+    def as_data(self) -> dict[str, Any]:
+        side, counts, sums = self._side, self._counts, self._accuracy
+        metered = self._metered and side["bank"] is not None
+        keys = ("name", "kind", "provider", "model", "endpoint", "params", "overrides", "price", "pacing")
+        return {key: side.get(key) for key in keys} | {
+            "bank": side["bank"] if self._metered else None,
+            "answered_as": sorted(self._served),
+            "matches": counts["matches"],
+            "replies": counts["replies"],
+            "faults": counts["faults"],
+            "verdicts": dict(self._verdicts.most_common()),
+            "metering": dict(self._metering.most_common()),
+            "reflex_share": _ratio(counts["in_reflex"], counts["replies"]) if metered else None,
+            "dry_share": _ratio(counts["dry"], counts["matches"]) if metered else None,
+            "accuracy_thinking": _ratio(sums["thinking"], counts["thinking"]),
+            "accuracy_reflex": _ratio(sums["reflex"], counts["reflex"]),
+            "accuracy_random": _ratio(sums["random"], counts["thinking"] + counts["reflex"]),
+            "bank_by_decision": [{"matches": n, "bank": _ratio(total, n)} for total, n in self._banks],
+            "tokens_by_stakes": [
+                {"from": low, "replies": n, "tokens": _ratio(total, n)}
+                for low, (total, n) in zip((0, *STAKES), self._bands, strict=True)
+                if self._metered
+            ],
+            "worst": self._worst,
+        }
+
+
+class Provenance:
+    """What the logs themselves say was run."""
+
+    def __init__(self) -> None:
+        self._dates: list[str] = []
+        self._programs: Counter[str] = Counter()
+        self._versions: set[tuple[int, int]] = set()
+        self._prompts: Counter[str] = Counter()
+
+    def add(self, log: Log) -> None:
+        header = log.header
+        dates = [*self._dates, header["date"]]
+        self._dates = [min(dates), max(dates)]
+        self._programs[header["program"]] += 1
+        self._versions.add((header["game_version"], header["grammar"]))
+        self._prompts[header["prompt"]] += 1
+
+    def as_data(self) -> dict[str, Any]:
+        return {
+            "dates": self._dates,
+            "programs": sorted(self._programs),
+            "game_versions": sorted({game for game, _ in self._versions}),
+            "grammar_versions": sorted({grammar for _, grammar in self._versions}),
+            "prompts": [
+                {"sha256": sha256(text.encode()).hexdigest(), "matches": count, "template": text}
+                for text, count in self._prompts.items()
+            ],
+        }

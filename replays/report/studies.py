@@ -1,0 +1,64 @@
+"""What entering one model several times shows: strength against budget, and what its pacing is worth."""
+
+import json
+from collections.abc import Iterable
+from typing import Any
+
+from tokenbrawl.replays.records import Side
+from tokenbrawl.replays.tournament.plan import Plan
+from tokenbrawl.replays.tournament.ratings import Ratings
+
+
+def _alike(plan: Plan, but: str) -> Iterable[list[int]]:
+    """Groups of entrants that differ in one setting, and in nothing else that affects play."""
+    groups: dict[str, list[int]] = {}
+    for entrant, side in enumerate(plan.entrants):
+        if side["kind"] != "bot" and side["bank"] is not None:
+            same = {key: value for key, value in side.items() if key not in ("name", "price", but)}
+            groups.setdefault(json.dumps(same, sort_keys=True), []).append(entrant)
+    return (group for group in groups.values() if len({plan.entrants[n].get(but) for n in group}) > 1)
+
+
+def _about(side: Side) -> dict[str, Any]:
+    return {"model": f"{side['provider']}:{side['model']}", "kind": side["kind"]}
+
+
+def budget_curves(plan: Plan, ratings: Ratings) -> list[dict[str, Any]]:
+    curves = []
+    for group in _alike(plan, "bank"):
+        points = [
+            {
+                "name": plan.names[n],
+                "bank": plan.entrants[n]["bank"],
+                "rating": r[0],
+                "low": r[1],
+                "high": r[2],
+            }
+            for n in sorted(group, key=lambda n: plan.entrants[n]["bank"] or 0)
+            if (r := ratings.of(n)) and ratings.gap(n, group[0])
+        ]
+        if len(points) > 1:
+            side = plan.entrants[group[0]]
+            curves.append(_about(side) | {"pacing": side["pacing"], "points": points})
+    return curves
+
+
+def pacing_worth(plan: Plan, ratings: Ratings) -> list[dict[str, Any]]:
+    rows = []
+    for group in _alike(plan, "pacing"):
+        own, even = (next(n for n in group if plan.entrants[n]["pacing"] == way) for way in ("own", "even"))
+        if gap := ratings.gap(own, even):
+            row = {"bank": plan.entrants[own]["bank"], "own": plan.names[own], "even": plan.names[even]}
+            rows.append(
+                _about(plan.entrants[own]) | row | dict(zip(("elo", "low", "high"), gap, strict=True))
+            )
+    return rows
+
+
+def frontier(points: Iterable[tuple[float, float]]) -> list[tuple[float, float]]:
+    """Of (price, rating) points, those that nothing as cheap beats, the cheapest first."""
+    best: list[tuple[float, float]] = []
+    for price, rating in sorted(points, key=lambda point: (point[0], -point[1])):
+        if not best or rating > best[-1][1]:
+            best.append((price, rating))
+    return best

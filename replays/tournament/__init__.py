@@ -1,0 +1,1 @@
+"""A tournament as its plan and its logs tell it: who meets next, standings and ratings."""

@@ -1,0 +1,51 @@
+"""The little that standings need of a log, so that tens of thousands fit in memory."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from tokenbrawl.replays.grades import LIVE, Grade
+from tokenbrawl.replays.log import Log
+from tokenbrawl.replays.records import Price
+from tokenbrawl.replays.summary import billed, cost, rulings_of
+
+
+class Part(NamedTuple):
+    """One side's share of a match. `accuracy` is a sum over the `live` decisions."""
+
+    tokens: int
+    cost: float | None
+    counted: float
+    """The part of the cost that is known, for a spending limit."""
+    live: int
+    accuracy: float
+
+
+class Played(NamedTuple):
+    score: float | None
+    """Side 0's, if the match is finished."""
+    play: int
+    """Equal for matches that went move for move the same."""
+    parts: tuple[Part, ...]
+
+
+def digest(log: Log, grades: Sequence[Grade] = (), prices: Mapping[str, Price] | None = None) -> Played:
+    """`prices`, by name, stand in toward a spending limit where the log has none."""
+    match, live, accuracy, parts = log.match, [0, 0], [0.0, 0.0], []
+    for ruling, _, regret, worst, _ in grades:
+        if worst >= LIVE:
+            live[ruling.side] += 1
+            accuracy[ruling.side] += 1 - regret / worst
+    for side, info in enumerate(log.header["agents"]):
+        tokens, dollars, counted = 0, cost(info, ()), 0.0
+        if info["kind"] != "bot":
+            rulings = rulings_of(match, side) + ([match.pending[side]] if side in match.pending else [])
+            failed, tokens = billed(log.faults, side), sum(ruling.tokens for ruling in rulings)
+            dollars = cost(info, rulings, failed) if rulings or failed else 0.0
+            if "price" not in info and prices and info["name"] in prices:
+                info = info | {"price": prices[info["name"]]}
+            each = [cost(info, [r]) for r in rulings] + [cost(info, (), [usage]) for usage in failed]
+            counted = sum(filter(None, each)) if dollars is None else dollars
+        parts.append(Part(tokens, dollars, counted, live[side], accuracy[side]))
+    if log.end is None:
+        return Played(None, 0, tuple(parts))
+    return Played(log.end["scores"][0], int(log.end["hash"][:15], 16), tuple(parts))

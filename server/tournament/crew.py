@@ -1,0 +1,172 @@
+"""Playing a tournament's matches and probes in this process, each call by leave of its limits."""
+
+import asyncio
+from collections.abc import Awaitable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, cast
+
+from tokenbrawl.agents.player import Agent, Fault, Player
+from tokenbrawl.agents.providers.model import UNMETERED_CAP
+from tokenbrawl.agents.turn import Turn
+from tokenbrawl.replays.grades import grade
+from tokenbrawl.replays.records import Side
+from tokenbrawl.replays.summary import is_free, usage_cost
+from tokenbrawl.replays.tournament.event import Fixture
+from tokenbrawl.replays.tournament.folder import gradable
+from tokenbrawl.replays.tournament.played import Played, digest
+from tokenbrawl.replays.writer import LogBusy, LogWriter
+from tokenbrawl.server.probe import probe
+from tokenbrawl.server.referee import Referee, Suspended
+from tokenbrawl.server.retry import Halted, Patience
+from tokenbrawl.server.setup import Contender, enter
+from tokenbrawl.server.tournament.file import Programme
+from tokenbrawl.server.tournament.limits import Outcome, Permits
+from tokenbrawl.sim.answer import Answer
+from tokenbrawl.sim.errors import InputError
+
+FRAMING = 16
+"""Tokens that an endpoint may add around each message, and the least cap that some take."""
+_LOCK_WAIT = 60
+
+
+class Report(NamedTuple):
+    """A match as it stands, with what stopped it. A problem with no `culprit` is the machine's."""
+
+    played: Played | None
+    problem: str = ""
+    culprit: int | None = None
+
+
+def most_output(side: Side, cap: int | None) -> int:
+    return max(cap or UNMETERED_CAP, int(side.get("overrides", {}).get("min_cap", FRAMING)))
+
+
+def most_cost(side: Side, prompt_tokens: float, output_tokens: float) -> float:
+    price = side["price"]
+    dearest = max(price["input"], price["cache_read"], price["cache_write"])
+    return (prompt_tokens * dearest + output_tokens * price["output"]) / 1e6
+
+
+def prompt_bytes(turn: Turn) -> int:
+    """No tokenizer makes more tokens than this of a turn's prompt."""
+    return sum(len(message["content"].encode()) + FRAMING for message in turn.messages)
+
+
+class Governed(Player):
+    def __init__(self, inner: Player, side: Side, entrant: int, permits: Permits, probing: bool) -> None:
+        self.info, self.doubtful = inner.info, False
+        self._inner, self._side, self._entrant, self._permits, self._probing = (
+            inner,
+            side,
+            entrant,
+            permits,
+            probing,
+        )
+
+    async def check(self) -> None:
+        await self._inner.check()
+
+    async def join(self) -> Agent:
+        agent, side = await self._inner.join(), self._side
+        priced = "price" in side and not is_free(side)
+
+        async def act(turn: Turn) -> Answer:
+            most = most_cost(side, prompt_bytes(turn), most_output(side, turn.cap)) if priced else 0
+            permit, outcome = await self._permits.acquire(self._entrant, most), Outcome(None)
+            try:
+                answer = await cast(Awaitable[Answer], agent(turn))
+                usage = answer.usage if answer.usage and answer.usage.output else None
+                outcome = Outcome(usage_cost(side, usage), answered=True)
+                return answer
+            except Fault as fault:
+                usage = fault.partial.usage if fault.partial else None
+                cost = usage_cost(side, usage) if usage or fault.maybe_billed else 0
+                outcome = Outcome(cost, limited=fault.limited, after=fault.after)
+                raise
+            finally:
+                # Not yet: the referee logs the reply before it next yields, and only then is it safe.
+                outcome = outcome._replace(probe=self._probing)
+                asyncio.get_running_loop().call_soon(self._permits.release, permit, outcome)
+
+        return act
+
+
+class Crew:
+    free_slots, batch = 1, 32
+    """Batches of matches between instant players that may run at once, and their size."""
+
+    def __init__(self, programme: Programme, folder: Path, permits: Permits, patience: Patience) -> None:
+        self._programme, self._folder, self._permits, self._patience = programme, folder, permits, patience
+        self._plan, self._game = programme.plan, programme.plan.make_game()
+        self._graded = gradable(self._game)
+        self._players: dict[int, Player] = {}
+
+    def _player(self, entrant: int, probing: bool = False) -> Player:
+        side = self._plan.entrants[entrant]
+        if entrant not in self._players:
+            contender = enter(self._programme.entrants[entrant].spec(), self._game, side["bank"])
+            for key in ("model", "endpoint"):
+                if contender.side.get(key) != side.get(key):
+                    raise InputError(f"its {key} here is {contender.side.get(key)}, not {side.get(key)}.")
+            self._players[entrant] = contender.player
+        player = self._players[entrant]
+        return player if player.instant else Governed(player, side, entrant, self._permits, probing)
+
+    async def probe(self, entrant: int) -> dict[str, Any] | str:
+        """The report, or why there is none."""
+        try:
+            contender = Contender(self._player(entrant, True), self._plan.entrants[entrant])
+            return await probe(contender, self._game, self._patience)
+        except (Halted, InputError) as error:
+            return str(error)
+        finally:
+            await asyncio.sleep(0)
+
+    async def play(self, fixtures: Sequence[Fixture]) -> list[Report]:
+        reports = []
+        for fixture in fixtures:
+            reports.append(await self._play(fixture))
+            await asyncio.sleep(0)
+        return reports
+
+    async def _play(self, fixture: Fixture) -> Report:
+        players, problem, culprit = [], "", None
+        for entrant in fixture.sides:
+            try:
+                players.append(self._player(entrant))
+            except InputError as error:
+                return Report(None, f"{self._plan.names[entrant]}: {error}", entrant)
+        try:
+            writer = await self._open(fixture)
+        except InputError as error:
+            return Report(None, str(error))
+        with writer:
+            try:
+                await Referee(writer, players, self._patience).run()
+            except Suspended as error:
+                problem, culprit = str(error), None if error.side is None else fixture.sides[error.side]
+            except (Halted, asyncio.CancelledError):
+                pass
+        log = writer.log
+        grades = grade(log.match) if log.finished and self._graded else []
+        return Report(digest(log, grades) if log.match.answered else None, problem, culprit)
+
+    async def _open(self, fixture: Fixture) -> LogWriter:
+        """An earlier attempt, on a worker that was given up, may still be logging its last reply."""
+        header, waited = self._plan.header(self._game, fixture.sides, fixture.turn), 0
+        while True:
+            try:
+                return LogWriter(self._folder / fixture.path, header, self._game)
+            except LogBusy:
+                if (waited := waited + 1) > 4 * _LOCK_WAIT:
+                    raise
+                await asyncio.sleep(0.25)
+
+    def interrupt(self, tasks: Sequence[asyncio.Task[Any]]) -> None:
+        """Cut short any wait to retry. The referee still waits for replies in flight."""
+        for task in tasks:
+            task.cancel()
+
+    async def close(self) -> None:
+        for player in self._players.values():
+            await player.close()

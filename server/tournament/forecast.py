@@ -1,0 +1,92 @@
+"""What is left to play, and the most that it can cost."""
+
+from itertools import pairwise
+from random import Random
+from typing import Any
+
+from tokenbrawl.agents.prompts.template import prompter
+from tokenbrawl.agents.turn import Turn
+from tokenbrawl.replays import records
+from tokenbrawl.replays.records import Side
+from tokenbrawl.replays.summary import is_free
+from tokenbrawl.replays.tournament.event import size_of
+from tokenbrawl.replays.tournament.folder import Folder
+from tokenbrawl.replays.tournament.plan import Plan
+from tokenbrawl.replays.tournament.standings import records_of
+from tokenbrawl.server.probe import ROOMY_BANK, TIGHT_BANK
+from tokenbrawl.server.tournament.crew import most_cost, most_output, prompt_bytes
+from tokenbrawl.server.tournament.runner import model_of
+from tokenbrawl.sim.answer import Answer
+from tokenbrawl.sim.bank import REFLEX_CAP
+from tokenbrawl.sim.match import Match
+
+BYTES_A_TOKEN = 3.5
+_PROBE_CALLS = 3
+
+
+def _prompts(plan: Plan) -> tuple[int, int, int]:
+    """A match's decisions, the first prompt's bytes, and the most that random play adds a decision."""
+    game, luck, first, growth, decisions = plan.make_game(), Random(0), 0, 0, 0
+    prompts, budget = prompter(game, plan.prompt), records.budget(plan.entrants[0])._replace(bank=10**6)
+    for seed in range(6):
+        match, sizes = Match(game, game.opening(seed), [budget] * game.sides), list[int]()
+        decisions = game.decisions_left(match.state, 0)
+        while match.result is None and len(sizes) < 60:
+            sizes.append(prompt_bytes(Turn(match, 0, seed, prompts)))
+            for side in match.waiting():
+                match.rule(side, Answer(luck.choice(game.legal(match.state, side))))
+            match.advance()
+        first = max(first, sizes[0])
+        growth = max(
+            [growth, *((later - sizes[0]) // n for n, (_, later) in enumerate(pairwise(sizes), 1) if n > 3)]
+        )
+    return decisions, first, growth
+
+
+def forecast(folder: Folder, limit: float | None) -> dict[str, Any]:
+    plan, records_so_far = folder.event.plan, records_of(folder.event)
+    (fewest, most, longest), (decisions, first, growth) = size_of(plan), _prompts(plan)
+    done, finished = sum(len(record.parts) for record in records_so_far) // 2, folder.event.finished
+    rows, probed = [], set(folder.ledger.probes)
+    for number, (side, record) in enumerate(zip(plan.entrants, records_so_far, strict=True)):
+        own = 2 * plan.pairs if plan.format == "gauntlet" and number else longest
+        matches = 0 if finished else min(own - len(record.parts), most - done)
+        probes = int(side["kind"] == "model" and not finished and model_of(side) not in probed)
+        probed.add(model_of(side))
+        calls = (matches * decisions + probes * _PROBE_CALLS) * (side["kind"] not in ("bot", "stand-in"))
+        read = (
+            matches * decisions * (first + growth * (decisions - 1) // 2) + probes * _PROBE_CALLS * first
+        ) * bool(calls)
+        written = (matches * _output(side, decisions) + probes * (ROOMY_BANK + 2 * TIGHT_BANK)) * bool(calls)
+        row: dict[str, Any] = {"name": side["name"], "kind": side["kind"], "matches": matches, "calls": calls}
+        row |= {"input_tokens": read, "output_tokens": written}
+        for key, tokens in (("cost_usd", read), ("likely_cost_usd", read / BYTES_A_TOKEN)):
+            row[key] = (
+                0.0
+                if is_free(side) or not calls
+                else most_cost(side, tokens, written)
+                if "price" in side
+                else None
+            )
+        rows.append(row)
+    totals = {
+        key: None if None in (column := [row[key] for row in rows]) else round(sum(column), 6)
+        for key in ("calls", "input_tokens", "output_tokens", "cost_usd", "likely_cost_usd")
+    }
+    return {
+        "title": plan.title,
+        "format": plan.format,
+        "pairs": plan.pairs,
+        "matches_done": done,
+        "matches_left": [0, 0] if finished else [max(1, fewest - done), most - done],
+        "at_most": totals,
+        "entrants": rows,
+        "spent_usd": round(folder.spent(), 9),
+        "max_cost_usd": limit,
+    }
+
+
+def _output(side: Side, decisions: int) -> int:
+    if side["bank"] is None:
+        return decisions * most_output(side, None)
+    return side["bank"] + decisions * most_output(side, REFLEX_CAP)

@@ -1,0 +1,184 @@
+"""Handing out a tournament's matches until it is over or nothing more can be played."""
+
+import asyncio
+import json
+from collections import Counter, deque
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+from tokenbrawl.replays.records import Side
+from tokenbrawl.replays.summary import is_free
+from tokenbrawl.replays.tournament.event import Fixture, Tally
+from tokenbrawl.replays.tournament.folder import Folder
+from tokenbrawl.replays.tournament.formats import Meeting
+from tokenbrawl.server.tournament.crew import Report
+from tokenbrawl.server.tournament.file import Programme
+from tokenbrawl.server.tournament.limits import Governor
+
+DOWN_AFTER = 3
+"""Suspended matches, with no answer between them, after which an entrant is given no more in this run."""
+
+
+class Hands(Protocol):
+    """Whoever plays: this process, or a cluster."""
+
+    free_slots: int
+    batch: int
+
+    async def probe(self, entrant: int) -> dict[str, Any] | str: ...
+
+    async def play(self, fixtures: Sequence[Fixture]) -> list[Report]: ...
+
+    def interrupt(self, tasks: Sequence[asyncio.Task[Any]]) -> None: ...
+
+    async def close(self) -> None: ...
+
+
+def model_of(side: Side) -> str:
+    """The same for entrants that differ only in name, bank, pacing or price."""
+    keys = ("provider", "model", "endpoint", "params", "overrides")
+    return json.dumps({key: side.get(key) for key in keys if key in side}, sort_keys=True)
+
+
+class Runner:
+    def __init__(self, programme: Programme, folder: Folder, governor: Governor, hands: Hands) -> None:
+        self.folder, self.governor, self._hands = folder, governor, hands
+        self._plan, self._concurrency = programme.plan, programme.concurrency
+        self.problems: dict[int | None, str] = {}
+        """The latest cause of a suspension, by the entrant at fault."""
+        self.notes: list[str] = []
+        self.done = sum(1 for tally in folder.event.in_order() for _ in tally.matches())
+        self.running: dict[asyncio.Task[list[Report]], list[Fixture]] = {}
+        self._probes: list[asyncio.Task[None]] = []
+        self._instant = [side["kind"] in ("bot", "stand-in") for side in self._plan.entrants]
+        self._priced = ["price" in side and not is_free(side) for side in self._plan.entrants]
+        self._queues: dict[bool, deque[Tally]] = {True: deque(), False: deque()}
+        self._queued: set[Meeting] = set()
+        self._handed: Counter[Meeting] = Counter()
+        self._slots: Counter[bool] = Counter()
+        self._loads: Counter[int] = Counter()
+
+    @property
+    def probing(self) -> bool:
+        return not all(task.done() for task in self._probes)
+
+    def interrupt(self) -> None:
+        """Start nothing more. Called again, it abandons the replies in flight."""
+        self.governor.stop()
+        self._hands.interrupt([*self.running, *self._probes])
+
+    async def run(self, probing: bool = True) -> None:
+        event = self.folder.event
+        if probing and not event.finished:
+            await self._probe_all()
+        for tally in event.in_order():
+            self._enqueue(tally)
+        while True:
+            self._hand_out(free=False, slots=self._concurrency, size=1)
+            self._hand_out(free=True, slots=self._hands.free_slots, size=self._hands.batch)
+            if not self.running:
+                return
+            for task in (await asyncio.wait(self.running, return_when=asyncio.FIRST_COMPLETED))[0]:
+                fixtures = self.running.pop(task)
+                self._count(fixtures, -1)
+                for fixture, report in zip(fixtures, [] if task.cancelled() else task.result(), strict=False):
+                    self._take(fixture, report)
+            if self._plan.format == "compare" and event.finished and not self.governor.stopped:
+                self.interrupt()
+
+    async def _probe_all(self) -> None:
+        models: dict[str, list[int]] = {}
+        for entrant, side in enumerate(self._plan.entrants):
+            if side["kind"] == "model":
+                models.setdefault(model_of(side), []).append(entrant)
+        self._probes = [asyncio.create_task(self._probe(*item)) for item in models.items()]
+        if self._probes:
+            await asyncio.wait(self._probes)
+        for task in self._probes:
+            if not task.cancelled():
+                task.result()
+
+    async def _probe(self, model: str, entrants: list[int]) -> None:
+        def failures(report: dict[str, Any]) -> list[str]:
+            # A model that cannot act in Reflex Mode may still play. That is a result, not a fault.
+            return [c["detail"] for c in report["checks"] if c["status"] == "fail" and c["check"] != "reflex"]
+
+        ledger, name = self.folder.ledger, self._plan.names[entrants[0]]
+        if model in ledger.probes and not failures(ledger.probes[model]):
+            return
+        report = await self._hands.probe(entrants[0])
+        if isinstance(report, dict) and report["calls"]:
+            try:
+                ledger.probed(model, report)
+            except OSError as error:
+                self.governor.cannot_write(error)
+        if isinstance(report, dict) and not failures(report):
+            self.notes += [f"{name}: {c['detail']}." for c in report["checks"] if c["status"] != "pass"]
+            return
+        for entrant in entrants:
+            self.governor.failures[entrant] = DOWN_AFTER
+            if cause := report if isinstance(report, str) else failures(report)[0]:
+                self.problems[entrant] = f"{self._plan.names[entrant]} failed its probe: {cause}"
+
+    def _enqueue(self, tally: Tally) -> None:
+        if tally.meeting not in self._queued:
+            self._queued.add(tally.meeting)
+            self._queues[self._free(tally.meeting)].append(tally)
+
+    def _free(self, meeting: Meeting) -> bool:
+        return self._instant[meeting.a] and self._instant[meeting.b]
+
+    def _hand_out(self, free: bool, slots: int, size: int) -> None:
+        while self._slots[free] < slots and not self.governor.stopped:
+            fixtures: list[Fixture] = []
+            while len(fixtures) < size and (fixture := self._next(self._queues[free])):
+                fixtures.append(fixture)
+            if not fixtures:
+                return
+            self._count(fixtures, 1)
+            self.running[asyncio.create_task(self._hands.play(fixtures))] = fixtures
+
+    def _count(self, fixtures: list[Fixture], change: int) -> None:
+        free = self._free(fixtures[0].meeting)
+        self._slots[free] += change
+        for entrant in () if free else fixtures[0].sides:
+            self._loads[id(self.governor.lanes[entrant])] += change
+
+    def _next(self, queue: deque[Tally]) -> Fixture | None:
+        """Meetings take turns by the pair, so that standings are balanced at any moment."""
+        governor = self.governor
+        for _ in range(len(queue)):
+            tally = queue[0]
+            meeting, entrants = tally.meeting, tally.meeting[2:]
+            slot, wanted = self._handed[meeting], tally.wanted(max(1, self._concurrency // 2))
+            while slot in tally.played and tally.played[slot].score is not None:
+                slot += 1
+            self._handed[meeting] = slot
+            if slot >= wanted or any(governor.exhausted and self._priced[entrant] for entrant in entrants):
+                self._queued.remove(queue.popleft().meeting)
+            elif any(self._blocked(entrant) for entrant in entrants):
+                queue.rotate(-1)
+            else:
+                self._handed[meeting] += 1
+                queue.rotate(-(slot % 2))
+                return tally.fixture(slot)
+        return None
+
+    def _blocked(self, entrant: int) -> bool:
+        """Matches that would only queue at a slow endpoint must leave room for those that can play."""
+        lane = self.governor.lanes[entrant]
+        return self.governor.failures[entrant] >= DOWN_AFTER or self._loads[id(lane)] >= 2 * lane.most
+
+    def _take(self, fixture: Fixture, report: Report) -> None:
+        folder, tally = self.folder, self.folder.event.tallies[fixture.meeting]
+        if report.played:
+            folder.others.pop(fixture.path, None)
+            self.done += report.played.score is not None
+            for new in (*folder.event.add(fixture, report.played), tally):
+                self._enqueue(new)
+        if report.problem:
+            self.problems[report.culprit] = report.problem
+            if report.culprit is not None:
+                self.governor.failures[report.culprit] += 1
+            elif not self.governor.stopped:
+                self.interrupt()

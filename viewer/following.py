@@ -1,0 +1,42 @@
+"""Keeping up with a tournament's folder, away from the thread that draws."""
+
+import threading
+import time
+from pathlib import Path
+from typing import Any
+
+from tokenbrawl.replays.tournament.folder import Reader
+from tokenbrawl.replays.tournament.plan import read_plan
+from tokenbrawl.sim.errors import InputError
+
+
+class FolderFollower:
+    """`latest` is the tournament's JSON, without grades, once the logs have been read."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._reader = folder, Reader(folder, read_plan(folder), graded=False)
+        self.title = self._reader.plan.title
+        self.latest: dict[str, Any] | None = None
+        self.problem = ""
+        self._closed = threading.Event()
+        threading.Thread(target=self._follow, daemon=True).start()
+
+    def _follow(self) -> None:
+        pause = 0.0
+        while not self._closed.wait(pause):
+            began = time.monotonic()
+            try:
+                if (plan := read_plan(self._folder)).model_dump() != self._reader.plan.model_dump():
+                    self._reader = Reader(self._folder, plan, graded=False)
+                folder = self._reader.read()
+                failed = folder.damaged + folder.changed
+                self.problem = (
+                    f"Logs that failed and are left out: {len(failed):,}. {failed[0]}" if failed else ""
+                )
+                self.latest = folder.overview()
+            except (InputError, OSError) as error:
+                self.problem = str(error)
+            pause = min(30, max(1, 10 * (time.monotonic() - began)))
+
+    def close(self) -> None:
+        self._closed.set()
