@@ -14,7 +14,7 @@ from tokenbrawl.viewer.theme import CARD, DIM, GOLD, LABELS, LINE, PAGE, RAISED,
 from tokenbrawl.viewer.window import Window
 
 _TOP, _BOTTOM, _TABLE, _ROW = 92, 40, 400, 30
-_CARD, _COLUMN, _PITCH, _HEADING = (206, 54), 234, 64, 28
+_CARD, _COLUMN, _PITCH, _HEADING = (186, 54), 210, 64, 28
 _STEPS = {"left": -1, "right": 1, "up": -1j, "down": 1j}
 Data = Mapping[str, Any]
 
@@ -38,10 +38,14 @@ class Card(NamedTuple):
     feeds: tuple[int, int] | None
 
 
-def lay_out(data: Data) -> Iterator[Card]:
-    knockout, top = data["format"].endswith("elimination"), 0
-    for losers in (False, True):
-        band = [drawn for drawn in data["rounds"] if drawn["losers"] == losers]
+def lay_out(data: Data, columns: int) -> Iterator[Card]:
+    """A knockout has a band for each bracket. Other rounds wrap, so many to a band."""
+    knockout, rounds, top = data["format"].endswith("elimination"), data["rounds"], 0
+    if knockout:
+        bands = [[drawn for drawn in rounds if drawn["losers"] == losers] for losers in (False, True)]
+    else:
+        bands = [rounds[start : start + columns] for start in range(0, len(rounds), columns)]
+    for band in bands:
         tallest = max((len(drawn["meetings"]) for drawn in band), default=0)
 
         def middle(row: int, of: int, top: int = top, tallest: int = tallest) -> int:
@@ -65,16 +69,18 @@ class Bracket:
         self.title, self.notice = follower.title, ""
         self.data: Data | None = None
         self.cards: list[Card] = []
-        self.selected = self.first_row = 0
+        self.selected = self.first_row = self._columns = 0
         self._problem, self._mouse, self._u = "", (0, 0), 1.0
         self._sheet = pygame.Rect(0, 0, 1, 1)
         """The part of the sheet that is in view."""
 
     def beat(self) -> bool:
         latest, problem = self._follower.latest, self._follower.problem
-        if latest is self.data and problem == self._problem:
+        columns = max(1, (self._sheet.width + _COLUMN - _CARD[0]) // _COLUMN)
+        if latest is self.data and (problem, columns) == (self._problem, self._columns):
             return False
-        self.data, self._problem, self.cards = latest, problem, list(lay_out(latest)) if latest else []
+        self.data, self._problem, self._columns = latest, problem, columns
+        self.cards = list(lay_out(latest, columns)) if latest else []
         self.selected = max(0, min(self.selected, len(self.cards) - 1))
         return True
 
@@ -141,9 +147,9 @@ class Bracket:
         hint = trouble or "Arrows or the wheel move. Enter or a click opens a meeting's matches. Esc quits."
         pen = Pen(BODY, 14 * u, LABELS["blunder"][1] if trouble else DIM)
         pen.write(surface, hint, 24 * u, surface.height - 20 * u, room=room + 48 * u)
+        sheet.size = (int(surface.width / u) - _TABLE - 56, int(surface.height / u) - _TOP - _BOTTOM)
         if self.data is None:
             return
-        sheet.size = (int(surface.width / u) - _TABLE - 56, int(surface.height / u) - _TOP - _BOTTOM)
         whole = self.cards[0].area.unionall([card.area for card in self.cards])
         sheet.x = max(0, min(sheet.x, whole.right + 4 - sheet.width))
         sheet.y = max(0, min(sheet.y, whole.bottom + 4 - sheet.height))

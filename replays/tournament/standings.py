@@ -105,6 +105,8 @@ def overview(event: Event) -> dict[str, Any]:
         )
     tallies = event.in_order()
     comparison = _comparison(event, tallies[0]) if plan.format == "compare" else None
+    if comparison:
+        warnings.append("The test chose when to stop, so quote its interval and not those of the ratings.")
     champion = comparison["stronger"] if comparison else plan.names[order[0]]
     return {
         "title": plan.title,

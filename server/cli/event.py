@@ -110,7 +110,7 @@ class Progress:
 
     def __init__(self, runner: Runner) -> None:
         self.runner, self.interrupted, self.told = runner, False, 0
-        self._plan, self._began, self._before = runner.folder.event.plan, time.monotonic(), runner.done
+        self._plan, self._began = runner.folder.event.plan, time.monotonic()
 
     def interrupt(self, number: int) -> None:
         # A closing terminal may hang up twice, and that is no request to abandon anything.
@@ -156,8 +156,8 @@ class Progress:
             )
         if any("price" not in side for side in sides):
             parts.append("some cost unknown")
-        if done > self._before and total > done:
-            left = (time.monotonic() - self._began) / (done - self._before) * (total - done)
+        if to_do := runner.still_to_do():
+            left = (time.monotonic() - self._began) * to_do
             parts.append(f"{words or 'about '}{timedelta(seconds=round(left))} left")
         return ", ".join(parts)
 

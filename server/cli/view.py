@@ -33,7 +33,7 @@ def watch(
     path: Annotated[Path, typer.Argument(metavar="LOG_OR_FOLDER")],
     tick: Annotated[int, typer.Option(min=0, metavar="N", help="Start at this tick.")] = 0,
 ) -> None:
-    """Replay a match in a window, or pick one from a folder or a tournament. Press H there for the controls."""
+    """Replay a match in a window, or pick one from a folder or a tournament."""
     from tokenbrawl.replays.tournament.plan import is_tournament
     from tokenbrawl.server.cli.seats import seats
     from tokenbrawl.viewer import window

@@ -49,6 +49,8 @@ class Runner:
         self.notes: list[str] = []
         self.done = sum(1 for tally in folder.event.in_order() for _ in tally.matches())
         self.running: dict[asyncio.Task[list[Report]], list[Fixture]] = {}
+        self.fresh: Counter[bool] = Counter()
+        """Matches finished in this run, by whether both players were instant."""
         self._probes: list[asyncio.Task[None]] = []
         self._instant = [side["kind"] in ("bot", "stand-in") for side in self._plan.entrants]
         self._priced = ["price" in side and not is_free(side) for side in self._plan.entrants]
@@ -61,6 +63,15 @@ class Runner:
     @property
     def probing(self) -> bool:
         return not all(task.done() for task in self._probes)
+
+    def still_to_do(self) -> float | None:
+        """The known matches that are left, over those that this run has finished. Slow ones set the pace."""
+        left: Counter[bool] = Counter()
+        for tally in self.folder.event.in_order():
+            if tally.verdict is None:
+                left[self._free(tally.meeting)] += tally.wanted(self._plan.pairs) - len(list(tally.matches()))
+        free = not left[False]
+        return left[free] / self.fresh[free] if self.fresh[free] else None
 
     def interrupt(self) -> None:
         """Start nothing more. Called again, it abandons the replies in flight."""
@@ -174,6 +185,7 @@ class Runner:
         if report.played:
             folder.others.pop(fixture.path, None)
             self.done += report.played.score is not None
+            self.fresh[self._free(fixture.meeting)] += report.played.score is not None
             for new in (*folder.event.add(fixture, report.played), tally):
                 self._enqueue(new)
         if report.problem:

@@ -1,0 +1,25 @@
+"""The coverage of intervals, and the error rates of `compare`, by seeded simulation.
+
+python tests/benchmarks/ratings.py
+"""
+
+import sys
+from pathlib import Path
+
+sys.path.append(str(Path(__file__).parents[1]))
+
+from support.simulating import accuracy_coverage, findings, rating_coverage
+
+RUNS = 2000
+
+if __name__ == "__main__":
+    print("Coverage of ratings: a pair's matches independent, alike, decided by the opening")
+    for entrants, pairs in ((2, 1), (2, 10), (6, 2), (6, 10), (6, 50)):
+        shares = (f"{rating_coverage(entrants, pairs, tie, RUNS):.1%}" for tie in (0, 1, -1))
+        print(f"  {entrants} entrants, {pairs} pairs:", *shares)
+    print("Coverage of accuracy:", *(f"{n} pairs {accuracy_coverage(n, RUNS):.1%}" for n in (3, 10, 100)))
+    for tie in (0, 1):
+        for gap in (0, 50, 100, 200, 400):
+            found, length = findings(gap, tie, RUNS)
+            shares = (f"{name} {found[name]:.1%}" for name in ("A", "B", "close", "undecided"))
+            print(f"A is {gap} Elo ahead{', matches alike' * tie}:", *shares, f"in {length:.0f} pairs")

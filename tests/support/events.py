@@ -1,0 +1,85 @@
+"""Tournament files, and tournaments played on paper."""
+
+import json
+from itertools import count
+from pathlib import Path
+
+from support.playing import records_in
+from tokenbrawl.replays.tournament.event import Event
+from tokenbrawl.replays.tournament.plan import Plan
+from tokenbrawl.replays.tournament.played import Part, Played
+from tokenbrawl.sim.games import load_game
+
+SHORT_RULES = """
+name = "short"
+cells = 4
+health = 3
+max_meter = 0
+decisions = 4
+interval = 30
+advance_tick = 10
+retreat_tick = 10
+attacks.jab = { startup = 5, active = 3, recovery = 9, reach = 1, damage = 2 }
+attacks.kick = { startup = 12, active = 3, recovery = 9, reach = 2, damage = 1, ignores_guard = true }
+"""
+FREE = {"input": 0, "output": 0}
+
+
+def toml(value):
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key} = {toml(item)}" for key, item in value.items()) + "}"
+    return json.dumps(value, ensure_ascii=False)
+
+
+def write_event(*entrants, **options):
+    """Writes `event.toml`, under rules with four decisions."""
+    Path("short.toml").write_text(SHORT_RULES)
+    lines = [
+        f"{key} = {toml(value)}" for key, value in ({"rules": "short.toml", "pairs": 1} | options).items()
+    ]
+    for entrant in entrants:
+        settings = {"agent": entrant} if isinstance(entrant, str) else entrant
+        lines += ["", "[[entrants]]", *(f"{key} = {toml(value)}" for key, value in settings.items())]
+    Path("event.toml").write_text("\n".join(lines) + "\n", encoding="utf-8")
+
+
+def run_event(cli, *flags, out="out"):
+    done = cli("tournament", "event.toml", "--out", out, "--json", *flags)
+    done.data = json.loads(done.out) if done.out else None
+    return done
+
+
+def logs_in(folder="out"):
+    return {path.relative_to(folder).as_posix(): path for path in sorted(Path(folder).rglob("*.tbr"))}
+
+
+def model_replies(folder="out"):
+    return [
+        r for path in logs_in(folder).values() for r in records_in(path) if r.get("metering") == "provider"
+    ]
+
+
+def paper_plan(format, entrants, **settings):
+    bot = {"kind": "bot", "provider": "bot", "model": "random", "bank": None, "pacing": "own"}
+    sides = [bot | {"name": f"e{n}"} for n in range(entrants)]
+    fixed = {"title": "t", "seed": 0, "game": "fighter", "prompt": "", "own_prompt": False, "pairs": 1}
+    return Plan(format=format, entrants=sides, rules=dict(load_game("fighter").rules), **fixed | settings)
+
+
+def on_paper(plan, score, shuffle=None):
+    """Plays a plan out. `score(fixture)` is side 0's, and `shuffle` orders the matches that are due."""
+    event, plays, part = Event(plan), count(1), Part(0, 0.0, 0.0, 0, 0.0)
+    while not event.finished:
+        tallies = [tally for tally in event.in_order() if tally.verdict is None]
+        due = [
+            t.fixture(slot)
+            for t in tallies
+            for slot in range(2 * t.read, t.wanted(3))
+            if slot not in t.played
+        ]
+        if shuffle:
+            shuffle(due)
+            due = due[: len(due) // 2 + 1]
+        for fixture in due:
+            event.add(fixture, Played(score(fixture), next(plays), (part, part)))
+    return event

@@ -1,0 +1,172 @@
+import asyncio
+import threading
+import time
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from support.events import FREE, logs_in, model_replies, run_event, write_event
+from support.provider import Provider, Raw, Say, error
+from tokenbrawl.replays.tournament.ledger import Ledger
+from tokenbrawl.server.retry import Patience
+from tokenbrawl.server.tournament.file import read_file
+from tokenbrawl.server.tournament.limits import Governor, Outcome
+
+CENT_A_TOKEN = {"input": 0, "output": 10_000}
+
+
+def model(provider, name="m", **settings):
+    return {"name": name, "agent": provider.agent(), "price": CENT_A_TOKEN, "bank": 16} | settings
+
+
+def test_the_dry_run_calls_nobody_and_its_bounds_hold(cli, provider):
+    provider.answer = lambda request: Say("ACTION: block", tokens=request.cap)
+    write_event(
+        model(provider, price={"input": 3, "output": 15}, bank=500), "bot:turtle", "bot:random", pairs=2
+    )
+    plan = run_event(cli, "--dry-run").data
+    assert (provider.requests, provider.lookups, Path("out").exists()) == ([], [], False)
+    done, most = run_event(cli).data, plan["at_most"]
+    assert plan["matches_left"] == [done["matches"]] * 2
+    assert 0.6 * most["calls"] < len(provider.requests) <= most["calls"]
+    assert 0.8 * most["output_tokens"] < sum(r.cap for r in provider.requests) <= most["output_tokens"]
+    sent = sum(
+        len(message["content"]) for request in provider.requests for message in request.body["messages"]
+    )
+    assert 0.5 * most["input_tokens"] < sent <= most["input_tokens"]
+    assert done["cost_usd"] <= most["cost_usd"]
+    assert run_event(cli, "--dry-run").data["at_most"]["calls"] == 0
+
+
+def test_an_unknown_price_is_unknown_and_not_nothing(cli, provider):
+    write_event(provider.agent(), "bot:rush")
+    assert run_event(cli, "--dry-run").data["at_most"]["cost_usd"] is None
+    data = run_event(cli).data
+    assert (data["cost_usd"], {row["cost_usd"] for row in data["standings"]}) == (None, {None, 0})
+
+
+def test_a_model_is_probed_once_for_all_its_entrants_and_runs(cli, provider):
+    for pairs in (1, 2):
+        write_event(model(provider), model(provider, "rich", bank=900), pairs=pairs)
+        data = run_event(cli).data
+        assert len(provider.requests) == 3 + len(model_replies())
+        assert data["cost_usd"] == pytest.approx(0.04 * len(provider.requests))
+        assert data["spend"]["probes_usd"] == pytest.approx(0.12)
+
+
+def test_a_model_that_ignores_caps_plays_no_match(cli, provider):
+    provider.answer = lambda request: Say(tokens=99)
+    write_event(model(provider), "bot:rush", "bot:random")
+    done = run_event(cli)
+    assert (done.status, done.data["matches"], len(provider.requests)) == (3, 2, 3)
+    assert "m failed its probe" in done.err
+    assert run_event(cli, "--no-probe").status == 0
+
+
+def test_the_limit_holds_across_restarts_with_many_calls_out(cli, provider):
+    provider.answer = lambda request: Say(tokens=request.cap)
+
+    def billed(limit):
+        write_event(model(provider), "bot:turtle", pairs=30, concurrency=40, max_cost_usd=limit)
+        done = run_event(cli, "--no-probe")
+        assert (done.status, "Raise the limit" in done.err) == (3, True)
+        total = sum(request.cap for request in provider.requests) / 100
+        assert done.data["cost_usd"] == pytest.approx(total)
+        return total
+
+    spent = billed(3)
+    assert 2.8 < spent <= 3
+    assert billed(3) == spent
+    assert 3.8 < billed(4) <= 4
+
+
+def test_a_call_that_was_never_answered_counts_at_its_most(cli, provider):
+    provider.script = [Raw(body=None), Say(usage={})]
+    write_event(model(provider), "bot:turtle", concurrency=1, max_cost_usd=0.4)
+    done = run_event(cli, "--no-probe")
+    assert (done.status, len(provider.requests), done.data["cost_usd"]) == (3, 2, None)
+    assert done.data["spend"]["unrecorded_usd_at_most"] == pytest.approx(0.32)
+    assert (run_event(cli, "--no-probe").status, len(provider.requests)) == (3, 2)
+
+
+def test_a_ledger_with_a_torn_line_goes_on():
+    Path("calls.jsonl").write_text('{"call": 1, "most": 0.5}\n{"call": 2, "mo')
+    Ledger.read(Path()).enter(0.25)
+    assert Ledger.read(Path()).open == {1: 0.5, 2: 0.25}
+
+
+def test_entrants_share_their_endpoints_strictest_concurrency(cli, provider):
+    out, lock = Counter(), threading.Lock()
+
+    def answer(request):
+        with lock:
+            out["now"] += 1
+            out["peak"] = max(out["peak"], out["now"])
+        time.sleep(0.03)
+        with lock:
+            out["now"] -= 1
+        return Say()
+
+    provider.answer = answer
+    write_event(model(provider, max_concurrent=3), model(provider, "n", max_concurrent=9), pairs=4)
+    assert (run_event(cli).status, out["peak"]) == (0, 3)
+
+
+def governor(provider, **settings):
+    write_event(model(provider, **settings), model(provider, "n"), "bot:rush")
+    return Governor(read_file(Path("event.toml")), Ledger(Path("calls.jsonl")), 0, Patience())
+
+
+async def granted(limits, entrant):
+    asking = asyncio.create_task(limits.acquire(entrant, 0))
+    await asyncio.wait([asking], timeout=0.05)
+    return not asking.cancel()
+
+
+async def test_a_rate_spaces_calls_out(provider):
+    limits = governor(provider, requests_per_minute=2)
+    assert [await granted(limits, entrant) for entrant in (0, 1, 2)] == [True, False, True]
+
+
+async def test_a_429_holds_back_the_whole_endpoint_and_halves_its_calls_once(provider):
+    limits = governor(provider)
+    permits = [await limits.acquire(0, 0) for _ in range(8)]
+    for permit in permits:
+        limits.release(permit, Outcome(0, limited=True, after=60))
+    assert [await granted(limits, entrant) for entrant in (0, 1, 2)] == [False, False, True]
+    limits.lanes[0].opens = 0
+    assert [await granted(limits, 1) for _ in range(5)] == [True] * 4 + [False]
+
+
+def test_an_endpoint_that_limits_hard_gives_the_same_standings(cli, provider):
+    write_event(model(provider), "bot:random", pairs=10, concurrency=20)
+    calm, slots = run_event(cli, out="calm").data, threading.Semaphore(2)
+
+    def answer(request):
+        if not slots.acquire(blocking=False):
+            return error(429, "slow down", {"retry-after": "0.05"})
+        time.sleep(0.01)
+        slots.release()
+        return Say()
+
+    provider.answer = answer
+    assert run_event(cli).data == calm
+
+
+def test_an_outage_suspends_only_that_entrants_matches(cli, provider):
+    other = Provider()
+    try:
+        other.answer = lambda request: error(500, "down")
+        write_event(
+            model(other, "down"), model(provider, "up", price=FREE), "bot:rush", pairs=8, concurrency=2
+        )
+        done = run_event(cli, "--no-probe", "--retries", 0)
+        assert (done.status, done.data["matches"], "down: " in done.err) == (3, 16, True)
+        failed = len(other.requests)
+        assert failed <= 4
+        other.answer = lambda request: Say()
+        assert (run_event(cli, "--no-probe").status, len(logs_in())) == (0, 48)
+        assert len(provider.requests) + len(other.requests) - failed == len(model_replies())
+    finally:
+        other.close()
