@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 MEAN, PRIOR_SPREAD = 1500.0, 600.0
 ELO = 400 / log(10)
 Z = 1.959964
-_IMAGINED = 4
-"""Pairs of ordinary spread that each meeting is given, so that a few alike do not claim certainty."""
+_IMAGINED = 3
+"""Pairs of the widest spread that each meeting is given, so that a few alike do not claim certainty."""
 
 
 class Observation(NamedTuple):
@@ -70,7 +70,7 @@ def rate(count: int, observations: Iterable[Observation]) -> Ratings:
         if abs(step).max() < 1e-10:
             break
     residuals = squares - 4 * chance * points + 4 * chance**2 * pairs
-    variance = (residuals + _IMAGINED * 2.5 * spread) / (pairs + _IMAGINED)
+    variance = (residuals + _IMAGINED * 4 * spread) / (pairs + _IMAGINED)
     inverse, groups, centre = np.linalg.inv(curvature), _groups(pairs > 0), np.eye(count)
     for group in groups:
         centre[np.ix_(group, group)] -= 1 / len(group)

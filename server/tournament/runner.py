@@ -1,6 +1,7 @@
 """Handing out a tournament's matches until it is over or nothing more can be played."""
 
 import asyncio
+import gc
 import json
 from collections import Counter, deque
 from collections.abc import Sequence
@@ -80,6 +81,7 @@ class Runner:
 
     async def run(self, probing: bool = True) -> None:
         event = self.folder.event
+        gc.freeze()  # The solver's tables and the SDKs stay for good, and need not be searched for garbage.
         if probing and not event.finished:
             await self._probe_all()
         for tally in event.in_order():

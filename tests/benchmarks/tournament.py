@@ -1,4 +1,4 @@
-"""Tournaments: many slow matches at once, speed beside TextArena, and growth. Needs the `bench` extra, and Linux.
+"""Tournaments: slow matches at once, speed beside TextArena, and growth. Needs the `bench` extra, and Linux.
 
 python tests/benchmarks/tournament.py [waiting] [speed] [growth]
 """
