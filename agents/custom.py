@@ -8,6 +8,8 @@ import sys
 import traceback
 import zlib
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from hashlib import sha256
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -88,6 +90,9 @@ class Custom(Player):
         # Only the file's name: logs get published, and a full path names the user.
         source = f"{Path(self._file).name}:" if self._file else ""
         super().__init__(f"python:{cls.__name__}", "custom", "python", source + cls.__name__)
+        with suppress(OSError):
+            if self._file:
+                self.info["source"] = sha256(Path(self._file).read_bytes()).hexdigest()[:16]
 
     async def join(self) -> Agent:
         # Plain code may block, so it gets a thread; the same one all match, for the likes of sqlite3.

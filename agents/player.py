@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from typing import Any, Literal, Self
 
 from tokenbrawl.agents.turn import Turn
-from tokenbrawl.sim.answer import Answer, storable
+from tokenbrawl.sim.answer import Answer, Usage, storable
 from tokenbrawl.sim.errors import TokenbrawlError
 
 Agent = Callable[[Turn], Answer | Awaitable[Answer]]
@@ -32,6 +32,10 @@ class Fault(TokenbrawlError):
         self.partial: Answer | None = None
         """What came back with the error. It is not a move, but it may have been billed."""
 
+    @property
+    def usage(self) -> Usage | None:
+        return self.partial.usage if self.partial else None
+
     def unaccounted(self, sent: bool = True) -> Self:
         self.maybe_billed = sent
         return self
@@ -51,11 +55,13 @@ class Player:
     """Its answers are immediate, free and repeatable, so the referee starts no task for them."""
     unpaid = False
     """Its answers are slow but cost nothing, so a match that is stopping does not wait for one."""
+    direct = False
+    """Its agent returns a future that needs no retry, and keeps its answers until the match is over."""
 
     def __init__(
         self,
         name: str,
-        kind: Literal["model", "bot", "stand-in", "custom", "person"],
+        kind: Literal["model", "bot", "stand-in", "custom", "remote", "person"],
         provider: str,
         model: str,
     ) -> None:

@@ -37,7 +37,7 @@ def recruit(entrant: Entrant, game: Game[Any], need_key: bool = True) -> Player:
 
 def _unknown(agent: str) -> str:
     if agent == "remote":
-        return "A remote agent joins a match server; it cannot be named in a local match."
+        return "A remote entrant joins over a socket. Host its tournament with `tokenbrawl serve`."
     scheme, colon, rest = agent.partition(":")
     scripted = [f"bot:{name}" for name in bots.NAMES] + [f"standin:{name}" for name in standins.NAMES]
     if not colon:

@@ -9,13 +9,18 @@ from typing import Any, BinaryIO
 from tokenbrawl.replays import records
 from tokenbrawl.replays.frames import MAX_LOG_BYTES, LogError, Scanner
 from tokenbrawl.replays.grades import grade, report_cards
-from tokenbrawl.replays.records import EndRecord, FaultRecord, Header, Record
+from tokenbrawl.replays.records import EndRecord, FaultRecord, Header, Record, SealedRecord
 from tokenbrawl.replays.summary import summarise
 from tokenbrawl.sim import grammar
+from tokenbrawl.sim.answer import Answer
+from tokenbrawl.sim.bank import in_reflex
 from tokenbrawl.sim.errors import InputError
 from tokenbrawl.sim.game import Game
 from tokenbrawl.sim.games import make_game
-from tokenbrawl.sim.match import Match
+from tokenbrawl.sim.match import Match, Ruling
+
+SEALED = Answer("")
+"""Stands for the words of a live match, which a spectator may not read yet."""
 
 
 class Log:
@@ -72,13 +77,15 @@ class Log:
         if self.end is not None:
             raise LogError("it goes on after its end record")
         if record["type"] == "reply":
-            where = f"decision {record['index']}, side {record['side']}"
-            if match.result or record["index"] != len(match.steps) or record["side"] not in match.waiting():
-                raise LogError(f"{where}: the log has a reply that nobody was asked for")
+            where = self._asked(record["index"], record["side"])
             ruling = match.rule(record["side"], records.answer_of(record))
             _agree(where, record, records.reply(ruling))
-            while match.result is None and not match.waiting():
-                match.advance()
+            self._move_on()
+        elif record["type"] == "forfeit":
+            for side in record["sides"]:
+                if match.result or record["index"] != len(match.steps) or side not in range(match.game.sides):
+                    raise LogError(f"decision {record['index']}: side {side} cannot forfeit there")
+            match.forfeit(sorted(set(record["sides"])))
         elif record["type"] == "fault":
             if not 0 <= record["side"] < match.game.sides:
                 raise LogError(f"a fault names side {record['side']}, which does not exist")
@@ -90,6 +97,28 @@ class Log:
             self.end = record
         else:
             raise LogError("it has a second header")
+
+    def add_sealed(self, record: SealedRecord) -> None:
+        """Take a server's word for a reply whose text it is still withholding."""
+        match, index, side, action = self.match, record["index"], record["side"], record["action"]
+        where = self._asked(index, side)
+        if action not in (*match.game.legal(match.state, side), match.game.penalty):
+            raise LogError(f"{where}: that action is not legal")
+        charge = (record["cap"], in_reflex(match.seats[side].bank), record["tokens"], record["metering"])
+        match.pending[side] = Ruling(
+            index, side, SEALED, *charge, record["verdict"], action, record["bank"], None, None
+        )
+        self._move_on()
+
+    def _asked(self, index: int, side: int) -> str:
+        match, where = self.match, f"decision {index}, side {side}"
+        if match.result or index != len(match.steps) or side not in match.waiting():
+            raise LogError(f"{where}: the log has a reply that nobody was asked for")
+        return where
+
+    def _move_on(self) -> None:
+        while self.match.result is None and not self.match.waiting():
+            self.match.advance()
 
 
 def _agree(where: str, logged: Mapping[str, Any], replayed: Mapping[str, Any]) -> None:

@@ -15,7 +15,7 @@ from tokenbrawl.sim import grammar
 from tokenbrawl.sim.answer import Answer, Finish, Usage
 from tokenbrawl.sim.bank import MAX_BANK, MAX_COUNT, Budget, Metering, Pacing
 from tokenbrawl.sim.game import Game, Opening
-from tokenbrawl.sim.match import Match, Ruling
+from tokenbrawl.sim.match import Match, Ruling, Verdict
 
 FORMAT_VERSION = 1
 MAX_NESTING = 16
@@ -74,6 +74,7 @@ class Side(TypedDict):
     params: NotRequired[Plain]
     overrides: NotRequired[Plain]
     price: NotRequired[Price]
+    source: NotRequired[str]
 
 
 class Origin(TypedDict):
@@ -100,6 +101,7 @@ class Header(TypedDict):
     prompt: str
     own_prompt: NotRequired[bool]
     origin: NotRequired[Origin]
+    salt: NotRequired[Annotated[str, Field(pattern="^[0-9a-f]{32}$")]]
     agents: list[Side]
 
 
@@ -138,6 +140,26 @@ class FaultRecord(TypedDict):
     usage: NotRequired[UsageRecord]
 
 
+class ForfeitRecord(TypedDict):
+    type: Literal["forfeit"]
+    index: int
+    sides: Annotated[list[int], Field(min_length=1)]
+
+
+class SealedRecord(TypedDict):
+    """A reply less its words, for a live spectator. A log never holds one."""
+
+    type: Literal["sealed"]
+    index: int
+    side: int
+    cap: Count | None
+    tokens: Count
+    metering: Metering
+    verdict: Verdict
+    action: str
+    bank: Count | None
+
+
 class EndRecord(TypedDict):
     type: Literal["end"]
     scores: list[float]
@@ -145,7 +167,7 @@ class EndRecord(TypedDict):
     hash: str
 
 
-Record = Header | ReplyRecord | FaultRecord | EndRecord
+Record = Header | ReplyRecord | FaultRecord | ForfeitRecord | EndRecord
 _RECORD: TypeAdapter[Record] = TypeAdapter(Annotated[Record, Field(discriminator="type")])
 
 
@@ -161,6 +183,20 @@ def parse(raw: Any) -> Record:
         problem = error.errors()[0]
         where = ".".join(str(part) for part in problem["loc"]) or "type"
         raise LogError(f"a record is malformed at {where}: {problem['msg'][:200]}") from None
+
+
+def parse_live(raw: Any) -> Record | SealedRecord:
+    if not (isinstance(raw, dict) and raw.get("type") == "sealed"):
+        return parse(raw)
+    try:
+        return _sealed().validate_python(raw, strict=True)
+    except ValidationError:
+        raise LogError("a sealed record is malformed") from None
+
+
+@cache
+def _sealed() -> TypeAdapter[SealedRecord]:
+    return TypeAdapter(SealedRecord)
 
 
 @cache
@@ -184,6 +220,11 @@ def header(game: Game[Any], seed: int, opening: Opening, prompt: str, agents: Se
         "prompt": prompt,
         "agents": list(agents),
     }
+
+
+def luck(header: Header) -> int:
+    """What agents' randomness comes from. A server adds a salt, which only the finished log reveals."""
+    return header["seed"] + (int(header.get("salt", "0"), 16) << 64)
 
 
 def budget(side: Side) -> Budget:
@@ -215,6 +256,11 @@ def reply(ruling: Ruling) -> ReplyRecord:
     if call:
         record["call"] = call
     return record
+
+
+def sealed(ruling: Ruling) -> dict[str, Any]:
+    whole: Mapping[str, Any] = reply(ruling)
+    return {key: whole[key] for key in SealedRecord.__annotations__} | {"type": "sealed"}
 
 
 def fault(index: int, side: int, message: str, partial: Answer | None) -> FaultRecord:

@@ -9,7 +9,7 @@ from tokenbrawl.sim.answer import Usage
 from tokenbrawl.sim.bank import MAX_COUNT, in_reflex
 from tokenbrawl.sim.match import Match, Ruling
 
-REASONS = {"ko": "by knockout", "health": "on health", "position": "on position"}
+REASONS = {"ko": "by knockout", "health": "on health", "position": "on position", "forfeit": "by forfeit"}
 _FREE = ("bot", "stand-in", "person")
 
 

@@ -4,7 +4,9 @@ import asyncio
 import os
 import tempfile
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TypeVar, cast
 
@@ -30,6 +32,13 @@ class Suspended(TokenbrawlError):
         super().__init__(message)
         self.path = path
         self.side = side
+
+
+class Forfeit(Exception):
+    """Raised by a player, for sides that will not answer."""
+
+    def __init__(self, sides: Sequence[int]) -> None:
+        self.sides = sorted(sides)
 
 
 class Referee:
@@ -59,8 +68,24 @@ class Referee:
         return self._log
 
     async def _play(self) -> None:
+        log, match = self._log, self._log.match
+        try:
+            await self._decide()
+        except Forfeit as forfeit:
+            for side, player in enumerate(self._players):
+                if player.instant:
+                    match.pending.pop(side, None)
+            self._writer.write({"type": "forfeit", "index": len(match.steps), "sides": forfeit.sides})
+            match.forfeit(forfeit.sides)
+        end = records.end(match)
+        self._writer.write(end)
+        self._writer.flush(sync=not all(player.instant for player in self._players))
+        log.end = end
+
+    async def _decide(self) -> None:
         log, writer, observer = self._log, self._writer, self._observer
-        match, seed = log.match, log.header["seed"]
+        match, seed = log.match, records.luck(log.header)
+        ask = self._ask_direct if all(p.direct or p.instant for p in self._players) else self._ask_all
         prompts = prompter(match.game, log.header["prompt"])
         if observer:
             observer(log)
@@ -75,27 +100,45 @@ class Referee:
                     slow.append(turn)
             if slow:
                 writer.flush()
-                await self._ask_all(slow, agents)
+                await ask(slow, agents)
             # An instant answer can be had again for nothing, so it is kept off the disk until now.
             for ruling in free:
                 writer.write(records.reply(ruling))
             match.advance()
             if observer:
                 observer(log)
-        end = records.end(match)
-        writer.write(end)
-        writer.flush(sync=not all(player.instant for player in self._players))
-        log.end = end
 
     async def _admit(self, side: int) -> Agent:
         player = self._players[side]
-        if player.instant:
+        if player.instant or player.direct:
             return await player.join()
         # Someone is waiting to see the match start, and a dead endpoint is most often a typing mistake.
         await self._attempt(
             side, player.check, replace(self._patience, retries=min(self._patience.retries, 1))
         )
         return await self._attempt(side, player.join, self._patience)
+
+    async def _ask_direct(self, turns: list[Turn], agents: Sequence[Agent]) -> None:
+        """As `_ask_all`, without the tasks and disk syncs that would be most of a busy server's work."""
+        due = {turn.side: cast(asyncio.Future[Answer], agents[turn.side](turn)) for turn in turns}
+        asked = list(due.items())
+
+        def record(side: int, answer: asyncio.Future[Answer]) -> None:
+            if due.pop(side, None) and not answer.cancelled() and not answer.exception():
+                self._writer.write(records.reply(self._log.match.rule(side, answer.result())))
+                with suppress(OSError):  # It stays queued, and the next flush raises.
+                    self._writer.flush()
+
+        for side, answer in asked[1:]:
+            answer.add_done_callback(partial(record, side))
+        try:
+            for side, answer in asked:
+                await answer
+                record(side, answer)
+        finally:
+            for side, answer in asked:
+                answer.cancel()
+                record(side, answer)
 
     async def _ask_all(self, turns: list[Turn], agents: Sequence[Agent]) -> None:
         doubtful = [turn for turn in turns if self._players[turn.side].doubtful]

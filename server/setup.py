@@ -21,7 +21,7 @@ from tokenbrawl.replays.writer import LogFinished, LogTaken, LogWriter
 from tokenbrawl.server.referee import Observer, Referee
 from tokenbrawl.server.retry import Patience
 from tokenbrawl.sim.answer import storable
-from tokenbrawl.sim.bank import MAX_BANK, MAX_COUNT
+from tokenbrawl.sim.bank import MAX_BANK, MAX_COUNT, Pacing
 from tokenbrawl.sim.errors import InputError
 from tokenbrawl.sim.game import Game
 
@@ -64,6 +64,10 @@ def enter(spec: AgentSpec, game: Game[Any], bank: int | None = None, need_key: b
     except ValueError as error:
         raise InputError(f"The settings of {side['name']} cannot go into a log: {error}.") from None
     return Contender(player, cast(Side, side))
+
+
+def remote_side(name: str, bank: int | None, pacing: Pacing = "own") -> Side:
+    return Side(name=name, kind="remote", provider="remote", model="remote", bank=bank, pacing=pacing)
 
 
 @dataclass(frozen=True)

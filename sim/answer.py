@@ -32,11 +32,16 @@ class Answer(NamedTuple):
 
 def storable(text: str) -> str:
     """Text that a log can hold: lone surrogates replaced, and the middle of an enormous one cut out."""
-    data = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").encode()
-    if len(data) > MAX_TEXT_BYTES:
-        half = MAX_TEXT_BYTES // 2 - 32
-        data = b"%b\n[%d bytes cut]\n%b" % (data[:half], len(data) - 2 * half, data[-half:])
-    return data.decode(errors="ignore")
+    return shortened(text.encode("utf-16", "surrogatepass").decode("utf-16", "replace"), MAX_TEXT_BYTES)
+
+
+def shortened(text: str, most_bytes: int) -> str:
+    data, half = text.encode(), most_bytes // 2 - 32
+    if len(data) <= most_bytes:
+        return text
+    return (b"%b\n[%d bytes cut]\n%b" % (data[:half], len(data) - 2 * half, data[-half:])).decode(
+        errors="ignore"
+    )
 
 
 def count(value: object) -> int | None:

@@ -4,6 +4,8 @@ from typing import Literal, NamedTuple
 
 REFLEX_CAP = 8
 MAX_BANK = 10**9
+BYTES_A_TOKEN_AT_MOST = 16
+"""A self-reported count is never taken to be less than this allows."""
 MAX_COUNT = 2**53 - 1
 """Token counts are clamped to this, the largest integer that every JSON reader holds exactly."""
 
@@ -39,5 +41,5 @@ def meter(metering: Metering, reported: int | None, text: str) -> tuple[int, Met
     if reported is None or (reported == 0 and size and metering == "provider"):
         return max(1, -(-size // 4)), "estimated"
     if metering == "self-reported":
-        return max(reported, -(-size // 16)), "self-reported"
+        return max(reported, -(-size // BYTES_A_TOKEN_AT_MOST)), "self-reported"
     return reported, metering

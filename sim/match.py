@@ -8,11 +8,12 @@ from operator import contains
 from typing import Any, Literal, NamedTuple
 
 from tokenbrawl.sim import grammar
-from tokenbrawl.sim.answer import Answer
+from tokenbrawl.sim.answer import Answer, Finish
 from tokenbrawl.sim.bank import Budget, Metering, cap_for, in_reflex, meter
 from tokenbrawl.sim.errors import InputError
-from tokenbrawl.sim.game import Game, Moves, Opening
+from tokenbrawl.sim.game import Game, Moves, Opening, Result
 
+FORFEIT = "forfeit"
 Verdict = Literal["overdrawn", "ok", "illegal", "refused", "truncated", "unparsed"]
 
 
@@ -95,8 +96,14 @@ class Match:
 
     @property
     def answered(self) -> bool:
-        """Whether it holds a reply of its own."""
-        return len(self.steps) > self.inherited or bool(self.pending)
+        """Whether it holds a reply, or a result, of its own."""
+        return len(self.steps) > self.inherited or bool(self.pending) or self.result is not None
+
+    def forfeit(self, sides: Sequence[int]) -> None:
+        """End it against sides that did not answer. If none did, it is a draw."""
+        everyone = range(self.game.sides)
+        lost = 0.5 if len(sides) == len(everyone) > 1 else 0.0
+        self.result = Result(tuple(lost if side in sides else 1.0 for side in everyone), FORFEIT)
 
     def waiting(self) -> Sequence[int]:
         """The sides that still owe an answer at this decision point."""
@@ -117,9 +124,8 @@ class Match:
             if finish == "length" and not text and not reported and metering != "none":
                 # Cut off with nothing to show and no count: it was all spent on thinking.
                 tokens, metering = min(cap, answer.sent_cap or cap), "estimated"
-            elif answer.sent_cap is not None and cap < tokens <= answer.sent_cap:
-                text, tokens = _share(answer, cap, tokens), cap
-                finish = "refusal" if finish == "refusal" else "length"
+            elif tokens > cap:
+                text, tokens, finish = cut_to_cap(answer, cap, tokens)
 
         text = grammar.drop_thinking(text)
         action, legal = self.game.read(self.state, side, text, self.grammar)
@@ -170,6 +176,13 @@ class Match:
         """A digest of the play: the game, the opening, every move and the state reached."""
         play = [self.game.name, self.opening, [step.moves for step in self.steps], self.state]
         return hashlib.sha256(json.dumps(play, separators=(",", ":")).encode()).hexdigest()
+
+
+def cut_to_cap(answer: Answer, cap: int, tokens: int) -> tuple[str, int, Finish]:
+    """An answer's text, charge and finish. Keeping to a higher cap that had to be sent is no fault."""
+    if answer.sent_cap is None or not cap < tokens <= answer.sent_cap:
+        return answer.text, tokens, answer.finish
+    return _share(answer, cap, tokens), cap, "refusal" if answer.finish == "refusal" else "length"
 
 
 def _share(answer: Answer, cap: int, generated: int) -> str:

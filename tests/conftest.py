@@ -24,6 +24,8 @@ def own_cache(tmp_path_factory):
 def isolated(tmp_path, monkeypatch):
     """Each test has its own folder, and none can reach a developer's keys or screen."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("TOKENBRAWL_STATE", str(tmp_path / "state"))
+    monkeypatch.delenv("TOKENBRAWL_TOKEN", raising=False)
     monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
     for name in list(os.environ):
         if name.startswith(("OPENAI_", "ANTHROPIC_", "OPENROUTER_", "GROQ_", "GEMINI_")):

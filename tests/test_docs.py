@@ -34,7 +34,7 @@ def offline_commands(page):
         line
         for line in lines
         if line.startswith("tokenbrawl ")
-        and not re.search("openai:|anthropic:|ollama:| watch | play |--watch", line)
+        and not re.search("openai:|anthropic:|ollama:| watch | play | serve | join |--watch", line)
     ]
 
 

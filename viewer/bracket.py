@@ -21,7 +21,9 @@ Data = Mapping[str, Any]
 
 class Follower(Protocol):
     title: str
-    problem: str
+
+    @property
+    def problem(self) -> str: ...
 
     @property
     def latest(self) -> Data | None: ...
@@ -62,9 +64,11 @@ def lay_out(data: Data, columns: int) -> Iterator[Card]:
 
 
 class Bracket:
-    """`open_meeting` is given a meeting's JSON, and returns why it cannot be opened, if so."""
+    """`open_meeting` is given a meeting's JSON, or None for all. It returns why it cannot, if so."""
 
-    def __init__(self, window: Window, follower: Follower, open_meeting: Callable[[Data], str]) -> None:
+    def __init__(
+        self, window: Window, follower: Follower, open_meeting: Callable[[Data | None], str]
+    ) -> None:
         self._window, self._follower, self._open_meeting = window, follower, open_meeting
         self.title, self.notice = follower.title, ""
         self.data: Data | None = None
@@ -117,6 +121,8 @@ class Bracket:
             return
         elif name in ("return", "enter") and self.cards:
             self.notice = self._open_meeting(self.cards[self.selected].meeting)
+        elif name == "l":
+            self.notice = self._open_meeting(None)
         elif name in ("f", "f11"):
             self._window.toggle_full_screen()
         elif name in ("escape", "q"):
@@ -144,7 +150,7 @@ class Bracket:
         lead = headline(self.data) if self.data else "Reading the logs…"
         Pen(BOLD, 15 * u, GOLD).write(surface, lead, 74 * u, 62 * u, room=room)
         trouble = self.notice or self._problem
-        hint = trouble or "Arrows or the wheel move. Enter or a click opens a meeting's matches. Esc quits."
+        hint = trouble or "Arrows or the wheel move. Enter or a click opens a meeting; L lists all matches."
         pen = Pen(BODY, 14 * u, LABELS["blunder"][1] if trouble else DIM)
         pen.write(surface, hint, 24 * u, surface.height - 20 * u, room=room + 48 * u)
         sheet.size = (int(surface.width / u) - _TABLE - 56, int(surface.height / u) - _TOP - _BOTTOM)
@@ -187,7 +193,9 @@ class Bracket:
             name = Pen(BOLD, plain.size, WHITE)
             x = name.write(surface, name.squeezed(row["name"], right - 134 * u), 60 * u, y).right
             chip(surface, row["kind"].upper(), x + 6 * u, y, 9 * u, RAISED)
-            if row["rating"] is not None:
+            if row["rated_in"] != "main":
+                small.write(surface, "self-reported", 410 * u, y, 1)
+            elif row["rating"] is not None:
                 x = small.write(surface, f" ±{(row['high'] - row['low']) / 2:.0f}", 410 * u, y, 1).left
                 plain.write(surface, f"{row['rating']:.0f}", x, y, 1)
 

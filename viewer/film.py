@@ -7,7 +7,7 @@ from tokenbrawl.replays.frames import LogError
 from tokenbrawl.replays.log import Log
 from tokenbrawl.sim.bank import in_reflex
 from tokenbrawl.sim.fighter.game import Fighter
-from tokenbrawl.sim.match import Ruling
+from tokenbrawl.sim.match import FORFEIT, Ruling
 from tokenbrawl.viewer.grading import Grading
 from tokenbrawl.viewer.paint import smooth
 from tokenbrawl.viewer.sources import Source
@@ -48,17 +48,21 @@ class Film:
         return self.log.match.result is not None
 
     @property
+    def forfeited(self) -> bool:
+        return self.log.match.result is not None and self.log.match.result.reason == FORFEIT
+
+    @property
     def last(self) -> int:
         return len(self.steps) * self.pace + (OUTRO if self.over else 0)
 
     @property
     def span(self) -> int:
         """The decision points that a timeline must have room for."""
-        return len(self.steps) if self.over else self.rules.decisions
+        return max(1, len(self.steps)) if self.over else self.rules.decisions
 
     def decision(self, frame: int) -> int:
         """The decision point that a frame belongs to. In an unfinished match it may not be played yet."""
-        return min(frame // self.pace, len(self.steps) - self.over)
+        return min(frame // self.pace, max(0, len(self.steps) - self.over))
 
     def place(self, frame: int) -> str:
         return f"decision {self.decision(frame)}, tick {frame}"
@@ -123,7 +127,10 @@ class Feed:
         if not self.problem and not (self.film and self.film.log.finished):
             try:
                 for record in self.source.poll():
-                    if self.film is None or record["type"] == "header":
+                    if record["type"] == "sealed":
+                        if self.film:
+                            self.film.log.add_sealed(record)
+                    elif self.film is None or record["type"] == "header":
                         self.film = Film(Log.begin(record, Path(self.source.name)), self._wait)
                     else:
                         self.film.log.add(record)

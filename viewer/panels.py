@@ -5,6 +5,7 @@ from math import ceil
 import pygame
 
 from tokenbrawl.replays.grades import Grade
+from tokenbrawl.replays.log import SEALED
 from tokenbrawl.sim.match import Ruling
 from tokenbrawl.viewer.film import Film
 from tokenbrawl.viewer.fonts import BODY, BOLD, DISPLAY
@@ -90,7 +91,7 @@ class Panel:
         image.fill(RAISED, (14 * u, 55 * u, image.width - 28 * u, max(1, u)))
         if grade and (options or not film.metered(self._side)):
             self._options(grade)
-        elif secret and film.metered(self._side):
+        elif (secret or ruling.answer is SEALED) and film.metered(self._side):
             note = "Its words are hidden until the match is over."
             self._pen.inked(DIM).write(image, note, self._body.left, self._body.top + self._leading / 2)
         else:

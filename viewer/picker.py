@@ -1,24 +1,19 @@
-"""The screen that lists a folder's matches."""
+"""The screen that lists matches."""
 
-from contextlib import suppress
-from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
 
 import pygame
 
 from tokenbrawl.replays.frames import LogError
-from tokenbrawl.replays.log import read_log
-from tokenbrawl.replays.summary import REASONS
 from tokenbrawl.replays.tournament.plan import is_tournament
 from tokenbrawl.viewer.bracket import Bracket, Data
+from tokenbrawl.viewer.catalogue import Catalogue, Entry, FolderCatalogue
 from tokenbrawl.viewer.film import FPS, Feed
 from tokenbrawl.viewer.following import FolderFollower
 from tokenbrawl.viewer.fonts import BODY, BOLD, DISPLAY
 from tokenbrawl.viewer.layout import unit_for
 from tokenbrawl.viewer.paint import box, chip, coin
 from tokenbrawl.viewer.replay import Branch, Replay
-from tokenbrawl.viewer.sources import FileSource
 from tokenbrawl.viewer.text import Pen
 from tokenbrawl.viewer.theme import CARD, DIM, GOLD, LABELS, LINE, MARKS, PAGE, RAISED, SIDES, TEXT, WHITE
 from tokenbrawl.viewer.window import Screen, Window
@@ -26,81 +21,39 @@ from tokenbrawl.viewer.window import Screen, Window
 _TOP, _ROW, _BOTTOM = 78, 62, 38
 
 
-class Entry(NamedTuple):
-    path: Path
-    changed: int
-    size: int
-
-
-class Row(NamedTuple):
-    """`sides` are names with kinds. A log that cannot be read has none, and `result` says why."""
-
-    sides: list[tuple[str, str]]
-    result: str
-    winner: int | None = None
-    facts: str = ""
-
-
-def logs_in(folder: Path) -> list[Entry]:
-    """The newest first."""
-    found = []
-    for path in folder.rglob("*.tbr"):
-        with suppress(OSError):
-            if path.is_file():
-                status = path.stat()
-                found.append(Entry(path, status.st_mtime_ns, status.st_size))
-    return sorted(found, key=lambda entry: (-entry.changed, entry.path))
-
-
-@lru_cache(maxsize=256)
-def _row(entry: Entry) -> Row:
-    try:
-        log = read_log(entry.path)
-    except LogError as error:
-        return Row([], f"Cannot be played: {str(error).removeprefix(f'{entry.path}: ')}")
-    header, result = log.header, log.match.result
-    sides = [(side["name"], str(side["kind"])) for side in header["agents"]]
-    facts = f"{header['rules'].get('name')} rules, {len(log.match.steps)} decisions, {header['date'][:10]}"
-    if result is None or len(set(result.scores)) == 1:
-        return Row(sides, "A draw" if result else "Unfinished", None, facts)
-    winner = result.scores.index(max(result.scores))
-    return Row(sides, f"{MARKS[winner]} wins {REASONS[result.reason]}", winner, facts)
-
-
 def browse(window: Window, folder: Path, branch: Branch) -> Screen:
     """A tournament's bracket, or else the list of a folder's logs."""
     if not is_tournament(folder):
-        return Picker(window, folder, branch)
+        return Picker(window, FolderCatalogue(folder), branch)
 
-    def open_meeting(meeting: Data) -> str:
-        if meeting["folder"] is None or not logs_in(folder / meeting["folder"]):
+    def open_meeting(meeting: Data | None) -> str:
+        if meeting is None:
+            matches = FolderCatalogue(folder)
+        elif meeting["folder"] and any((folder / meeting["folder"]).glob("*.tbr")):
+            matches = FolderCatalogue(folder / meeting["folder"], " against ".join(meeting["entrants"]))
+        else:
             return "That meeting has no matches."
-        window.push(Picker(window, folder / meeting["folder"], branch, " against ".join(meeting["entrants"])))
+        window.push(Picker(window, matches, branch))
         return ""
 
     return Bracket(window, FolderFollower(folder), open_meeting)
 
 
 class Picker:
-    """Only the rows in view are read, so a folder of thousands opens at once."""
-
-    def __init__(self, window: Window, folder: Path, branch: Branch, title: str = "") -> None:
-        self._window, self._folder, self._branch = window, folder, branch
-        self.title = title or folder.resolve().name
-        self._all = self.entries = logs_in(folder)
+    def __init__(self, window: Window, catalogue: Catalogue, branch: Branch) -> None:
+        self._window, self._catalogue, self._branch = window, catalogue, branch
+        self.title = catalogue.title
+        self._all = self.entries = catalogue.entries()
         self.filter = self.problem = ""
         self.selected = self.first = self._beats = 0
         self._u, self._rows = 1.0, 1
 
-    def _name(self, entry: Entry) -> str:
-        return str(entry.path.relative_to(self._folder))
-
     def _sift(self) -> None:
-        """The selection stays on its file, if that is still listed."""
-        chosen = self.entries[self.selected].path if self.entries else None
+        """The selection stays on its match, if that is still listed."""
+        chosen = self.entries[self.selected].key if self.entries else None
         words = self.filter.casefold().split()
-        self.entries = [e for e in self._all if all(word in self._name(e).casefold() for word in words)]
-        index = next((n for n, entry in enumerate(self.entries) if entry.path == chosen), 0)
+        self.entries = [e for e in self._all if all(word in e.label.casefold() for word in words)]
+        index = next((n for n, entry in enumerate(self.entries) if entry.key == chosen), 0)
         if index != self.selected or self.first >= len(self.entries):
             self._select(index)
 
@@ -111,8 +64,10 @@ class Picker:
     def _open(self) -> None:
         try:
             if self.entries:
-                feed = Feed(FileSource(self.entries[self.selected].path))
-                self._window.push(Replay(self._window, feed, self._branch))
+                feed = Feed(self._catalogue.open(self.entries[self.selected]))
+                film = feed.opened()
+                start = film.last if self._catalogue.live and not film.over else 0
+                self._window.push(Replay(self._window, feed, self._branch, start))
         except LogError as error:
             self.problem = str(error)
 
@@ -154,11 +109,11 @@ class Picker:
     def beat(self) -> bool:
         # A large folder is looked at less often, so that listing it takes a steady share of the time.
         self._beats += 1
-        if self._beats < FPS + len(self._all) // 10:
+        if self._beats < (10 if self._catalogue.live else FPS + len(self._all) // 10):
             return False
-        self._beats, before, self._all = 0, self._all, logs_in(self._folder)
+        self._beats, before, self._all = 0, self._all, self._catalogue.entries()
         self._sift()
-        return before != self._all
+        return before != self._all or self._catalogue.live
 
     def draw(self, surface: pygame.Surface) -> None:
         u = self._u = unit_for(surface.size)
@@ -185,19 +140,20 @@ class Picker:
                 max(16 * u, self._rows * each),
             )
             box(surface, DIM, pygame.Rect(thumb), 3 * u)
-        hint = self.problem or "Enter or a click opens a match. Type to filter by file name. Esc goes back."
-        pen = Pen(BODY, 14 * u, LABELS["blunder"][1] if self.problem else DIM)
+        problem = self.problem or self._catalogue.problem
+        hint = problem or "Enter or a click opens a match. Type to filter. Esc goes back."
+        pen = Pen(BODY, 14 * u, LABELS["blunder"][1] if problem else DIM)
         pen.write(surface, hint, 24 * u, surface.height - 22 * u, room=right - 24 * u)
 
     def _draw_row(self, surface: pygame.Surface, entry: Entry, area: pygame.Rect, selected: bool) -> None:
-        u, row = self._u, _row(entry)
+        u, row = self._u, self._catalogue.row(entry)
         box(surface, RAISED if selected else CARD, area, 8 * u)
         if selected:
             box(surface, TEXT, area, 8 * u, 1.5 * u)
         left, right, y = area.left + 14 * u, area.right - 14 * u, area.top + 18 * u
         small = Pen(BODY, max(10, 12.5 * u), DIM)
         room = small.write(surface, row.facts, right, y + 24 * u, 1, area.width / 2).left - left - 16 * u
-        small.write(surface, self._name(entry), left, y + 24 * u, room=room)
+        small.write(surface, entry.label, left, y + 24 * u, room=room)
         if not row.sides:
             Pen(BOLD, 15 * u, LABELS["blunder"][1]).write(surface, row.result, left, y, room=right - left)
             return

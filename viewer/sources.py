@@ -7,7 +7,7 @@ from typing import Protocol
 
 from tokenbrawl.replays import records
 from tokenbrawl.replays.frames import MAX_LOG_BYTES, LogError, Scanner
-from tokenbrawl.replays.records import Record
+from tokenbrawl.replays.records import Record, SealedRecord
 
 _FINGERPRINT = 11
 """A log's first bytes hold its header's length and checksum."""
@@ -16,7 +16,7 @@ _FINGERPRINT = 11
 class Source(Protocol):
     name: str
 
-    def poll(self) -> Iterable[Record]:
+    def poll(self) -> Iterable[Record | SealedRecord]:
         """The records that have arrived since the last call, without waiting. Raises LogError.
 
         A header starts the match afresh.

@@ -7,9 +7,10 @@ from importlib.resources import files
 from pathlib import Path
 from string import Template
 from typing import Any, NamedTuple, TypedDict
+from weakref import WeakKeyDictionary
 
 from tokenbrawl.agents.prompts import budget, fighter
-from tokenbrawl.sim.bank import in_reflex
+from tokenbrawl.sim.bank import Budget, in_reflex
 from tokenbrawl.sim.errors import InputError, suggest
 from tokenbrawl.sim.files import read_text
 from tokenbrawl.sim.game import Game
@@ -79,26 +80,35 @@ class Prompter:
             raise InputError("each [user] section needs one [assistant] section after it.")
         self._sections = dict(sections)
         self._rules = self._wording.rules(game)
+        self._fixed = lru_cache(maxsize=64)(self._preamble)
+        self._forms = [_form(self._sections[name]) for name in ("turn", "reflex")]
 
     def messages(self, match: Match, side: int) -> list[Message]:
         seat, game = match.seats[side], self._game
         cap = match.cap(side)
-        values = {
-            "rules": self._rules,
-            "budget": budget.rules(seat.budget),
-            "extras": budget.extras(seat.budget),
-        }
-        fixed = [("system", self._sections["system"]), *self._examples]
-        messages = [Message(role=role, content=body.substitute(values)) for role, body in fixed]
-        last = self._sections["reflex" if in_reflex(seat.bank) else "turn"].substitute(
-            values,
+        values, fixed = self._fixed(seat.budget)
+        last = self._forms[in_reflex(seat.bank)].format(
+            **values,
             history=_history(match, side),
             position=self._wording.position(game, game.observe(match.state, side)),
             bank=budget.status(match, side),
             legal=", ".join(game.legal(match.state, side)),
             cap="unlimited" if cap is None else cap,
         )
-        return [*messages, Message(role="user", content=last)]
+        return [{"role": role, "content": text} for role, text in (*fixed, ("user", last))]
+
+    def _preamble(self, terms: Budget) -> tuple[dict[str, str], list[tuple[str, str]]]:
+        values = {"rules": self._rules, "budget": budget.rules(terms), "extras": budget.extras(terms)}
+        fixed = [("system", self._sections["system"]), *self._examples]
+        return values, [(role, body.substitute(values)) for role, body in fixed]
+
+
+def _form(body: Template) -> str:
+    """The template for `str.format`, which fills it several times as fast."""
+    escaped = Template(
+        re.sub(r"\$\$|\$\{\w+\}|[{}]", lambda found: found[0] * (1 + (found[0] in "{}")), body.template)
+    )
+    return escaped.substitute({name: f"{{{name}}}" for name in (*_FIXED, *_CHANGING)})
 
 
 @lru_cache(maxsize=16)
@@ -119,17 +129,22 @@ def _check(section: str, body: Template) -> None:
             raise InputError(f"[{section}] has an unknown placeholder ${name}. {suggest(name, allowed)}")
 
 
+_told: WeakKeyDictionary[Match, dict[int, dict[int, str]]] = WeakKeyDictionary()
+"""The lines of history that each side of a match has been given, so that each is written once."""
+
+
 def _history(match: Match, side: int) -> str:
     if not match.steps:
         return "The match is starting."
     names = ["you" if other == side else "opponent" for other in range(match.game.sides)]
-    order = sorted(range(len(names)), key=lambda other: other != side)
-    lines = ["The match so far:"]
-    for number, (state, moves, rulings) in enumerate(match.steps, 1):
+    order = [side, *range(side), *range(side + 1, len(names))]
+    lines = _told.setdefault(match, {}).setdefault(side, {0: "The match so far:"})
+    known = len(lines)
+    for number, (state, moves, rulings) in enumerate(match.steps[known - 1 :], known):
         played = [move or "(not asked)" for move in moves]
         for ruling in rulings:
             if ruling.side == side and ruling.verdict != "ok":
                 played[side] += f" (reply {ruling.verdict})"
         who = ", ".join(f"{names[other]} {played[other]}" for other in order)
-        lines.append(f"{number}. {who}: {match.game.narrate(state, moves, names)}")
-    return "\n".join(lines)
+        lines[number] = f"{number}. {who}: {match.game.narrate(state, moves, names)}"
+    return "\n".join(lines.values())

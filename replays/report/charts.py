@@ -60,9 +60,9 @@ def _ranked(axes: Axes, xs: Sequence[float], rows: Sequence[Row]) -> None:
 
 
 def against_price(rows: Sequence[Row], key: str) -> Markup:
-    """Rating against `cost_usd` or `tokens` a match, with the frontier."""
-    chart, money = _Chart(), key == "cost_usd"
-    xs = [row[key] / (row["wins"] + row["draws"] + row["losses"]) for row in rows]
+    """Rating against cost or `tokens` a match, with the frontier."""
+    chart, money = _Chart(), key != "tokens"
+    xs = [row[key] / (1 if money else row["wins"] + row["draws"] + row["losses"]) for row in rows]
     with chart.axes("Dollars a match" if money else "Tokens generated a match", "Rating", 3) as axes:
         best = frontier(zip(xs, (row["rating"] for row in rows), strict=True))
         axes.step(*zip(*best, (max(xs), best[-1][1]), strict=True), where="post", color=_GOLD, linewidth=2)

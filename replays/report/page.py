@@ -1,13 +1,13 @@
-"""The report as one HTML page, which loads nothing and runs no script."""
+"""The report, and a server's standings, as HTML pages that load nothing and run no script."""
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from tokenbrawl.replays.report import charts
 from tokenbrawl.replays.summary import dollars
 from tokenbrawl.replays.tournament import words
 
@@ -38,7 +38,8 @@ def _scale(rows: Sequence[Mapping[str, Any]], low: str, high: str) -> tuple[floa
     return min(ends, default=0), max(1e-6, max(ends, default=1) - min(ends, default=0))
 
 
-def render(data: Mapping[str, Any]) -> str:
+@cache
+def _pages() -> Environment:
     pages = Environment(
         loader=PackageLoader(__package__, "."),
         autoescape=True,
@@ -48,23 +49,39 @@ def render(data: Mapping[str, Any]) -> str:
         lstrip_blocks=True,
     )
     pages.filters |= {"figure": _figure, "dollars": dollars}
-    standings = data["standings"]
-    ranks, rated = (
-        {row["name"]: row["rank"] for row in standings},
-        [r for r in standings if r["rating"] is not None],
-    )
-    spenders = {key: [row for row in rated if row[key]] for key in ("cost_usd", "tokens")}
-    return pages.get_template("page.html").render(
+    return pages
+
+
+def _results(data: Mapping[str, Any]) -> dict[str, Any]:
+    return dict(
         data,
         headline=words.headline(data),
-        spent=words.spend(data),
-        charts=charts,
-        ranks=ranks,
+        self_reported=words.SELF_REPORTED,
+        ranks={row["name"]: row["rank"] for row in data["standings"]},
         cross=_cross_table(data),
-        rating_scale=_scale(standings, "low", "high"),
-        spenders=spenders,
-        curves=[
-            (curve, [point | {"rank": ranks[point["name"]]} for point in curve["points"]])
-            for curve in data["budget_curves"]
-        ],
+        rating_scale=_scale(data["standings"], "low", "high"),
     )
+
+
+def render(data: Mapping[str, Any]) -> str:
+    from tokenbrawl.replays.report import charts
+
+    values = _results(data)
+    rated = [row for row in data["standings"] if row["rating"] is not None and row["rated_in"] == "main"]
+    values["spenders"] = {key: [row for row in rated if row[key]] for key in ("cost_a_match_usd", "tokens")}
+    values["curves"] = [
+        (curve, [point | {"rank": values["ranks"][point["name"]]} for point in curve["points"]])
+        for curve in data["budget_curves"]
+    ]
+    return _pages().get_template("page.html").render(values, spent=words.spend(data), charts=charts)
+
+
+def live_page(board: Mapping[str, Any], matches: Sequence[Mapping[str, Any]]) -> str:
+    """A server's standings page, from the board and the list that its spectators get."""
+    values = (
+        _results(board["tournament"]) if board["tournament"] else {"headline": "Open to all who can connect."}
+    )
+    if not board["started"]:
+        values["headline"] = "It starts when everyone has checked in."
+    page = _pages().get_template("live.html")
+    return page.render(values, title=board["title"], present=board["entrants"], listed=matches, refresh=10)

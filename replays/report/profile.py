@@ -38,12 +38,15 @@ class Profile:
         self._bands = [[0, 0] for _ in range(len(STAKES) + 1)]
         self._worst: list[dict[str, Any]] = []
         self._served: set[str] = set()
+        self._prices: list[object] = []
 
     def add(self, log: Log, side: int, grades: Sequence[Grade], path: str) -> None:
         rulings, counts = rulings_of(log.match, side), self._counts
         counts.update(matches=1, replies=len(rulings), faults=sum(f["side"] == side for f in log.faults))
         self._verdicts.update(ruling.verdict for ruling in rulings)
         if self._metered:
+            if (price := log.header["agents"][side].get("price")) not in self._prices:
+                self._prices.append(price)
             self._metering.update(ruling.metering for ruling in rulings)
             self._served |= {
                 str(call["model"]) for r in rulings if (call := r.answer.call) and "model" in call
@@ -93,9 +96,10 @@ class Profile:
     def as_data(self) -> dict[str, Any]:
         side, counts, sums = self._side, self._counts, self._accuracy
         metered = self._metered and side["bank"] is not None
-        keys = ("name", "kind", "provider", "model", "endpoint", "params", "overrides", "price", "pacing")
+        keys = ("name", "kind", "provider", "model", "endpoint", "params", "overrides", "pacing")
         return {key: side.get(key) for key in keys} | {
             "bank": side["bank"] if self._metered else None,
+            "prices": self._prices,
             "answered_as": sorted(self._served),
             "matches": counts["matches"],
             "replies": counts["replies"],

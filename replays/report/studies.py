@@ -14,7 +14,7 @@ def _alike(plan: Plan, but: str) -> Iterable[list[int]]:
     groups: dict[str, list[int]] = {}
     for entrant, side in enumerate(plan.entrants):
         if side["kind"] != "bot" and side["bank"] is not None:
-            same = {key: value for key, value in side.items() if key not in ("name", "price", but)}
+            same = {key: value for key, value in side.items() if key not in ("name", "price", "source", but)}
             groups.setdefault(json.dumps(same, sort_keys=True), []).append(entrant)
     return (group for group in groups.values() if len({plan.entrants[n].get(but) for n in group}) > 1)
 

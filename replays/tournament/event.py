@@ -92,7 +92,8 @@ class Tally:
         plays = (pair.matches[0].play, pair.matches[1].play)
         self._stale = self._stale + 1 if plays in self._seen else 0
         self._seen.add(plays)
-        self.finding = None if self._stale else self.test.add(pair.score / 2)
+        # Repeats count too. Leaving them out would favour whoever wins in more varied ways.
+        self.finding = self.test.add(pair.score / 2)
         if self.finding is None and (self.read == self._plan.pairs or self.repeating):
             self.finding = "undecided"
         winner = {"A": self.meeting.a, "B": self.meeting.b}.get(self.finding or "")
@@ -115,10 +116,10 @@ class Tally:
         return float(own), float(len(scores) - own)
 
     def pairs(self) -> list[Pair]:
-        """The complete pairs that count."""
+        """The complete pairs that count toward ratings."""
         game, found = self._plan.make_game(), []
         for number in range(self.wanted(0) // 2):
-            if pair := self._pair(number):
+            if (pair := self._pair(number)) and not any(match.forfeit for match in pair.matches):
                 found.append((game.opening(self._plan.seed + self.fixture(2 * number).turn), pair))
         total = Counter(opening for opening, _ in found)
         plays = {(opening, *(match.play for match in pair.matches)) for opening, pair in found}

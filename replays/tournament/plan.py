@@ -85,7 +85,16 @@ class Plan(BaseModel):
 
     def match_seed(self, sides: tuple[int, int], turn: int) -> int:
         """It depends on who the agents are, not on their names or order, which must not change a result."""
-        agents = sorted(f"{self.entrants[side]['provider']}:{self.entrants[side]['model']}" for side in sides)
+        pair = [self.entrants[side] for side in sides]
+        # One agent entered under several settings must not meet the same luck in each.
+        banks = pair[0]["bank"] != pair[1]["bank"]
+        agents = sorted(
+            f"{side['provider']}:{side['model']}"
+            + f" {side['bank']}" * banks
+            + " even" * (side["pacing"] == "even")
+            + (json.dumps(side["params"], sort_keys=True) if "params" in side else "")
+            for side in pair
+        )
         return int.from_bytes(blake2b(repr((self.seed, turn, agents)).encode(), digest_size=6).digest())
 
     def header(self, game: Game[Any], sides: tuple[int, int], turn: int) -> Header:

@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 from tokenbrawl.replays.grades import LIVE, Grade
 from tokenbrawl.replays.log import Log
-from tokenbrawl.replays.records import Price
+from tokenbrawl.replays.records import Price, Side
 from tokenbrawl.replays.summary import billed, cost, rulings_of
+from tokenbrawl.sim.answer import Usage
+from tokenbrawl.sim.match import FORFEIT, Ruling
 
 
 class Part(NamedTuple):
@@ -18,6 +20,7 @@ class Part(NamedTuple):
     """The part of the cost that is known, for a spending limit."""
     live: int
     accuracy: float
+    source: str | None = None
 
 
 class Played(NamedTuple):
@@ -26,10 +29,16 @@ class Played(NamedTuple):
     play: int
     """Equal for matches that went move for move the same."""
     parts: tuple[Part, ...]
+    forfeit: bool = False
+
+
+def _known(side: Side, rulings: Sequence[Ruling], failed: Sequence[Usage]) -> float:
+    each = [cost(side, [ruling]) for ruling in rulings] + [cost(side, (), [usage]) for usage in failed]
+    return sum(filter(None, each))
 
 
 def digest(log: Log, grades: Sequence[Grade] = (), prices: Mapping[str, Price] | None = None) -> Played:
-    """`prices`, by name, stand in toward a spending limit where the log has none."""
+    """`prices` are today's, by name. A spending limit goes by them where they come to more than the log's."""
     match, live, accuracy, parts = log.match, [0, 0], [0.0, 0.0], []
     for ruling, _, regret, worst, _ in grades:
         if worst >= LIVE:
@@ -41,11 +50,12 @@ def digest(log: Log, grades: Sequence[Grade] = (), prices: Mapping[str, Price] |
             rulings = rulings_of(match, side) + ([match.pending[side]] if side in match.pending else [])
             failed, tokens = billed(log.faults, side), sum(ruling.tokens for ruling in rulings)
             dollars = cost(info, rulings, failed) if rulings or failed else 0.0
-            if "price" not in info and prices and info["name"] in prices:
-                info = info | {"price": prices[info["name"]]}
-            each = [cost(info, [r]) for r in rulings] + [cost(info, (), [usage]) for usage in failed]
-            counted = sum(filter(None, each)) if dollars is None else dollars
-        parts.append(Part(tokens, dollars, counted, live[side], accuracy[side]))
+            counted = dollars if dollars is not None else _known(info, rulings, failed)
+            if prices and (price := prices.get(info["name"])) and price != info.get("price"):
+                counted = max(counted, _known(info | {"price": price}, rulings, failed))
+        parts.append(Part(tokens, dollars, counted, live[side], accuracy[side], info.get("source")))
     if log.end is None:
         return Played(None, 0, tuple(parts))
-    return Played(log.end["scores"][0], int(log.end["hash"][:15], 16), tuple(parts))
+    return Played(
+        log.end["scores"][0], int(log.end["hash"][:15], 16), tuple(parts), log.end["reason"] == FORFEIT
+    )

@@ -3,12 +3,14 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from tokenbrawl.replays.tournament.event import Event, Tally, size_of
 from tokenbrawl.replays.tournament.formats import BYE, Meeting, swiss_table
 from tokenbrawl.replays.tournament.played import Part
 from tokenbrawl.replays.tournament.ratings import Observation, Ratings, rate, ratio_interval
+
+_NEAR_ORACLE, _ENOUGH = 0.98, 30
 
 
 @dataclass
@@ -17,9 +19,12 @@ class Record:
     against: Counter[int] = field(default_factory=Counter)
     """Half-points taken from each opponent."""
     parts: list[Part] = field(default_factory=list)
+    costs: list[float | None] = field(default_factory=list)
+    """Of its unfinished matches too."""
     lost: list[int] = field(default_factory=list)
     """The round of each meeting that it lost."""
     won: int = 0
+    forfeits: int = 0
 
     @property
     def points(self) -> float:
@@ -38,8 +43,13 @@ def records_of(event: Event) -> list[Record]:
             for side, score in enumerate((played.score, 1 - played.score)):
                 record = records[sides[side]]
                 record.scores[score] += 1
+                record.forfeits += played.forfeit and score < 1
                 record.against[sides[1 - side]] += round(2 * score)
                 record.parts.append(played.parts[side])
+        counted = tally.wanted(0)
+        for slot, played in sorted(tally.played.items()):
+            for side, part in enumerate(played.parts if slot < counted else ()):
+                records[tally.meeting[2:][(side + slot) % 2]].costs.append(part.cost)
         if tally.verdict and (winner := tally.verdict.winner) is not None:
             _, number, a, b = tally.meeting
             records[winner].won += 1
@@ -49,6 +59,10 @@ def records_of(event: Event) -> list[Record]:
 
 def ranking(event: Event, records: Sequence[Record]) -> list[int]:
     """The entrants, first to last. The sort is stable, so the last tie-break is the seeding."""
+    return sorted(range(len(records)), key=_merits(event, records).__getitem__, reverse=True)
+
+
+def _merits(event: Event, records: Sequence[Record]) -> list[tuple[float, ...]]:
     plan, keys = event.plan, list[tuple[float, ...]]()
     if plan.knockout:
         lives = 1 + (plan.format == "double-elimination")
@@ -62,11 +76,19 @@ def ranking(event: Event, records: Sequence[Record]) -> list[int]:
     else:
         # Only the challenger met everyone, so the others are placed above or below it.
         keys = [(0.5,), *((record.share,) for record in records[1:])]
-    return sorted(range(len(records)), key=keys.__getitem__, reverse=True)
+    return keys
 
 
-def ratings_of(event: Event) -> tuple[Ratings, list[tuple[float, float] | None], int]:
-    """The ratings, each entrant's interval for accuracy, and how many pairs only repeated others."""
+class Rated(NamedTuple):
+    """`ratings` leave out every pair with a remote entrant, which could be anything. `open` has them all."""
+
+    ratings: Ratings
+    open: Ratings
+    accuracy: list[tuple[float, float] | None]
+    repeats: int
+
+
+def ratings_of(event: Event) -> Rated:
     observations, clusters = [], [list[tuple[float, float, float]]() for _ in event.plan.entrants]
     for tally in event.in_order():
         _, _, a, b = tally.meeting
@@ -76,12 +98,15 @@ def ratings_of(event: Event) -> tuple[Ratings, list[tuple[float, float] | None],
                 one, two = first.parts[side], second.parts[1 - side]
                 clusters[entrant].append((one.accuracy + two.accuracy, one.live + two.live, weight))
     repeats = round(sum(1 - observation.weight for observation in observations))
-    return rate(len(clusters), observations), list(map(ratio_interval, clusters)), repeats
+    remote = [side["kind"] == "remote" for side in event.plan.entrants]
+    ratings = rate(len(remote), (seen for seen in observations if not (remote[seen.a] or remote[seen.b])))
+    everyone = rate(len(remote), observations) if any(remote) else ratings
+    return Rated(ratings, everyone, list(map(ratio_interval, clusters)), repeats)
 
 
 def overview(event: Event) -> dict[str, Any]:
     plan, records = event.plan, records_of(event)
-    (ratings, intervals, repeats), order = ratings_of(event), ranking(event, records)
+    (ratings, everyone, intervals, repeats), order = ratings_of(event), ranking(event, records)
     standings, warnings = [], []
     for rank, entrant in enumerate(order, 1):
         record, info = records[entrant], plan.entrants[entrant]
@@ -90,20 +115,36 @@ def overview(event: Event) -> dict[str, Any]:
         row = {"name": info["name"], "rank": rank, "seed": entrant + 1, "kind": info["kind"]}
         row |= {"wins": record.scores[1], "draws": record.scores[0.5], "losses": record.scores[0]}
         row |= {"points": record.points, "meetings_won": record.won, "meetings_lost": len(record.lost)}
-        row |= zip(("rating", "low", "high"), ratings.of(entrant) or [None] * 3, strict=True)
+        remote = info["kind"] == "remote"
+        row |= {"forfeits": record.forfeits, "rated_in": "self-reported" if remote else "main"}
+        row |= zip(
+            ("rating", "low", "high"),
+            (everyone if remote else ratings).of(entrant) or [None] * 3,
+            strict=True,
+        )
+        row["near_oracle"] = remote and live >= _ENOUGH and (accuracy or 0) >= _NEAR_ORACLE
+        if row["near_oracle"]:
+            warnings.append(f"{info['name']}'s accuracy is near the oracle's, and anyone can run the solver.")
+        if record.forfeits:
+            warnings.append(
+                f"{info['name']} forfeited {record.forfeits:,} of its matches. Those pairs are not rated."
+            )
         low, high = [round(end, 4) for end in ends] if (ends := intervals[entrant]) else (None, None)
         row |= {"accuracy": accuracy, "accuracy_low": low, "accuracy_high": high, "live": live}
         row["tokens"] = sum(part.tokens for part in record.parts)
-        row["cost_usd"] = None if None in costs else round(float(sum(filter(None, costs))), 9)
+        row["cost_usd"] = _total(record.costs)
+        row["cost_a_match_usd"] = _total([cost and cost / len(costs) for cost in costs]) if costs else None
+        if len({part.source for part in record.parts}) > 1:
+            warnings.append(f"{info['name']}'s source file was edited between its matches.")
         standings.append(row)
-    if len(ratings.groups) > 1:
-        groups = "; ".join(", ".join(plan.names[n] for n in group) for group in ratings.groups)
+    for split in [fit for fit in (everyone, ratings) if len(fit.groups) > 1][:1]:
+        groups = "; ".join(", ".join(plan.names[n] for n in group) for group in split.groups)
         warnings.append(f"These groups have not met, so a rating in one says nothing of another: {groups}.")
     if repeats:
         warnings.append(
             f"Pairs that repeated another move for move, and so do not narrow the intervals: {repeats:,}."
         )
-    tallies = event.in_order()
+    tallies, merits = event.in_order(), _merits(event, records)
     comparison = _comparison(event, tallies[0]) if plan.format == "compare" else None
     if comparison:
         warnings.append("The test chose when to stop, so quote its interval and not those of the ratings.")
@@ -115,6 +156,7 @@ def overview(event: Event) -> dict[str, Any]:
         "matches": sum(len(record.parts) for record in records) // 2,
         "matches_at_most": size_of(plan)[1],
         "champion": champion if event.finished else None,
+        "tie_break": event.finished and not comparison and merits[order[0]][0] == merits[order[1]][0],
         "standings": standings,
         "comparison": comparison,
         "rounds": [
@@ -123,6 +165,10 @@ def overview(event: Event) -> dict[str, Any]:
         ],
         "warnings": warnings,
     }
+
+
+def _total(costs: Sequence[float | None]) -> float | None:
+    return None if None in costs else round(float(sum(filter(None, costs))), 9)
 
 
 def _meeting(event: Event, meeting: Meeting) -> dict[str, Any]:

@@ -5,6 +5,11 @@ from typing import Any
 
 from tokenbrawl.replays.summary import dollars
 
+SELF_REPORTED = (
+    "Remote entrants report their own tokens, and could be anything, "
+    "so they are rated apart, on a scale of their own."
+)
+
 
 def headline(data: Mapping[str, Any]) -> str:
     matches = f"{data['matches']:,} match{'es' * (data['matches'] != 1)}"
@@ -12,7 +17,7 @@ def headline(data: Mapping[str, Any]) -> str:
         return f"Unfinished, after {matches}."
     if (test := data["comparison"]) is None:
         kind = data["format"].replace("-", " ").replace("swiss", "Swiss")
-        return f"{data['champion']} wins the {kind}, in {matches}."
+        return f"{data['champion']} wins the {kind}{' on a tie-break' * data['tie_break']}, in {matches}."
     first = next(row["name"] for row in data["standings"] if row["seed"] == 1)
     finding = {
         "close": f"They are within {test['margin']:g} Elo of each other",

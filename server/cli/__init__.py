@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from tokenbrawl.server.cli import balance, export, inspect, matches, reference, tournament, view
+from tokenbrawl.server.cli import balance, export, host, inspect, matches, reference, tournament, view
 from tokenbrawl.server.cli.progress import TerminalWatcher
 from tokenbrawl.server.cli.terminal import complain, silence
 from tokenbrawl.sim.errors import TokenbrawlError
@@ -31,6 +31,8 @@ for command in (
     tournament.tournament,
     tournament.compare,
     tournament.report,
+    host.serve,
+    host.join,
     matches.probe,
     balance.balance,
     reference.rules,

@@ -4,6 +4,7 @@ import asyncio
 import signal
 import sys
 import time
+from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from datetime import timedelta
 from pathlib import Path
@@ -44,10 +45,16 @@ def dry_run(programme: Programme, out: Path, as_json: bool) -> None:
 def run(
     programme: Programme, out: Path, cluster: str | None, probing: bool, retries: int, as_json: bool
 ) -> None:
-    _allow_open_files(programme.concurrency)
+    allow_open_files(programme.concurrency)
     with claim(out, programme.plan) as folder, running.agents_print_to_stderr():
         progress = asyncio.run(_run(programme, folder, cluster, probing, for_this_terminal(retries)))
-    data, runner = folder.overview(), progress.runner
+    conclude(progress, as_json)
+
+
+def conclude(progress: "Progress", as_json: bool) -> None:
+    """Print the standings, and exit with the status of a suspension if matches are left."""
+    runner, folder = progress.runner, progress.runner.folder
+    data, out = folder.overview(), folder.path
     if as_json:
         print_json(data)
     else:
@@ -56,6 +63,7 @@ def run(
     if folder.event.finished:
         if not as_json:
             print(f"For the full report: tokenbrawl report {standings.quoted(out)}")
+        sys.stdout.flush()
         return
     governor, causes = runner.governor, list(runner.problems.values())
     if governor.exhausted:
@@ -68,7 +76,7 @@ def run(
     running.exit_suspended(progress.interrupted)
 
 
-def _allow_open_files(concurrency: int) -> None:
+def allow_open_files(concurrency: int) -> None:
     """A match holds a log and two sockets, and macOS starts with leave for 256 in all."""
     with suppress(ImportError, ValueError, OSError):
         import resource
@@ -108,7 +116,8 @@ async def _run(
 class Progress:
     """A live table at a terminal, and elsewhere a line a minute."""
 
-    def __init__(self, runner: Runner) -> None:
+    def __init__(self, runner: Runner, extra: Callable[[], str] = str) -> None:
+        self._extra = extra
         self.runner, self.interrupted, self.told = runner, False, 0
         self._plan, self._began = runner.folder.event.plan, time.monotonic()
 
@@ -126,7 +135,7 @@ class Progress:
             if sys.stderr.isatty()
             else None
         )
-        pause = 0.3 if live else 60.0
+        pause, spoke = 0.3, time.monotonic()
         with live or nullcontext():
             while not task.done():
                 try:
@@ -138,8 +147,9 @@ class Progress:
                 if live:
                     live.update(self._table(), refresh=True)
                     pause = max(0.5, 30 * (time.monotonic() - start))
-                elif not task.done():
-                    complain(self._line())
+                elif start - spoke >= 60:
+                    spoke = start
+                    complain(self._line(), *filter(None, [self._extra()]))
         task.result()
 
     def _line(self) -> str:
@@ -149,6 +159,7 @@ class Progress:
         words = "" if exact else "at most " if self._plan.format == "compare" else "at least "
         parts = [f"{done:,} of {words}{total:,} matches", f"calls out: {governor.in_flight}"]
         parts += ["probing the models"] * runner.probing
+        parts += [f"no recent answer from {one_line(self._plan.names[n])}" for n in sorted(runner.stalled)]
         sides = [side for side in self._plan.entrants if not is_free(side)]
         if any("price" in side for side in sides):
             parts.append(
@@ -156,7 +167,7 @@ class Progress:
             )
         if any("price" not in side for side in sides):
             parts.append("some cost unknown")
-        if to_do := runner.still_to_do():
+        if not runner.stalled and (to_do := runner.still_to_do()):
             left = (time.monotonic() - self._began) * to_do
             parts.append(f"{words or 'about '}{timedelta(seconds=round(left))} left")
         return ", ".join(parts)
@@ -176,4 +187,11 @@ class Progress:
             )
         problems = [Text(one_line(problem), "yellow") for problem in list(runner.problems.values())[:5]]
         bar = ProgressBar(size_of(self._plan)[self._plan.format == "compare"], runner.done, width=48)
-        return Group(table, Table.grid(), Group(bar), Text("\n" + self._line()), *problems)
+        return Group(
+            table,
+            Table.grid(),
+            Group(bar),
+            Text("\n" + self._line()),
+            Text(one_line(self._extra())),
+            *problems,
+        )

@@ -42,8 +42,7 @@ def demo(
         transcript.print_transcript(console(), log)
     else:
         outcome.print_outcome(console(), log, log.summary(grades=True))
-        assert log.path is not None
-        view.watch(log.path)
+        view.watch(str(log.path))
 
 
 def _has_display() -> bool:

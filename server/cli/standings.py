@@ -10,7 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from tokenbrawl.replays.summary import dollars
-from tokenbrawl.replays.tournament.words import headline, spend
+from tokenbrawl.replays.tournament.words import SELF_REPORTED, headline, spend
 from tokenbrawl.server.cli.terminal import one_line
 
 
@@ -28,20 +28,30 @@ def _table(*headings: str) -> Table:
     return table
 
 
+def _rating(row: Mapping[str, Any]) -> str:
+    return "-" if row["rating"] is None else "{rating:.0f} ({low:.0f}-{high:.0f})".format_map(row)
+
+
 def print_standings(out: Console, data: Mapping[str, Any]) -> None:
     out.print(one_line(headline(data)), style="bold", soft_wrap=True)
     table = _table("", "entrant", "kind", "W-D-L", "rating (95%)", "accuracy", "cost")
+    apart = _table("entrant", "self-reported rating (95%)")
     for row in data["standings"]:
+        name, main = Text(one_line(row["name"])), row["rated_in"] == "main"
         table.add_row(
             str(row["rank"]),
-            Text(one_line(row["name"])),
+            name,
             row["kind"],
             "{wins}-{draws}-{losses}".format_map(row),
-            "-" if row["rating"] is None else "{rating:.0f} ({low:.0f}-{high:.0f})".format_map(row),
+            _rating(row) if main else "self-reported",
             "-" if row["accuracy"] is None else f"{row['accuracy']:.2f}",
             dollars(row["cost_usd"]),
         )
+        if not main:
+            apart.add_row(name, _rating(row))
     out.print(table)
+    if apart.rows:
+        out.print("", SELF_REPORTED, apart, sep="\n")
     out.print(spend(data), soft_wrap=True)
     for warning in data["warnings"]:
         out.print(one_line(warning), style="yellow", soft_wrap=True)

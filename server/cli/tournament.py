@@ -41,7 +41,7 @@ def tournament(
     from tokenbrawl.server.tournament.file import read_file
 
     with running.agents_print_to_stderr():
-        programme = read_file(file, need_keys=not dry_run and cluster in (None, "local"))
+        programme = read_file(file, need_keys=not dry_run and cluster in (None, "local"), hosting=dry_run)
     if dry_run:
         event.dry_run(programme, out, as_json)
     else:

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from collections.abc import Callable
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -22,6 +23,10 @@ from tokenbrawl.sim.errors import InputError
 if TYPE_CHECKING:
     from tokenbrawl.replays.log import Log
     from tokenbrawl.server.cli.seats import FileSeat
+    from tokenbrawl.viewer.replay import Branch
+    from tokenbrawl.viewer.window import Screen, Window
+
+    First = Callable[[Window, Branch], Screen]
 
 
 class SideName(StrEnum):
@@ -30,35 +35,51 @@ class SideName(StrEnum):
 
 
 def watch(
-    path: Annotated[Path, typer.Argument(metavar="LOG_OR_FOLDER")],
-    tick: Annotated[int, typer.Option(min=0, metavar="N", help="Start at this tick.")] = 0,
+    target: Annotated[str, typer.Argument(metavar="LOG_OR_FOLDER_OR_URL")],
+    tick: Annotated[int, typer.Option(min=0, metavar="N", help="Start a log at this tick.")] = 0,
 ) -> None:
-    """Replay a match in a window, or pick one from a folder or a tournament."""
-    from tokenbrawl.replays.tournament.plan import is_tournament
+    """Replay a match in a window, or pick one from a folder, a tournament or a server."""
     from tokenbrawl.server.cli.seats import seats
     from tokenbrawl.viewer import window
     from tokenbrawl.viewer.duel import brancher
+
+    first = _server(target) if "://" in target else _on_disk(Path(target), tick)
+    with seats() as opened:
+        window.show(lambda frame: first(frame, brancher(frame, opened.take_over)))
+    _name_takeovers(opened.all)
+
+
+def _server(url: str) -> "First":
+    from tokenbrawl.server.cli.spectate import first_screen
+    from tokenbrawl.server.host.spectating import Link
+    from tokenbrawl.viewer.window import has_display
+
+    if not has_display():
+        raise InputError(
+            "There is no display to open a window on. A browser shows the standings at that address."
+        )
+    link = Link(url)
+    return lambda window, branch: first_screen(window, link, branch)
+
+
+def _on_disk(path: Path, tick: int) -> "First":
+    from tokenbrawl.replays.tournament.plan import is_tournament
     from tokenbrawl.viewer.film import Feed
-    from tokenbrawl.viewer.picker import browse, logs_in
+    from tokenbrawl.viewer.picker import browse
     from tokenbrawl.viewer.replay import Replay
     from tokenbrawl.viewer.sources import FileSource
+    from tokenbrawl.viewer.window import require_display
 
     if not path.exists():
         raise InputError(f"{path} does not exist.")
-    if path.is_dir() and not is_tournament(path) and not logs_in(path):
+    if path.is_dir() and not is_tournament(path) and not any(path.rglob("*.tbr")):
         raise InputError(f"There is no .tbr file under {path}.")
-    window.require_display()
-    feed = None if path.is_dir() else Feed(FileSource(path))
-    if feed:
-        feed.opened()
-    with seats() as opened:
-
-        def first(frame: window.Window) -> window.Screen:
-            branch = brancher(frame, opened.take_over)
-            return Replay(frame, feed, branch, tick) if feed else browse(frame, path, branch)
-
-        window.show(first)
-    _name_takeovers(opened.all)
+    require_display()
+    if path.is_dir():
+        return lambda window, branch: browse(window, path, branch)
+    feed = Feed(FileSource(path))
+    feed.opened()
+    return lambda window, branch: Replay(window, feed, branch, tick)
 
 
 def _name_takeovers(taken: list["FileSeat"]) -> None:

@@ -6,15 +6,15 @@ from pathlib import Path
 from typing import Any, NamedTuple, cast
 
 from tokenbrawl.agents.player import Agent, Fault, Player
-from tokenbrawl.agents.providers.model import UNMETERED_CAP
 from tokenbrawl.agents.turn import Turn
 from tokenbrawl.replays.grades import grade
-from tokenbrawl.replays.records import Side
-from tokenbrawl.replays.summary import is_free, usage_cost
+from tokenbrawl.replays.records import Header, Side
+from tokenbrawl.replays.summary import usage_cost
 from tokenbrawl.replays.tournament.event import Fixture
 from tokenbrawl.replays.tournament.folder import gradable
 from tokenbrawl.replays.tournament.played import Played, digest
 from tokenbrawl.replays.writer import LogBusy, LogWriter
+from tokenbrawl.server.bounds import most_for
 from tokenbrawl.server.probe import probe
 from tokenbrawl.server.referee import Referee, Suspended
 from tokenbrawl.server.retry import Halted, Patience
@@ -24,8 +24,6 @@ from tokenbrawl.server.tournament.limits import Outcome, Permits
 from tokenbrawl.sim.answer import Answer
 from tokenbrawl.sim.errors import InputError
 
-FRAMING = 16
-"""Tokens that an endpoint may add around each message, and the least cap that some take."""
 _LOCK_WAIT = 60
 
 
@@ -37,41 +35,20 @@ class Report(NamedTuple):
     culprit: int | None = None
 
 
-def most_output(side: Side, cap: int | None) -> int:
-    return max(cap or UNMETERED_CAP, int(side.get("overrides", {}).get("min_cap", FRAMING)))
-
-
-def most_cost(side: Side, prompt_tokens: float, output_tokens: float) -> float:
-    price = side["price"]
-    dearest = max(price["input"], price["cache_read"], price["cache_write"])
-    return (prompt_tokens * dearest + output_tokens * price["output"]) / 1e6
-
-
-def prompt_bytes(turn: Turn) -> int:
-    """No tokenizer makes more tokens than this of a turn's prompt."""
-    return sum(len(message["content"].encode()) + FRAMING for message in turn.messages)
-
-
 class Governed(Player):
     def __init__(self, inner: Player, side: Side, entrant: int, permits: Permits, probing: bool) -> None:
         self.info, self.doubtful = inner.info, False
-        self._inner, self._side, self._entrant, self._permits, self._probing = (
-            inner,
-            side,
-            entrant,
-            permits,
-            probing,
-        )
+        self._inner, self._side, self._entrant = inner, side, entrant
+        self._permits, self._probing = permits, probing
 
     async def check(self) -> None:
         await self._inner.check()
 
     async def join(self) -> Agent:
         agent, side = await self._inner.join(), self._side
-        priced = "price" in side and not is_free(side)
 
         async def act(turn: Turn) -> Answer:
-            most = most_cost(side, prompt_bytes(turn), most_output(side, turn.cap)) if priced else 0
+            most = most_for(side, turn)
             permit, outcome = await self._permits.acquire(self._entrant, most), Outcome(None)
             try:
                 answer = await cast(Awaitable[Answer], agent(turn))
@@ -79,8 +56,7 @@ class Governed(Player):
                 outcome = Outcome(usage_cost(side, usage), answered=True)
                 return answer
             except Fault as fault:
-                usage = fault.partial.usage if fault.partial else None
-                cost = usage_cost(side, usage) if usage or fault.maybe_billed else 0
+                cost = usage_cost(side, fault.usage) if fault.usage or fault.maybe_billed else 0
                 outcome = Outcome(cost, limited=fault.limited, after=fault.after)
                 raise
             finally:
@@ -142,7 +118,7 @@ class Crew:
             return Report(None, str(error))
         with writer:
             try:
-                await Referee(writer, players, self._patience).run()
+                await self._referee(fixture, writer, players)
             except Suspended as error:
                 problem, culprit = str(error), None if error.side is None else fixture.sides[error.side]
             except (Halted, asyncio.CancelledError):
@@ -151,9 +127,15 @@ class Crew:
         grades = grade(log.match) if log.finished and self._graded else []
         return Report(digest(log, grades) if log.match.answered else None, problem, culprit)
 
+    def _header(self, fixture: Fixture) -> Header:
+        return self._plan.header(self._game, fixture.sides, fixture.turn)
+
+    async def _referee(self, fixture: Fixture, writer: LogWriter, players: Sequence[Player]) -> None:
+        await Referee(writer, players, self._patience).run()
+
     async def _open(self, fixture: Fixture) -> LogWriter:
         """An earlier attempt, on a worker that was given up, may still be logging its last reply."""
-        header, waited = self._plan.header(self._game, fixture.sides, fixture.turn), 0
+        header, waited = self._header(fixture), 0
         while True:
             try:
                 return LogWriter(self._folder / fixture.path, header, self._game)

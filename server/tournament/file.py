@@ -10,8 +10,9 @@ from pydantic import Field
 
 from tokenbrawl.agents.entrant import Entrant
 from tokenbrawl.agents.prompts.template import default_template, load_template
+from tokenbrawl.replays.records import Side
 from tokenbrawl.replays.tournament.plan import MOST_ENTRANTS, MOST_PAIRS, Format, Plan, most_swiss_rounds
-from tokenbrawl.server.setup import enter
+from tokenbrawl.server.setup import enter, remote_side
 from tokenbrawl.sim.answer import storable
 from tokenbrawl.sim.bank import MAX_BANK
 from tokenbrawl.sim.errors import InputError, suggest
@@ -58,7 +59,7 @@ class Programme:
     max_cost: float | None
 
 
-def read_file(path: Path, need_keys: bool = True) -> Programme:
+def read_file(path: Path, need_keys: bool = True, hosting: bool = False) -> Programme:
     source, data = f"Tournament file {path}", read_toml(path, "tournament file")
     lines = read_text(path, "tournament file").splitlines()
     starts = [n for n, line in enumerate(lines, 1) if re.match(r"\s*\[\[\s*entrants\s*\]\]", line)]
@@ -73,10 +74,12 @@ def read_file(path: Path, need_keys: bool = True) -> Programme:
     if len(starts) == len(places):
         places = [f"{place} (line {line})" for place, line in zip(places, starts, strict=True)]
     changes = {"format": known[wanted], "title": options.title or storable(path.stem) or "Tournament"}
-    return programme(options.model_copy(update=changes), source, places, path.parent, need_keys)
+    return programme(options.model_copy(update=changes), source, places, path.parent, need_keys, hosting)
 
 
-def programme(options: Options, source: str, places: list[str], base: Path, need_keys: bool) -> Programme:
+def programme(
+    options: Options, source: str, places: list[str], base: Path, need_keys: bool, hosting: bool = False
+) -> Programme:
     """`places` name the entrants in errors. Files are found from `base`."""
     count = len(options.entrants)
     if not 2 <= count <= MOST_ENTRANTS:
@@ -96,7 +99,10 @@ def programme(options: Options, source: str, places: list[str], base: Path, need
     sides, taken = [], dict[str, int]()
     for number, (entrant, place) in enumerate(zip(entrants, places, strict=True), 1):
         try:
-            side = enter(entrant.spec(), game, options.bank, need_keys).side
+            if hosting and entrant.agent == "remote":
+                side = _remote(entrant, game.default_bank if options.bank is None else options.bank)
+            else:
+                side = enter(entrant.spec(), game, options.bank, need_keys).side
         except InputError as error:
             raise InputError(f"{place}: {error}") from None
         if (first := taken.setdefault(side["name"].casefold(), number)) != number:
@@ -114,6 +120,14 @@ def programme(options: Options, source: str, places: list[str], base: Path, need
     settings |= {"seed": options.seed, "game": game.name, "prompt": prompt, "own_prompt": prompt != standard}
     plan = Plan.model_validate({**settings, "rules": dict(game.rules), "entrants": sides})
     return Programme(plan, entrants, options.concurrency, options.max_cost_usd)
+
+
+def _remote(entrant: Seeded, bank: int | None) -> Side:
+    if entrant.name is None:
+        raise InputError("a remote entrant needs a name.")
+    for key in sorted(entrant.model_fields_set - {"agent", "name", "bank", "pacing"}):
+        raise InputError(f"{key} is for its owner to set, on joining.")
+    return remote_side(entrant.name, bank if entrant.bank is None else entrant.bank, entrant.pacing)
 
 
 def _rounds(options: Options, source: str) -> int | None:

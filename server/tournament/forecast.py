@@ -13,8 +13,8 @@ from tokenbrawl.replays.tournament.event import size_of
 from tokenbrawl.replays.tournament.folder import Folder
 from tokenbrawl.replays.tournament.plan import Plan
 from tokenbrawl.replays.tournament.standings import records_of
+from tokenbrawl.server.bounds import most_cost, most_output, prompt_bytes
 from tokenbrawl.server.probe import ROOMY_BANK, TIGHT_BANK
-from tokenbrawl.server.tournament.crew import most_cost, most_output, prompt_bytes
 from tokenbrawl.server.tournament.runner import model_of
 from tokenbrawl.sim.answer import Answer
 from tokenbrawl.sim.bank import REFLEX_CAP
@@ -53,7 +53,7 @@ def forecast(folder: Folder, limit: float | None) -> dict[str, Any]:
         matches = 0 if finished else min(own - len(record.parts), most - done)
         probes = int(side["kind"] == "model" and not finished and model_of(side) not in probed)
         probed.add(model_of(side))
-        calls = (matches * decisions + probes * _PROBE_CALLS) * (side["kind"] not in ("bot", "stand-in"))
+        calls = (matches * decisions + probes * _PROBE_CALLS) * (side["kind"] in ("model", "custom"))
         read = (
             matches * decisions * (first + growth * (decisions - 1) // 2) + probes * _PROBE_CALLS * first
         ) * bool(calls)

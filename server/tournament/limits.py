@@ -11,6 +11,8 @@ from tokenbrawl.replays.tournament.ledger import Ledger
 from tokenbrawl.server.retry import Halted, Patience
 from tokenbrawl.server.tournament.file import Programme
 
+STALLED_AFTER = 60.0
+
 
 class Outcome(NamedTuple):
     """How a call went. `cost` is None if it may have been billed an amount that nobody knows."""
@@ -59,6 +61,7 @@ class Governor:
         self.failures = [0] * len(programme.entrants)
         """Each entrant's suspended matches since it last answered."""
         self._ledger, self._patience = ledger, patience
+        self._answered = [-math.inf] * len(programme.entrants)
         self._calls: dict[int, _Call] = {}
         self._numbers, self._changed = count(), asyncio.Event()
         shared: dict[str, Lane] = {}
@@ -72,6 +75,12 @@ class Governor:
     @property
     def in_flight(self) -> int:
         return len(self._calls)
+
+    def stalled(self) -> set[int]:
+        """The entrants that have had a call out for a long time, and have answered none meanwhile."""
+        since = asyncio.get_running_loop().time() - STALLED_AFTER
+        calls = self._calls.values()
+        return {call.entrant for call in calls if max(call.began, self._answered[call.entrant]) < since}
 
     def stop(self) -> None:
         self.stopped = True
@@ -118,16 +127,18 @@ class Governor:
         if (call := self._calls.pop(permit, None)) is None:
             return
         lane, now, patience = self.lanes[call.entrant], asyncio.get_running_loop().time(), self._patience
-        if outcome.limited:
+        # A wait too long to sit out ends that entrant's matches, and may be its model's quota alone.
+        if outcome.limited and (outcome.after or 0) <= patience.longest_retry_after:
             # Calls that were already out when the lane slowed tell nothing new.
             if call.began > lane.slowed:
                 lane.window, lane.slowed, lane.strikes = max(1, lane.busy / 2), now, lane.strikes + 1
             backoff = min(patience.first_wait * 2 ** min(lane.strikes - 1, 30), patience.longest_wait)
-            wait = backoff if outcome.after is None else min(outcome.after, patience.longest_retry_after)
+            wait = backoff if outcome.after is None else outcome.after
             lane.opens = max(lane.opens, now + wait)
         elif outcome.answered:
             lane.window, lane.strikes = min(lane.most, lane.window + 1 / lane.window), 0
             self.failures[call.entrant] = 0
+            self._answered[call.entrant] = now
         lane.busy -= 1
         self.spent += call.most if outcome.cost is None else outcome.cost
         try:

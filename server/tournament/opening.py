@@ -10,17 +10,18 @@ from tokenbrawl.replays.tournament.folder import Folder, Reader
 from tokenbrawl.replays.tournament.plan import Plan, is_tournament, read_plan, write_plan
 from tokenbrawl.sim.errors import InputError
 
+_SAME = ("provider", "model", "endpoint", "params", "bank", "pacing")
 _CURE = "Nothing was changed. Put it back as it was, or use another folder."
 
 
 def survey(path: Path, plan: Plan) -> Folder:
     """What the folder already holds of the plan. Raises InputError if old logs would be misused or wasted."""
-    if path.exists() and not path.is_dir():
-        raise InputError(f"{path} is a file. A tournament needs a folder.")
+    _must_be_folder(path)
     folder = Reader(path, plan).read()
     if folder.damaged:
         raise InputError(
-            f"{_first(folder.damaged)} Move it out of the folder, and that match is played again."
+            f"{_first(folder.damaged)} Move it out of the folder: that match is played again, "
+            f"and what it cost no longer counts toward the limit."
         )
     if is_tournament(path) and (folder.logs() or folder.changed):
         _compare(read_plan(path), plan, folder)
@@ -49,7 +50,7 @@ def _compare(old: Plan, new: Plan, folder: Folder) -> None:
     for side, slug in zip(old.entrants, old.slugs, strict=True):
         if side["name"] not in new.names and any(slug in name for name in folder.others):
             for other in new.entrants:
-                if other["name"] not in old.names and other | {"name": side["name"]} == side:
+                if other["name"] not in old.names and all(other.get(key) == side.get(key) for key in _SAME):
                     raise InputError(
                         f"{side['name']} is now called {other['name']}, so its matches in {folder.path} "
                         f"would be played again. {_CURE}"
@@ -57,20 +58,39 @@ def _compare(old: Plan, new: Plan, folder: Folder) -> None:
 
 
 @contextmanager
-def claim(path: Path, plan: Plan) -> Iterator[Folder]:
-    """The folder, locked against other runs, with the plan written in it."""
+def locked(path: Path) -> Iterator[None]:
+    """Keeps other runs out of a folder, which it makes if need be."""
+    _must_be_folder(path)
     lock = FileLock(path / ".lock", blocking=False)
+    with _writing(path):
+        path.mkdir(parents=True, exist_ok=True)
+        lock.acquire()
     try:
-        try:
-            if not path.is_file():
-                path.mkdir(parents=True, exist_ok=True)
-                lock.acquire()
-            folder = survey(path, plan)
-            write_plan(path, plan)
-        except Timeout:
-            raise InputError(f"Another run is using {path}. Wait for it, or use another folder.") from None
-        except OSError as error:
-            raise InputError(f"Cannot write to {path}: {error.strerror}. Choose another place.") from None
-        yield folder
+        yield
     finally:
         lock.release()
+
+
+@contextmanager
+def claim(path: Path, plan: Plan) -> Iterator[Folder]:
+    """The folder, locked, with the plan written in it."""
+    with locked(path):
+        folder = survey(path, plan)
+        with _writing(path):
+            write_plan(path, plan)
+        yield folder
+
+
+def _must_be_folder(path: Path) -> None:
+    if path.exists() and not path.is_dir():
+        raise InputError(f"{path} is a file. Name a folder.")
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except Timeout:
+        raise InputError(f"Another run is using {path}. Wait for it, or use another folder.") from None
+    except OSError as error:
+        raise InputError(f"Cannot write to {path}: {error.strerror}. Choose another place.") from None

@@ -4,20 +4,25 @@ import asyncio
 import gc
 import json
 from collections import Counter, deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any, Protocol
 
 from tokenbrawl.replays.records import Side
-from tokenbrawl.replays.summary import is_free
 from tokenbrawl.replays.tournament.event import Fixture, Tally
 from tokenbrawl.replays.tournament.folder import Folder
 from tokenbrawl.replays.tournament.formats import Meeting
+from tokenbrawl.server.bounds import likely_cost
 from tokenbrawl.server.tournament.crew import Report
 from tokenbrawl.server.tournament.file import Programme
 from tokenbrawl.server.tournament.limits import Governor
 
 DOWN_AFTER = 3
 """Suspended matches, with no answer between them, after which an entrant is given no more in this run."""
+
+
+Ready = Callable[[int, int], bool]
+"""Whether an entrant that is playing so many matches can start another. If not, it may later."""
 
 
 class Hands(Protocol):
@@ -42,7 +47,16 @@ def model_of(side: Side) -> str:
 
 
 class Runner:
-    def __init__(self, programme: Programme, folder: Folder, governor: Governor, hands: Hands) -> None:
+    def __init__(
+        self,
+        programme: Programme,
+        folder: Folder,
+        governor: Governor,
+        hands: Hands,
+        ready: Ready | None = None,
+    ) -> None:
+        self._ready, self._news = ready, asyncio.Event()
+        self._ended: deque[asyncio.Task[list[Report]]] = deque()
         self.folder, self.governor, self._hands = folder, governor, hands
         self._plan, self._concurrency = programme.plan, programme.concurrency
         self.problems: dict[int | None, str] = {}
@@ -52,9 +66,11 @@ class Runner:
         self.running: dict[asyncio.Task[list[Report]], list[Fixture]] = {}
         self.fresh: Counter[bool] = Counter()
         """Matches finished in this run, by whether both players were instant."""
-        self._probes: list[asyncio.Task[None]] = []
+        self._probes: dict[int, asyncio.Task[None]] = {}
+        self.stalled: set[int] = set()
+        self._committed = 0.0
         self._instant = [side["kind"] in ("bot", "stand-in") for side in self._plan.entrants]
-        self._priced = ["price" in side and not is_free(side) for side in self._plan.entrants]
+        self._likely = [likely_cost(side) for side in self._plan.entrants]
         self._queues: dict[bool, deque[Tally]] = {True: deque(), False: deque()}
         self._queued: set[Meeting] = set()
         self._handed: Counter[Meeting] = Counter()
@@ -63,7 +79,7 @@ class Runner:
 
     @property
     def probing(self) -> bool:
-        return not all(task.done() for task in self._probes)
+        return not all(task.done() for task in self._probes.values())
 
     def still_to_do(self) -> float | None:
         """The known matches that are left, over those that this run has finished. Slow ones set the pace."""
@@ -77,39 +93,67 @@ class Runner:
     def interrupt(self) -> None:
         """Start nothing more. Called again, it abandons the replies in flight."""
         self.governor.stop()
-        self._hands.interrupt([*self.running, *self._probes])
+        self._hands.interrupt([*self.running, *set(self._probes.values())])
+        self.nudge()
+
+    def nudge(self) -> None:
+        self._news.set()
 
     async def run(self, probing: bool = True) -> None:
         event = self.folder.event
         gc.freeze()  # The solver's tables and the SDKs stay for good, and need not be searched for garbage.
         if probing and not event.finished:
-            await self._probe_all()
+            self._start_probes()
         for tally in event.in_order():
             self._enqueue(tally)
         while True:
-            self._hand_out(free=False, slots=self._concurrency, size=1)
+            for probe in self._probes.values():
+                if probe.done() and not probe.cancelled():
+                    probe.result()
+            # The matches of an endpoint that hangs give up their places.
+            self.stalled = self.governor.stalled()
+            stuck = (
+                sum(bool(self.stalled & {*job[0].sides}) for job in self.running.values())
+                if self.stalled
+                else 0
+            )
+            self._hand_out(free=False, slots=self._concurrency + stuck, size=1)
             self._hand_out(free=True, slots=self._hands.free_slots, size=self._hands.batch)
-            if not self.running:
+            if not (self.running or self.probing or self._expecting()):
                 return
-            for task in (await asyncio.wait(self.running, return_when=asyncio.FIRST_COMPLETED))[0]:
-                fixtures = self.running.pop(task)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(0.5):
+                    await self._news.wait()
+            self._news.clear()
+            while self._ended:
+                fixtures = self.running.pop(task := self._ended.popleft())
                 self._count(fixtures, -1)
                 for fixture, report in zip(fixtures, [] if task.cancelled() else task.result(), strict=False):
                     self._take(fixture, report)
             if self._plan.format == "compare" and event.finished and not self.governor.stopped:
                 self.interrupt()
 
-    async def _probe_all(self) -> None:
+    def _expecting(self) -> bool:
+        """Whether some meeting waits only for an entrant to be ready."""
+        waiting = (tally.meeting[2:] for queue in self._queues.values() for tally in queue)
+        failures = self.governor.failures
+        return not self.governor.stopped and any(
+            max(failures[a], failures[b]) < DOWN_AFTER for a, b in waiting
+        )
+
+    def _end(self, task: asyncio.Task[list[Report]]) -> None:
+        self._ended.append(task)
+        self.nudge()
+
+    def _start_probes(self) -> None:
         models: dict[str, list[int]] = {}
         for entrant, side in enumerate(self._plan.entrants):
             if side["kind"] == "model":
                 models.setdefault(model_of(side), []).append(entrant)
-        self._probes = [asyncio.create_task(self._probe(*item)) for item in models.items()]
-        if self._probes:
-            await asyncio.wait(self._probes)
-        for task in self._probes:
-            if not task.cancelled():
-                task.result()
+        for model, entrants in models.items():
+            task = asyncio.create_task(self._probe(model, entrants))
+            task.add_done_callback(lambda _: self.nudge())
+            self._probes |= dict.fromkeys(entrants, task)
 
     async def _probe(self, model: str, entrants: list[int]) -> None:
         def failures(report: dict[str, Any]) -> list[str]:
@@ -149,13 +193,16 @@ class Runner:
             if not fixtures:
                 return
             self._count(fixtures, 1)
-            self.running[asyncio.create_task(self._hands.play(fixtures))] = fixtures
+            task = asyncio.create_task(self._hands.play(fixtures))
+            self.running[task] = fixtures
+            task.add_done_callback(self._end)
 
     def _count(self, fixtures: list[Fixture], change: int) -> None:
         free = self._free(fixtures[0].meeting)
         self._slots[free] += change
         for entrant in () if free else fixtures[0].sides:
             self._loads[id(self.governor.lanes[entrant])] += change
+            self._committed += change * self._likely[entrant]
 
     def _next(self, queue: deque[Tally]) -> Fixture | None:
         """Meetings take turns by the pair, so that standings are balanced at any moment."""
@@ -167,9 +214,11 @@ class Runner:
             while slot in tally.played and tally.played[slot].score is not None:
                 slot += 1
             self._handed[meeting] = slot
-            if slot >= wanted or any(governor.exhausted and self._priced[entrant] for entrant in entrants):
+            if slot >= wanted or any(governor.exhausted and self._likely[entrant] for entrant in entrants):
                 self._queued.remove(queue.popleft().meeting)
-            elif any(self._blocked(entrant) for entrant in entrants):
+            elif any(self._blocked(entrant) for entrant in entrants) or (
+                slot % 2 == 0 and self._dear(meeting)
+            ):
                 queue.rotate(-1)
             else:
                 self._handed[meeting] += 1
@@ -177,10 +226,20 @@ class Runner:
                 return tally.fixture(slot)
         return None
 
+    def _dear(self, meeting: Meeting) -> bool:
+        """Near the limit fewer pairs are begun, so that the last of the money finishes some."""
+        limit, wanted = self.governor.limit, 2 * (self._likely[meeting.a] + self._likely[meeting.b])
+        if limit is None or not wanted or self._committed < 1e-12:
+            return False
+        return self.governor.spent + self._committed + wanted > limit
+
     def _blocked(self, entrant: int) -> bool:
         """Matches that would only queue at a slow endpoint must leave room for those that can play."""
         lane = self.governor.lanes[entrant]
-        return self.governor.failures[entrant] >= DOWN_AFTER or self._loads[id(lane)] >= 2 * lane.most
+        load = self._loads[id(lane)]
+        unready = self._ready is not None and not self._ready(entrant, load)
+        unready |= entrant in self.stalled or (entrant in self._probes and not self._probes[entrant].done())
+        return unready or self.governor.failures[entrant] >= DOWN_AFTER or load >= 2 * lane.most
 
     def _take(self, fixture: Fixture, report: Report) -> None:
         folder, tally = self.folder, self.folder.event.tallies[fixture.meeting]

@@ -97,9 +97,7 @@ def growth():
         write_event(*BOTS, rules="standard", pairs=matches // 20)
         data, seconds, peak = command("tournament", "event.toml", "--out", str(matches))
         disk = sum(path.stat().st_size for path in Path(str(matches)).rglob("*.*") if path.name != PLAN_FILE)
-        print(
-            f"{data['matches']:,} matches: {seconds:.0f} s, {disk / 1e6:.0f} MB of disk, {peak:.0f} MB of memory"
-        )
+        print(f"{data['matches']:,} matches: {seconds:.0f} s, disk {disk / 1e6:.0f} MB, memory {peak:.0f} MB")
         runs.append((seconds, disk, peak))
     time_ratio, disk_ratio, _ = (large / small for small, large in zip(*runs, strict=True))
     print(f"  ten times the matches: {time_ratio:.1f} times the time, {disk_ratio:.1f} times the disk")

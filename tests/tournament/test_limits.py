@@ -170,3 +170,44 @@ def test_an_outage_suspends_only_that_entrants_matches(cli, provider):
         assert len(provider.requests) + len(other.requests) - failed == len(model_replies())
     finally:
         other.close()
+
+
+def test_a_raised_price_cannot_be_used_to_pass_the_limit(cli, provider):
+    provider.answer = lambda request: Say(tokens=request.cap)
+    cheap = {"input": 0, "output": 100}
+    write_event(model(provider, price=cheap), "bot:turtle", rules="standard", max_cost_usd=0.005)
+    run_event(cli, "--no-probe")
+    provider.requests.clear()
+    write_event(model(provider), "bot:turtle", rules="standard", max_cost_usd=1)
+    for _ in range(3):
+        assert run_event(cli, "--no-probe").status == 3
+    assert 0 < sum(request.cap for request in provider.requests) / 100 <= 1
+
+
+def test_the_last_of_the_money_finishes_matches(cli, provider):
+    provider.answer = lambda request: Say(tokens=request.cap)
+    write_event(model(provider), "bot:turtle", pairs=30, concurrency=40, max_cost_usd=2)
+    data = run_event(cli, "--no-probe").data
+    assert data["matches"] == 4
+    assert sum(row["cost_usd"] for row in data["standings"]) == data["cost_usd"] > 1.6
+
+
+@pytest.mark.parametrize("flags", [[], ["--no-probe"]])
+def test_an_endpoint_that_hangs_holds_up_nobody_else(cli, provider, monkeypatch, flags):
+    monkeypatch.setattr("tokenbrawl.server.tournament.limits.STALLED_AFTER", 0.3)
+    hung, waits = Provider(), []
+
+    def hang(request):
+        deadline = time.monotonic() + 30
+        while not waits and len(provider.requests) < 48 and time.monotonic() < deadline:
+            time.sleep(0.02)
+        waits.append(time.monotonic() < deadline)
+        return Say()
+
+    try:
+        hung.answer = hang
+        write_event(model(hung, "hung"), model(provider), "bot:turtle", pairs=6, concurrency=2)
+        hung_first = run_event(cli, *flags)
+    finally:
+        hung.close()
+    assert (hung_first.status, all(waits)) == (0, True)

@@ -8,6 +8,7 @@ import pytest
 
 from support.events import logs_in, on_paper, paper_plan, run_event, write_event
 from support.simulating import accuracy_coverage, findings, rating_coverage
+from tokenbrawl.replays import read_log
 from tokenbrawl.replays.tournament.event import Event
 from tokenbrawl.replays.tournament.played import Part, Played
 from tokenbrawl.replays.tournament.ratings import ELO, MEAN, PRIOR_SPREAD, Observation, rate
@@ -111,7 +112,25 @@ def test_compare_stops_once_it_knows_and_a_second_run_plays_nothing(cli):
     assert "margin was 100" in cli(*command, "--margin", 50).err
 
 
-def test_compare_does_not_take_repeats_for_evidence(cli):
+def test_an_agent_that_always_wins_the_same_way_is_not_thought_weaker():
+    wrong, part = 0, Part(0, 0.0, 0.0, 0, 0.0)
+    for luck in map(Random, range(60)):
+        (tally,) = Event(paper_plan("compare", 2, pairs=400, margin=50)).in_order()
+        while tally.verdict is None:
+            slot, won = len(tally.played), luck.random() < 0.5
+            tally.add(slot, Played(float(won != slot % 2), 0 if won else slot + 1, (part, part)))
+        wrong += tally.finding in ("A", "B")
+    assert wrong <= 3
+
+
+def test_one_agent_at_several_banks_does_not_replay_the_same_matches(cli):
+    ample = [{"name": str(n), "agent": "standin:spender", "bank": 10**5 + n} for n in range(4)]
+    write_event("bot:oracle:0.3", *ample, format="gauntlet", rules="standard", pairs=3)
+    run_event(cli)
+    assert len({read_log(path).end["hash"] for path in logs_in().values()}) == 24
+
+
+def test_compare_stops_when_the_two_only_repeat_themselves(cli):
     write_event()
-    done = cli("compare", "bot:rush", "bot:turtle", "--rules", "short.toml")
+    done = cli("compare", "bot:rush", "bot:rush", "--rules", "short.toml", "--margin", 5)
     assert done.out.startswith("Undecided, as the two only repeat")

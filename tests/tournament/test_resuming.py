@@ -12,6 +12,7 @@ from distributed import Client, LocalCluster
 from filelock import FileLock
 
 from support.events import logs_in, model_replies, run_event, write_event
+from support.hosting import wait_for
 from support.playing import COMMAND, records_in, rewrite
 from support.provider import Say, error
 
@@ -28,13 +29,6 @@ def two_models(provider, **options):
     provider.answer = steady
     models = [{"name": sdk, "agent": provider.agent(sdk), "price": PRICE} for sdk in ("openai", "anthropic")]
     write_event(*models, "bot:random", "bot:rush", **options)
-
-
-def wait_for(done):
-    deadline = time.monotonic() + 90
-    while not done():
-        assert time.monotonic() < deadline
-        time.sleep(0.002)
 
 
 def test_exactly_the_rest_is_played_each_from_where_it_stopped(cli, provider):
@@ -96,6 +90,15 @@ def test_a_mistyped_model_can_be_put_right(cli, provider):
     assert run_event(cli).status == 3
     write_event({"name": "m", "agent": provider.agent()}, "bot:rush", "bot:random", format="swiss")
     assert run_event(cli).status == 0
+
+
+def test_an_agent_that_was_edited_between_matches_is_pointed_out(cli):
+    for pairs in (1, 2):
+        Path("mine.py").write_text(
+            f"# {pairs}\nclass Mine:\n    def act(self, turn):\n        return 'block'\n"
+        )
+        write_event("python:mine.py:Mine", "bot:random", pairs=pairs)
+        assert ("was edited" in str(run_event(cli).data["warnings"])) == (pairs == 2)
 
 
 def test_a_damaged_log_is_named_and_left(cli):

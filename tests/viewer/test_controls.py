@@ -256,7 +256,7 @@ def test_a_folder_is_a_list_to_pick_from(user, demo, blunders, monkeypatch):
     user.press("z", "return", "escape", "home")
     user.send(pygame.MOUSEWHEEL, y=-4)
     user.click((300, 100))
-    assert user.screen.title == picker.entries[4].path.name
+    assert user.screen.title == Path(picker.entries[4].key).name
     user.press("escape")
     before = pixels(user.window.surface())
     Path("logs/new.tbr").write_bytes(demo.read_bytes())

@@ -69,10 +69,11 @@ class Half:
         end = self._inner - 8 - most * pip
         if most:
             end -= self._write(Pen(BOLD, 10, METER if meter else DIM), "METER", end - 2, 19, False)
-        name = Pen(DISPLAY, 23 * u).squeezed(name, (end - x - 88) * u)
+        label = "REMOTE, SELF-REPORTED" if kind == "remote" else kind.upper()
+        name = Pen(DISPLAY, 23 * u).squeezed(name, (end - x - 28) * u - Pen(BOLD, 10.5 * u).width(label))
         x += self._write(Pen(DISPLAY, 23, WHITE), name, x, 16)
         at = self._at(x + 8, 18)
-        chip(self._surface, kind.upper(), at.real, at.imag, 10.5 * u, LINE, side)
+        chip(self._surface, label, at.real, at.imag, 10.5 * u, LINE, side)
 
     def health(self, now: int, trailing: float, full: int) -> None:
         start = _MARGIN + 34

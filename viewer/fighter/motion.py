@@ -57,7 +57,7 @@ class Motion:
         if index < len(self._film.steps):
             return self._trace(index)[tick]
         state, past = self._film.log.match.state, frame - self.played
-        if self._film.over:
+        if self._film.over and not self._film.forfeited:
             last = self.tick(self.played - 1).poses
             return Tick(tuple(pose._replace(frame=pose.frame + past + 1) for pose in last), state.health, ())
         stills = (Pose(s.cell, s.meter, s.attack or WAITING, s.frame) for s in state.situation)
@@ -73,7 +73,7 @@ class Motion:
         """The frame of the knockout blow, or the one on which time runs out."""
         if not self._film.over:
             return None
-        frames = range(self.played - self.rules.interval, self.played)
+        frames = range(max(0, self.played - self.rules.interval), self.played)
         return next((frame for frame in frames if 0 in self.tick(frame).health), self.played)
 
     def place(self, frame: int, side: int) -> float:

@@ -149,7 +149,13 @@ class Scene:
             places = [stage.at(self._motion.place(self._motion.played, side)).real for side in (0, 1)]
             gaps = zip((0, *places), (*places, stage.width), strict=True)
             left, right = max(gaps, key=lambda gap: gap[1] - gap[0])
-            pen.write(surface, "K.O." if knockout else "TIME", (left + right) / 2, stage.at(0, 150).imag, 0.5)
+            pen.write(
+                surface,
+                "K.O." if knockout else "FORFEIT" if self._film.forfeited else "TIME",
+                (left + right) / 2,
+                stage.at(0, 150).imag,
+                0.5,
+            )
 
     def _result(self, surface: pygame.Surface, age: int, meter: bool) -> None:
         film, stage, u = self._film, self._stage, self._stage.u

@@ -1,0 +1,1 @@
+"""Playing on a match server. docs/protocol.md defines the messages."""

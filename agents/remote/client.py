@@ -1,0 +1,168 @@
+"""An agent's side of the protocol: it answers requests, reconnects, and never asks its agent twice."""
+
+import asyncio
+import random
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from websockets.asyncio.client import ClientConnection
+
+from tokenbrawl.agents.remote import messages
+from tokenbrawl.agents.remote.dialing import FAILURES, dial, why_not
+from tokenbrawl.agents.remote.journal import Journal
+from tokenbrawl.agents.remote.messages import Hello, Reader, Request, Result, Start, ToAgent, Welcome, pack
+from tokenbrawl.sim.errors import InputError, suggest
+
+Respond = Callable[[Start, Request], Awaitable[bytes]]
+"""Returns the packed answer. Whatever it raises ends the visit."""
+
+_READER = Reader[ToAgent](ToAgent)
+
+
+class Lost(InputError):
+    """The server did not come back."""
+
+
+@dataclass
+class Visit:
+    """What the client was asked to do, and what came of it."""
+
+    url: str
+    hello: Hello
+    opponent: str | None
+    count: int
+    say: Callable[[str], None]
+    name: str = ""
+    results: dict[str, dict[str, Any]] = field(default_factory=dict)
+    champion: str | None = None
+    rank: int | None = None
+
+
+class Client:
+    def __init__(self, visit: Visit, respond: Respond, journal: Journal) -> None:
+        self._visit, self._respond, self._journal = visit, respond, journal
+        self._socket: ClientConnection | None = None
+        self._welcome: Welcome | None = None
+        self._starts: dict[str, Start] = {}
+        self._playing: set[str] = set()
+        self._challenges = 0
+        self._thinking: dict[tuple[str, int], asyncio.Task[None]] = {}
+        self._over = asyncio.Event()
+        self._error: BaseException | None = None
+
+    def stop(self, error: BaseException | None = None) -> None:
+        """Answer nothing new. `run` ends once the answers under way are kept."""
+        self._error = self._error or error
+        self._over.set()
+
+    async def run(self) -> None:
+        listening = asyncio.create_task(self._stay_connected())
+        listening.add_done_callback(lambda task: self.stop(None if task.cancelled() else task.exception()))
+        await self._over.wait()
+        await asyncio.gather(*self._thinking.values())
+        listening.cancel()
+        await asyncio.wait([listening])
+        if self._error:
+            raise self._error
+
+    async def _stay_connected(self) -> None:
+        visit, clock = self._visit, asyncio.get_running_loop().time
+        lost, pause = clock(), 0.1
+        while True:
+            try:
+                async with dial(visit.url) as socket:
+                    await socket.send(pack(visit.hello))
+                    async for data in socket:
+                        await self._hear(socket, _READER.read(data))
+                raise EOFError("it closed the connection")
+            except FAILURES as error:
+                if self._welcome is None:
+                    raise InputError(why_not(visit.url, error)) from None
+                if self._socket is not None and not self._over.is_set():
+                    visit.say("The connection dropped. Reconnecting.")
+                    self._socket, lost, pause = None, clock(), 0.1
+                if clock() - lost > max(60, 2 * self._welcome["deadline"]):
+                    raise Lost(why_not(visit.url, error)) from None
+            await asyncio.sleep(pause * (1 + random.random()))
+            pause = min(2 * pause, 2)
+
+    async def _hear(self, socket: ClientConnection, message: ToAgent | None) -> None:
+        if message is None or self._over.is_set():
+            return
+        if message["type"] == "request":
+            self._asked(message)
+        elif message["type"] == "start":
+            self._challenges -= self._challenges > 0 and message["match"] not in self._playing
+            self._starts[message["match"]] = message
+            self._playing.add(message["match"])
+        elif message["type"] == "result":
+            self._ended(message)
+            await self._challenge(socket)
+        elif message["type"] == "welcome":
+            self._socket, self._welcome, self._visit.name = socket, message, message["name"]
+            self._visit.say(f"Checked in to {message['title']} as {message['name']}.")
+            for result in message["results"]:
+                self._ended(result)
+            self._playing, self._challenges = set(message["playing"]), 0
+            await self._challenge(socket)
+        elif message["type"] == "done":
+            self._visit.champion, self._visit.rank = message["champion"], message["rank"]
+            for match in self._starts:
+                self._journal.forget(match)
+            self.stop()
+        elif message["fatal"] or message["code"] in ("busy", "malformed"):
+            raise InputError(f"The server says: {message['message']}")
+
+    def _ended(self, result: Result) -> None:
+        self._journal.forget(result["match"])
+        self._playing.discard(result["match"])
+        if start := self._starts.pop(result["match"], None):
+            score, reason = result["score"], result["reason"]
+            row = {"match": result["match"], "opponent": start["opponent"], "score": score, "reason": reason}
+            self._visit.results[result["match"]] = row
+            outcome = "Beat" if score > 0.5 else "Lost to" if score < 0.5 else "Drew with"
+            self._visit.say(f"{outcome} {start['opponent']} ({reason}).")
+
+    async def _challenge(self, socket: ClientConnection) -> None:
+        visit, welcome = self._visit, self._welcome
+        if welcome is None or welcome["mode"] != "arena":
+            if visit.opponent is not None:
+                raise InputError("That server hosts a tournament, so it picks your opponents.")
+            return
+        opponent = visit.opponent or messages.ANYONE
+        if opponent not in welcome["opponents"]:
+            raise InputError(
+                f"The arena has no opponent {opponent!r}. {suggest(opponent, welcome['opponents'])}"
+            )
+        most = min(visit.count - len(visit.results), visit.hello.get("matches", messages.DEFAULT_MATCHES))
+        while len(self._playing) + self._challenges < most:
+            self._challenges += 1
+            await socket.send(pack({"type": "challenge", "opponent": opponent}))
+            if opponent == messages.ANYONE and not self._playing and self._challenges == 1:
+                visit.say("Waiting for another agent.")
+        if most <= 0 and not self._playing:
+            self.stop()
+
+    def _asked(self, request: Request) -> None:
+        key = (request["match"], request["index"])
+        if request["match"] not in self._starts:
+            raise InputError("The server sent a request for a match that it never started.")
+        if key not in self._thinking:
+            self._thinking[key] = asyncio.create_task(self._answer(self._starts[key[0]], request))
+
+    async def _answer(self, start: Start, request: Request) -> None:
+        key = (request["match"], request["index"])
+        try:
+            if (answer := self._journal.get(*key)) is None:
+                answer = await self._respond(start, request)
+                self._journal.keep(*key, answer)
+        except Exception as error:
+            self.stop(error)
+            return
+        finally:
+            del self._thinking[key]
+        with suppress(*FAILURES):  # Then it is asked for again, and is in the journal.
+            if self._socket:
+                await self._socket.send(answer)

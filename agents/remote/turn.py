@@ -1,0 +1,78 @@
+"""A server's request as a turn, so that any local agent can answer it."""
+
+from typing import Any
+
+from tokenbrawl.agents.prompts.template import Message
+from tokenbrawl.agents.remote.messages import MAX_MESSAGE, Answered, Request, Start
+from tokenbrawl.agents.turn import Turn
+from tokenbrawl.sim.answer import Answer, shortened
+from tokenbrawl.sim.game import Game
+from tokenbrawl.sim.match import cut_to_cap
+
+
+class RemoteTurn(Turn):
+    __slots__ = ("_opening", "_request")
+
+    def __init__(self, game: Game[Any], start: Start, request: Request) -> None:
+        self.game, self.side, self.index = game, start["side"], request["index"]
+        self._opening, self._request = tuple(start["opening"]), request
+
+    @property
+    def legal(self) -> tuple[str, ...]:
+        return tuple(self._request["legal"])
+
+    @property
+    def observation(self) -> dict[str, Any]:
+        return self._request["observation"]
+
+    @property
+    def history(self) -> list[dict[str, Any]]:
+        state, past = self.game.start(self._opening), []
+        for index, (you, opponent) in enumerate(self._request["history"]):
+            seen = self.game.observe(state, self.side)
+            past.append({"index": index, "observation": seen, "you": you, "opponent": opponent})
+            state = self.game.step(state, (opponent, you) if self.side else (you, opponent))
+        return past
+
+    @property
+    def bank(self) -> int | None:
+        return self._request["bank"]
+
+    @property
+    def cap(self) -> int | None:
+        return self._request["cap"]
+
+    @property
+    def effort(self) -> str | None:
+        return self._request["effort"]
+
+    @property
+    def note(self) -> str | None:
+        return self._request["note"]
+
+    @property
+    def seed(self) -> int:
+        return self._request["seed"]
+
+    @property
+    def messages(self) -> list[Message]:
+        return self._request["messages"]
+
+    def answered(self, answer: Answer) -> Answered:
+        """The server cannot know of an endpoint's least cap, so that allowance is made here."""
+        text, finish = answer.text, answer.finish
+        tokens = answer.usage.output if answer.usage and answer.usage.output else None
+        if self.cap is not None:
+            if tokens is None and finish == "length" and not text:
+                tokens = self.cap
+            elif tokens is not None:
+                text, tokens, finish = cut_to_cap(answer, self.cap, tokens)
+        return {
+            "type": "answer",
+            "match": self._request["match"],
+            "index": self.index,
+            "text": shortened(text, MAX_MESSAGE // 3),
+            "reasoning": shortened(answer.reasoning, MAX_MESSAGE // 2),
+            "tokens": tokens,
+            "finish": finish,
+        }

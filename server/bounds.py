@@ -1,0 +1,38 @@
+"""The most that a call can cost."""
+
+from tokenbrawl.agents.providers.model import UNMETERED_CAP
+from tokenbrawl.agents.turn import Turn
+from tokenbrawl.replays.records import Side
+from tokenbrawl.replays.summary import is_free
+
+FRAMING = 16
+"""Tokens that an endpoint may add around each message, and the least cap that some take."""
+
+
+def most_output(side: Side, cap: int | None) -> int:
+    return max(cap or UNMETERED_CAP, int(side.get("overrides", {}).get("min_cap", FRAMING)))
+
+
+def most_cost(side: Side, prompt_tokens: float, output_tokens: float) -> float:
+    price = side["price"]
+    dearest = max(price["input"], price["cache_read"], price["cache_write"])
+    return (prompt_tokens * dearest + output_tokens * price["output"]) / 1e6
+
+
+def prompt_bytes(turn: Turn) -> int:
+    """No tokenizer makes more tokens than this of a turn's prompt."""
+    return sum(len(message["content"].encode()) + FRAMING for message in turn.messages)
+
+
+def most_for(side: Side, turn: Turn) -> float:
+    """In dollars, and 0 where there is no price."""
+    if is_free(side) or "price" not in side:
+        return 0
+    return most_cost(side, prompt_bytes(turn), most_output(side, turn.cap))
+
+
+def likely_cost(side: Side) -> float:
+    """Roughly, for a side of a long match. It paces spending, and is never reported."""
+    if is_free(side) or "price" not in side:
+        return 0
+    return most_cost(side, 50_000, (side["bank"] or UNMETERED_CAP) + 300)

@@ -1,0 +1,110 @@
+"""The commands that use a socket: `serve` and `join`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tokenbrawl.server.cli.options import (
+    BankOption,
+    RetriesOption,
+    RulesOption,
+    SettingsOption,
+    agent_settings,
+)
+from tokenbrawl.server.cli.terminal import JsonFlag, complain, one_line, print_json
+from tokenbrawl.server.cli.tournament import NoProbeFlag
+from tokenbrawl.sim.errors import InputError
+
+
+def serve(
+    out: Annotated[Path, typer.Option(metavar="DIR", help="For the logs and the tokens.")],
+    file: Annotated[Path | None, typer.Argument(metavar="[FILE]", help="A tournament file.")] = None,
+    host: Annotated[str, typer.Option(metavar="H", help="0.0.0.0 lets other machines in.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="0 picks a free one.")] = 8765,
+    cert: Annotated[Path | None, typer.Option(metavar="FILE", help="A TLS certificate, in PEM.")] = None,
+    key: Annotated[Path | None, typer.Option(metavar="FILE", help="The certificate's private key.")] = None,
+    deadline: Annotated[float, typer.Option(metavar="SECONDS", help="The wait before a forfeit.")] = 1800,
+    start_now: Annotated[
+        bool, typer.Option("--start-now", help="Do not wait for everyone to check in.")
+    ] = False,
+    show_reasoning: Annotated[
+        bool, typer.Option("--show-reasoning", help="Let spectators read replies during a match.")
+    ] = False,
+    exit_when_done: Annotated[
+        bool, typer.Option("--exit-when-done", help="Stop when the event ends.")
+    ] = False,
+    rules: RulesOption = None,
+    bank: BankOption = None,
+    no_probe: NoProbeFlag = False,
+    retries: RetriesOption = 6,
+    as_json: JsonFlag = False,
+) -> None:
+    """Host a tournament for remote agents and spectators; or, with no file, an open arena."""
+    from tokenbrawl.server.cli import running, serving
+    from tokenbrawl.server.host.door import Address, tls_from
+    from tokenbrawl.server.host.terms import Terms
+    from tokenbrawl.server.tournament.file import read_file
+    from tokenbrawl.sim.games import load_game
+
+    if not 0 < deadline <= 10**7:
+        raise InputError("--deadline must be above 0 seconds, and at most 10,000,000.")
+    if not host.strip():
+        raise InputError("--host is empty. Give 127.0.0.1 for this machine only, or 0.0.0.0 for all.")
+    address, terms = Address(host, port, tls_from(cert, key)), Terms(deadline, show_reasoning)
+    if file is None:
+        if exit_when_done or start_now:
+            raise InputError("An arena has no start or end. Give a tournament file.")
+        serving.arena(out, address, terms, load_game("fighter", rules), bank)
+        return
+    if rules is not None or bank is not None:
+        raise InputError("--rules and --bank are for an arena. Set a tournament's in its file.")
+    with running.agents_print_to_stderr():
+        programme = read_file(file, hosting=True)
+    hosting = serving.Hosting(address, terms, start_now, exit_when_done, not no_probe, retries, as_json)
+    serving.tournament(programme, out, hosting)
+
+
+def join(
+    url: Annotated[str, typer.Argument(metavar="URL")],
+    agent: Annotated[str, typer.Argument(metavar="AGENT", help="Any agent that `match` takes.")],
+    token: Annotated[str | None, typer.Option(metavar="T", help="Yours. Or set TOKENBRAWL_TOKEN.")] = None,
+    opponent: Annotated[
+        str | None, typer.Option(metavar="NAME", help="In an arena, a house bot.  [default: anyone]")
+    ] = None,
+    count: Annotated[int, typer.Option(metavar="N", help="In an arena, the matches to play.")] = 1,
+    concurrency: Annotated[int, typer.Option(metavar="N", help="Matches at once.")] = 4,
+    max_cost: Annotated[
+        float | None, typer.Option(metavar="USD", help="A spending limit for this run.")
+    ] = None,
+    settings: SettingsOption = None,
+    retries: RetriesOption = 6,
+    as_json: JsonFlag = False,
+) -> None:
+    """Play on a match server. Your keys stay on this machine."""
+    import asyncio
+
+    from tokenbrawl.replays.summary import dollars
+    from tokenbrawl.server.cli import running, serving
+    from tokenbrawl.server.joining import Entry
+    from tokenbrawl.server.referee import Suspended
+
+    spec = agent_settings(agent, settings)
+    if unused := sorted(spec.keys() & {"bank", "pacing"}):
+        raise InputError(f"The server sets the {unused[0]}, so leave it out.")
+    try:
+        with running.agents_print_to_stderr():
+            entry = Entry(url, spec, token, opponent, count, concurrency, max_cost, retries, complain)
+            data = asyncio.run(serving.visit(entry))
+    except (Suspended, KeyboardInterrupt, asyncio.CancelledError) as error:
+        cure = "Run the same command again before the server's deadline, and it carries on."
+        complain(str(error) or running.INTERRUPTED, cure)
+        running.exit_suspended(not isinstance(error, Suspended))
+    if as_json:
+        print_json(data)
+        return
+    scores = [match["score"] for match in data["matches"]]
+    record = f"{scores.count(1)} won, {scores.count(0.5)} drawn, {scores.count(0)} lost"
+    print(f"In this run: {record}; cost {dollars(data['cost_usd'])}.")
+    if data["champion"] is not None:
+        print(one_line(f"{data['champion']} is the champion. {data['name']} placed {data['rank']}."))

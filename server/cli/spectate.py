@@ -1,0 +1,97 @@
+"""Joins the viewer to a match server."""
+
+import time
+from collections import deque
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from tokenbrawl.replays import records
+from tokenbrawl.replays.frames import LogError
+from tokenbrawl.replays.records import Record, SealedRecord
+from tokenbrawl.server.host.spectating import Link
+from tokenbrawl.viewer.bracket import Bracket, Data
+from tokenbrawl.viewer.catalogue import Entry, Row, row_for
+from tokenbrawl.viewer.picker import Picker
+from tokenbrawl.viewer.replay import Branch
+from tokenbrawl.viewer.window import Screen, Window
+
+
+class SocketSource:
+    def __init__(self, name: str, arriving: deque[Any]) -> None:
+        self.name, self._arriving = name, arriving
+        until = time.monotonic() + 5
+        while not arriving:
+            if time.monotonic() > until:
+                raise LogError("The server did not send that match.")
+            time.sleep(0.01)
+
+    def poll(self) -> Iterator[Record | SealedRecord]:
+        while self._arriving:
+            yield records.parse_live(self._arriving.popleft())
+
+
+class ServerCatalogue:
+    live = True
+
+    def __init__(self, link: Link, meeting: str | None, title: str) -> None:
+        self._link, self._meeting, self.title = link, meeting, title
+        link.list(meeting)
+
+    @property
+    def problem(self) -> str:
+        return self._link.problem
+
+    def entries(self) -> list[Entry]:
+        found = []
+        for listed in self._link.lists.get(self._meeting, []):
+            sides = tuple((name, kind) for name, kind in listed["sides"])
+            label = f"{sides[0][0]} against {sides[1][0]}, {listed['match']}"
+            found.append(Entry(listed["match"], label, (sides, listed["score"])))
+        return found
+
+    def row(self, entry: Entry) -> Row:
+        sides, score = entry.state
+        return row_for(sides, score, unfinished="Live")
+
+    def open(self, entry: Entry) -> SocketSource:
+        return SocketSource(entry.label, self._link.watch(entry.key))
+
+
+class ServerFollower:
+    def __init__(self, link: Link) -> None:
+        assert link.board is not None
+        self._link, self.title = link, link.board["title"]
+
+    @property
+    def latest(self) -> Data | None:
+        return self._link.board["tournament"] if self._link.board else None
+
+    @property
+    def problem(self) -> str:
+        board = self._link.board
+        with suppress(KeyError):
+            if board and not board["started"] and not self._link.problem:
+                missing = (str(entrant["name"]) for entrant in board["entrants"] if not entrant["present"])
+                return f"It starts when these have checked in: {', '.join(missing)}"
+        return self._link.problem
+
+    def close(self) -> None:
+        pass
+
+
+def first_screen(window: Window, link: Link, branch: Branch) -> Screen:
+    follower = ServerFollower(link)
+    if follower.latest is None:
+        return Picker(window, ServerCatalogue(link, None, follower.title), branch)
+
+    def open_meeting(meeting: Data | None) -> str:
+        if meeting and meeting["folder"] is None:
+            return "That meeting has no matches."
+        title = " against ".join(meeting["entrants"]) if meeting else follower.title
+        window.push(
+            Picker(window, ServerCatalogue(link, meeting["folder"] if meeting else None, title), branch)
+        )
+        return ""
+
+    return Bracket(window, follower, open_meeting)

@@ -1,0 +1,150 @@
+"""A live match on the server, and the remote agents' seats at it."""
+
+import asyncio
+import time
+from collections import deque
+from hashlib import blake2b
+from typing import Any
+
+from websockets.asyncio.server import ServerConnection, broadcast
+
+from tokenbrawl.agents.player import Agent, Player
+from tokenbrawl.agents.remote.messages import DEFAULT_MATCHES, Answered, Result, pack
+from tokenbrawl.agents.turn import Turn
+from tokenbrawl.replays.log import Log
+from tokenbrawl.server.host.terms import Terms
+from tokenbrawl.server.referee import Forfeit
+from tokenbrawl.sim.answer import Answer, Finish, Usage, shortened
+from tokenbrawl.sim.bank import BYTES_A_TOKEN_AT_MOST, MAX_COUNT
+
+_FINISH: dict[str | None, Finish] = {"length": "length", "refusal": "refusal"}
+
+
+class Refused(Exception):
+    """What a client is told, by its code in the protocol."""
+
+    def __init__(self, code: str, message: str, fatal: bool = False) -> None:
+        self.packed = pack({"type": "error", "code": code, "message": message, "fatal": fatal})
+
+
+def match_id(log_name: str) -> str:
+    return blake2b(log_name.encode(), digest_size=8).hexdigest()
+
+
+class Guest:
+    """A remote entrant, whether or not it is connected."""
+
+    def __init__(self, name: str, terms: Terms) -> None:
+        self.name, self._terms = name, terms
+        self.socket: ServerConnection | None = None
+        self.capacity, self.left = DEFAULT_MATCHES, time.monotonic()
+        self.call: dict[str, Any] | None = None
+        """What it says that it is, for the log."""
+        self.seats: dict[str, Seat] = {}
+        self.results: deque[Result] = deque(maxlen=256)
+
+    def send(self, message: bytes) -> None:
+        """It never waits. An agent that has stopped reading is dropped, and gets its requests again later."""
+        if socket := self.socket:
+            if socket.transport.get_write_buffer_size() > self._terms.backlog:
+                socket.transport.abort()
+            else:
+                broadcast((socket,), message)
+
+    def overdue(self, now: float) -> bool:
+        return self.socket is None and now - self.left >= self._terms.deadline
+
+
+class Seat(Player):
+    unpaid = direct = True
+
+    def __init__(self, table: "Table", side: int, guest: Guest) -> None:
+        super().__init__(guest.name, "remote", "remote", "remote")
+        self._table, self.side, self.guest = table, side, guest
+        self._history: list[tuple[str | None, ...]] = []
+        self._request, self._index, self.asked = b"", -1, 0.0
+        self._cap: int | None = None
+        self._verdict: str | None = None
+        self.waiting: asyncio.Future[Answer] | None = None
+
+    async def join(self) -> Agent:
+        if absent := [
+            seat.side for seat in self._table.seats.values() if seat.guest.overdue(time.monotonic())
+        ]:
+            raise Forfeit(absent)
+        return self._ask
+
+    def greet(self) -> None:
+        """Tell its agent of the match, and of the open request if there is one."""
+        header = self._table.log.header
+        start = {"type": "start", "match": self._table.id, "game": header["game"], "rules": header["rules"]}
+        opponent = header["agents"][1 - self.side]["name"]
+        self.guest.send(pack(start | {"opening": header["opening"], "side": self.side, "opponent": opponent}))
+        if self.open:
+            self.guest.send(self._request)
+
+    @property
+    def open(self) -> bool:
+        return self.waiting is not None and not self.waiting.done()
+
+    def _ask(self, turn: Turn) -> asyncio.Future[Answer]:
+        side = self.side
+        for _, moves, rulings in self._table.log.match.steps[len(self._history) :]:
+            self._history.append(moves[::-1] if side else moves)
+            for ruling in rulings:
+                if ruling.side == side:
+                    self._verdict = ruling.verdict
+        self._index, self._cap, self.asked = turn.index, turn.cap, time.monotonic()
+        self._request = pack(
+            {
+                "type": "request",
+                "match": self._table.id,
+                "index": turn.index,
+                "observation": turn.observation,
+                "legal": turn.legal,
+                "bank": turn.bank,
+                "cap": self._cap,
+                "reflex": turn.reflex,
+                "effort": turn.effort,
+                "note": turn.note,
+                "seed": turn.seed,
+                "messages": turn.messages,
+                "history": self._history,
+                "verdict": self._verdict,
+            }
+        )
+        self.waiting = asyncio.get_running_loop().create_future()
+        self.guest.send(self._request)
+        return self.waiting
+
+    def take(self, answer: Answered) -> None:
+        if answer["index"] != self._index or self.waiting is None:
+            raise Refused("stale", f"Request {answer['index']} of match {self._table.id} is not open.")
+        if self.waiting.done():
+            raise Refused("repeated", f"Request {self._index} of match {self._table.id} is answered already.")
+        text, reasoning, tokens = answer["text"], answer.get("reasoning") or "", answer.get("tokens")
+        if self._cap is not None:
+            # A longer reply is overdrawn whatever it says, so the rest would only fill the disk.
+            room = BYTES_A_TOKEN_AT_MOST * self._cap + 1024
+            text, reasoning = shortened(text, room), shortened(reasoning, room)
+        usage = None if tokens is None else Usage(min(tokens, MAX_COUNT))
+        finish = _FINISH.get(answer.get("finish"), "stop")
+        self.waiting.set_result(Answer(text, reasoning, usage, finish, None, self.guest.call))
+
+
+class Table:
+    def __init__(self, name: str, log: Log, guests: dict[int, Guest]) -> None:
+        self.id, self.log = match_id(name), log
+        self.seats = {side: Seat(self, side, guest) for side, guest in guests.items()}
+        self.watchers: set[asyncio.Event] = set()
+
+    def changed(self, _: Log | None = None) -> None:
+        for watcher in self.watchers:
+            watcher.set()
+
+    def enforce(self, now: float, deadline: float) -> None:
+        waiting = [seat for seat in self.seats.values() if seat.open]
+        late = [seat.side for seat in waiting if now - seat.asked >= deadline or seat.guest.overdue(now)]
+        for seat in waiting if late else ():
+            assert seat.waiting is not None
+            seat.waiting.set_exception(Forfeit(late))

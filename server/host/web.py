@@ -1,0 +1,41 @@
+"""What the server gives over plain HTTP."""
+
+import json
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from http import HTTPStatus
+
+from websockets.datastructures import Headers
+from websockets.http11 import Response
+
+from tokenbrawl.agents.remote.messages import VERSION
+from tokenbrawl.replays.report.page import live_page
+from tokenbrawl.server.host.hall import Hall
+
+
+def _response(kind: str, body: bytes, status: HTTPStatus = HTTPStatus.OK) -> Response:
+    headers = {"Content-Type": kind, "Content-Length": str(len(body)), "Connection": "close"}
+    headers |= {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
+    return Response(status, status.phrase, Headers(headers), body)
+
+
+class Site:
+    def __init__(self, hall: Hall, connections: Callable[[], int]) -> None:
+        self._hall, self._connections = hall, connections
+        self._page = (-1, b"")
+
+    def respond(self, target: str) -> Response:
+        hall, path = self._hall, target.partition("?")[0]
+        if path == "/health":
+            health = {"status": "ok", "protocol": VERSION, "mode": hall.host.mode}
+            health |= {"connections": self._connections(), "live_matches": len(hall.live)}
+            return _response("application/json", json.dumps(health).encode())
+        if path == "/":
+            if self._page[0] != hall.edition:
+                self._page = (hall.edition, live_page(hall.board(), hall.matches(None)).encode())
+            return _response("text/html; charset=utf-8", self._page[1])
+        if (found := re.fullmatch(r"/logs/(\w+)\.tbr", path)) and (listing := hall.finished.get(found[1])):
+            with suppress(OSError):
+                return _response("application/octet-stream", (hall.folder / listing.name).read_bytes())
+        return _response("text/plain", b"There is no such page or finished log.\n", HTTPStatus.NOT_FOUND)

@@ -1,0 +1,185 @@
+"""Putting a local agent on a match server. Its keys and its calls stay on this machine."""
+
+import asyncio
+import os
+import threading
+from collections.abc import Awaitable, Callable
+from concurrent.futures import Future
+from contextlib import suppress
+from typing import Any, cast
+
+from tokenbrawl.agents.player import Agent, Fault
+from tokenbrawl.agents.remote import messages
+from tokenbrawl.agents.remote.client import Client, Lost, Visit
+from tokenbrawl.agents.remote.dialing import address
+from tokenbrawl.agents.remote.journal import Journal, arena_token
+from tokenbrawl.agents.remote.messages import Request, Start
+from tokenbrawl.agents.remote.turn import RemoteTurn
+from tokenbrawl.replays.summary import dollars, is_free, usage_cost
+from tokenbrawl.server.bounds import most_for
+from tokenbrawl.server.referee import Suspended
+from tokenbrawl.server.retry import Halted, Patience, persist
+from tokenbrawl.server.setup import AgentSpec, Contender, enter
+from tokenbrawl.sim.answer import Answer, storable
+from tokenbrawl.sim.errors import InputError
+from tokenbrawl.sim.game import Game
+from tokenbrawl.sim.games import load_game, make_game
+
+
+class Entry:
+    """One agent's visit to a server. The socket has its own thread, so an agent that blocks stays on."""
+
+    def __init__(
+        self,
+        url: str,
+        agent: AgentSpec,
+        token: str | None,
+        opponent: str | None,
+        count: int,
+        concurrency: int,
+        max_cost: float | None = None,
+        retries: int = Patience.retries,
+        say: Callable[[str], None] = lambda _: None,
+    ) -> None:
+        if not (count >= 1 and 1 <= concurrency <= messages.MOST_MATCHES):
+            raise InputError(f"Play 1 match or more, and from 1 to {messages.MOST_MATCHES:,} at once.")
+        url, game = address(url), load_game("fighter")
+        self._spec, self._first = agent, enter(agent, game)
+        self._contenders = {game: self._first}
+        side, self._limit, self._patience = self._first.side, max_cost, Patience(retries)
+        if max_cost is not None and not (max_cost >= 0 and (is_free(side) or "price" in side)):
+            raise InputError(f"A spending limit must be 0 or more, and needs a price for {side['name']}.")
+        name = side["name"][:64]
+        token = storable(token or os.environ.get("TOKENBRAWL_TOKEN", "")).strip() or arena_token(url, name)
+        hello: messages.Hello = {"type": "hello", "protocol": messages.VERSION, "token": token, "name": name}
+        hello["agent"] = f"{side['provider']}:{side['model']}"[:180] + f" ({side['kind']})"
+        hello["matches"] = concurrency
+        self.visit = Visit(url, hello, opponent, count, say)
+        self._client = Client(self.visit, self._respond, Journal(token, not self._first.player.instant))
+        self._agents: dict[str, Agent] = {}
+        self._halt, self._reserved = asyncio.Event(), 0.0
+        self.tokens, self.counted = 0, 0.0
+        self.cost: float | None = 0.0
+
+    async def run(self) -> dict[str, Any]:
+        self._home, side = asyncio.get_running_loop(), self._first.side
+        away, done = asyncio.new_event_loop(), Future[None]()
+
+        def connect() -> None:
+            try:
+                with asyncio.Runner(loop_factory=lambda: away) as runner:
+                    runner.run(self._client.run())
+                done.set_result(None)
+            except BaseException as error:
+                done.set_exception(error)
+
+        try:
+            await persist(self._first.player.check, Patience(1), self._halt, lambda _: None)
+            threading.Thread(target=connect, daemon=True).start()
+            finished = asyncio.wrap_future(done)
+            try:
+                await asyncio.shield(finished)
+            except asyncio.CancelledError:
+                self._halt.set()
+                with suppress(RuntimeError):
+                    away.call_soon_threadsafe(self._client.stop)
+                with suppress(Exception):
+                    await asyncio.shield(finished)
+                raise
+        except (Fault, Lost) as error:
+            raise Suspended(f"{side['name']}: {error}") from None
+        finally:
+            for contender in self._contenders.values():
+                await contender.player.close()
+        visit = self.visit
+        outcome = {"name": visit.name, "champion": visit.champion, "rank": visit.rank}
+        return outcome | {
+            "matches": list(visit.results.values()),
+            "tokens": self.tokens,
+            "cost_usd": self.cost,
+        }
+
+    async def _respond(self, start: Start, request: Request) -> bytes:
+        turn = RemoteTurn(make_game(start["game"], start["rules"]), start, request)
+        answer = await asyncio.wrap_future(
+            asyncio.run_coroutine_threadsafe(self._think(start, turn), self._home)
+        )
+        return messages.pack(turn.answered(answer))
+
+    def _contender(self, game: Game[Any]) -> Contender:
+        if game not in self._contenders:
+            self._contenders[game] = enter(self._spec, game)
+        return self._contenders[game]
+
+    async def _think(self, start: Start, turn: RemoteTurn) -> Answer:
+        player, match = self._contender(turn.game).player, start["match"]
+        for over in self._agents.keys() & self.visit.results.keys():
+            del self._agents[over]
+        if match not in self._agents:
+            self._agents[match] = await player.join()
+        agent = self._agents[match]
+        if player.instant:
+            return cast(Answer, agent(turn))
+
+        def tell(fault: Fault) -> None:
+            if fault.retry:
+                self.visit.say(str(fault))
+
+        try:
+            return await persist(lambda: self._call(agent, turn), self._patience, self._halt, tell)
+        except (Fault, Halted):
+            self._halt.set()
+            raise
+
+    async def _call(self, agent: Agent, turn: RemoteTurn) -> Answer:
+        side, cost = self._first.side, None
+        most = most_for(side, turn)
+        if self._limit is not None and self.counted + self._reserved + most > self._limit:
+            raise Fault(
+                f"{dollars(self.counted)} of {dollars(self._limit)} is spent, and a call may not fit."
+            )
+        self._reserved += most
+        try:
+            answer = await cast(Awaitable[Answer], agent(turn))
+            self.tokens += answer.usage.output if answer.usage else 0
+            cost = usage_cost(side, answer.usage)
+            return answer
+        except Fault as fault:
+            cost = usage_cost(side, fault.usage) if fault.usage or fault.maybe_billed else 0
+            raise
+        finally:
+            self._reserved -= most
+            self.counted += most if cost is None else cost
+            self.cost = None if cost is None or self.cost is None else self.cost + cost
+
+
+async def join_async(
+    url: str,
+    agent: AgentSpec,
+    *,
+    token: str | None = None,
+    opponent: str | None = None,
+    count: int = 1,
+    concurrency: int = messages.DEFAULT_MATCHES,
+) -> dict[str, Any]:
+    """Play on a server until its tournament, or `count` arena matches, are over. Returns the JSON of `join`.
+
+    Raises InputError if the server refuses, or Suspended if the agent fails or the server stays away.
+    """
+    return await Entry(url, agent, token, opponent, count, concurrency).run()
+
+
+def join(
+    url: str,
+    agent: AgentSpec,
+    *,
+    token: str | None = None,
+    opponent: str | None = None,
+    count: int = 1,
+    concurrency: int = messages.DEFAULT_MATCHES,
+) -> dict[str, Any]:
+    """`join_async` for code that has no event loop running."""
+    with suppress(RuntimeError):
+        asyncio.get_running_loop()
+        raise InputError("An event loop is running, as in a notebook. Use `await join_async(...)`.")
+    return asyncio.run(Entry(url, agent, token, opponent, count, concurrency).run())

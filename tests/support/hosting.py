@@ -1,0 +1,162 @@
+"""A real server on loopback, in this process or its own, and clients that speak the protocol by hand."""
+
+import asyncio
+import json
+import re
+import socket
+import subprocess
+import time
+import urllib.request
+from contextlib import AsyncExitStack, asynccontextmanager
+from pathlib import Path
+from types import SimpleNamespace
+
+import msgpack
+from websockets.asyncio.client import connect
+
+from support.events import write_event
+from support.playing import COMMAND, HASTY
+from tokenbrawl.server.host.arena import Arena
+from tokenbrawl.server.host.door import Address, Door
+from tokenbrawl.server.host.event import HostedEvent
+from tokenbrawl.server.host.hall import Hall
+from tokenbrawl.server.host.terms import Terms
+from tokenbrawl.server.tournament.file import read_file
+from tokenbrawl.server.tournament.limits import Governor
+from tokenbrawl.server.tournament.opening import claim
+from tokenbrawl.sim.games import load_game
+
+OUT = Path("out")
+
+
+def remote(name, **settings):
+    return {"name": name, "agent": "remote"} | settings
+
+
+def tokens():
+    return json.loads((OUT / "tokens.json").read_text(encoding="utf-8"))
+
+
+class Peer:
+    """A client with no mind of its own."""
+
+    def __init__(self, socket):
+        self.socket, self.heard = socket, []
+
+    async def send(self, type, **fields):
+        await self.socket.send(msgpack.packb({"type": type} | fields))
+
+    async def next(self, type, **fields):
+        async with asyncio.timeout(30):
+            while True:
+                self.heard.append(msgpack.unpackb(await self.socket.recv()))
+                if ({"type": type} | fields).items() <= self.heard[-1].items():
+                    return self.heard[-1]
+
+    async def answer(self, request, text="block", **fields):
+        await self.send("answer", match=request["match"], index=request["index"], text=text, **fields)
+
+    async def play_out(self, until="result", text="block"):
+        async with asyncio.timeout(30):
+            async for data in self.socket:
+                self.heard.append(message := msgpack.unpackb(data))
+                if message["type"] == until:
+                    return message
+                if message["type"] == "request":
+                    await self.answer(message, text)
+
+
+@asynccontextmanager
+async def serving(*entrants, port=0, tls=None, start=False, terms=None, **options):
+    """A tournament of the entrants, or with none an arena, under rules with four decisions."""
+    write_event(*entrants, **options)
+    hall, task = Hall(OUT, Terms(**{"pulse": 0.02} | (terms or {})), [].append), None
+    async with AsyncExitStack() as stack:
+        if entrants:
+            programme = read_file(Path("event.toml"), hosting=True)
+            folder = stack.enter_context(claim(OUT, programme.plan))
+            governor = Governor(programme, folder.ledger, 0, HASTY)
+            hall.host = HostedEvent(hall, programme, folder, governor, HASTY, start)
+
+            async def run():
+                await hall.host.runner.run(probing=False)
+                if folder.event.finished:
+                    await hall.host.conclude(0)
+                return folder.overview()
+
+            task = asyncio.create_task(run())
+        else:
+            hall.host = Arena(hall, load_game("fighter", options.get("rules", "short.toml")), None)
+            hall.host.resume()
+        url = await stack.enter_async_context(Door(hall).open(Address(port=port, tls=tls)))
+
+        async def peer(greet=True, **hello):
+            client = Peer(await stack.enter_async_context(connect(url, max_size=None, close_timeout=0.2)))
+            if greet:
+                await client.send("hello", **{"protocol": 1} | hello)
+            return client
+
+        async def entrant(name, **hello):
+            return await peer(**{"token": tokens()[name] if entrants else name * 16, "name": name} | hello)
+
+        try:
+            yield SimpleNamespace(url=url, hall=hall, finished=task, peer=peer, entrant=entrant)
+        finally:
+            if task:
+                hall.host.runner.interrupt()
+                await task
+            await hall.host.close()
+
+
+async def until(done):
+    async with asyncio.timeout(60):
+        while not done():
+            await asyncio.sleep(0.005)
+
+
+def fetch(url, path):
+    """The status and body of a GET."""
+    try:
+        with urllib.request.urlopen(url.replace("ws", "http", 1) + path, timeout=30) as response:
+            return response.status, response.read()
+    except urllib.error.HTTPError as error:
+        with error:
+            return error.code, b""
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+class Processes:
+    """Real commands, each with its standard error in a file."""
+
+    def __init__(self):
+        self.all = []
+
+    def start(self, *arguments, command=COMMAND, **options):
+        path = Path(f"stderr-{len(self.all)}.txt")
+        with path.open("w") as errors:
+            pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": errors, "text": True}
+            self.all.append(process := subprocess.Popen([*command, *map(str, arguments)], **pipes | options))
+        process.said = lambda: path.read_text(encoding="utf-8")
+        return process
+
+    def serve(self, *arguments):
+        process = self.start("serve", "--out", OUT, *arguments)
+        wait_for(lambda: "Listening" in process.said() or process.poll() is not None)
+        process.url = re.search(r"Listening on (\S+)", process.said())[1]
+        return process
+
+    def end(self):
+        for process in self.all:
+            process.kill()
+            process.communicate()
+
+
+def wait_for(done):
+    deadline = time.monotonic() + 120
+    while not done():
+        assert time.monotonic() < deadline
+        time.sleep(0.002)
