@@ -67,7 +67,7 @@ class LogWriter:
 
     def __init__(self, path: Path, header: Header, game: Game[Any]) -> None:
         self._queued: list[bytes] = []
-        self._size = 0
+        self._size, self._at_end = 0, False
         self._framer = Framer()
         fresh = Log(header, game, path)
         try:
@@ -114,11 +114,12 @@ class LogWriter:
         """
         if self._queued:
             data = b"".join(self._queued)
-            self._file.seek(self._size)
-            written = 0
+            if not self._at_end:
+                self._file.seek(self._size)
+            written, self._at_end = 0, False
             while written < len(data):
                 written += self._file.write(data[written:])
-            self._size += written
+            self._size, self._at_end = self._size + written, True
             self._queued.clear()
             if sync:
                 os.fsync(self._file.fileno())
@@ -126,6 +127,7 @@ class LogWriter:
     def rescue(self, target: Path) -> None:
         """Write the whole log, queued records included, to a new file: for when its own disk fails."""
         self._file.seek(0)
+        self._at_end = False
         target.write_bytes(self._file.read()[: self._size] + b"".join(self._queued))
 
     def close(self) -> None:

@@ -4,7 +4,6 @@ import asyncio
 import os
 import tempfile
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -120,14 +119,16 @@ class Referee:
 
     async def _ask_direct(self, turns: list[Turn], agents: Sequence[Agent]) -> None:
         """As `_ask_all`, without the tasks and disk syncs that would be most of a busy server's work."""
-        due = {turn.side: cast(asyncio.Future[Answer], agents[turn.side](turn)) for turn in turns}
+        due = {turn.side: cast("asyncio.Future[Answer]", agents[turn.side](turn)) for turn in turns}
         asked = list(due.items())
 
         def record(side: int, answer: asyncio.Future[Answer]) -> None:
             if due.pop(side, None) and not answer.cancelled() and not answer.exception():
                 self._writer.write(records.reply(self._log.match.rule(side, answer.result())))
-                with suppress(OSError):  # It stays queued, and the next flush raises.
+                try:  # noqa: SIM105 (this is the hot path)
                     self._writer.flush()
+                except OSError:
+                    pass  # It stays queued, and the next flush raises.
 
         for side, answer in asked[1:]:
             answer.add_done_callback(partial(record, side))
@@ -136,7 +137,7 @@ class Referee:
                 await answer
                 record(side, answer)
         finally:
-            for side, answer in asked:
+            for side, answer in list(due.items()):
                 answer.cancel()
                 record(side, answer)
 

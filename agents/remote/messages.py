@@ -1,5 +1,6 @@
 """The messages of an agent or a spectator, and those that an agent gets."""
 
+import threading
 from typing import Annotated, Any, Generic, Literal, NotRequired, TypeVar
 
 import msgpack
@@ -120,8 +121,16 @@ FromClient = Hello | Answered | Challenge | List | Watch
 ToAgent = Welcome | Start | Request | Result | Done | Error
 
 
+class _Packers(threading.local):
+    def __init__(self) -> None:
+        self.pack = msgpack.Packer().pack
+
+
+_PACKERS = _Packers()
+
+
 def pack(message: Any) -> bytes:
-    packed: bytes = msgpack.packb(message)
+    packed: bytes = _PACKERS.pack(message)
     return packed
 
 

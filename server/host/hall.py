@@ -96,6 +96,7 @@ class Hall:
                     )
                     guest.results.append(result)
                     guest.send(pack(result))
+            table.seats.clear()
             table.changed()
 
     async def keep_time(self) -> None:

@@ -6,7 +6,8 @@ from collections import deque
 from hashlib import blake2b
 from typing import Any
 
-from websockets.asyncio.server import ServerConnection, broadcast
+from websockets.asyncio.server import ServerConnection
+from websockets.protocol import State
 
 from tokenbrawl.agents.player import Agent, Player
 from tokenbrawl.agents.remote.messages import DEFAULT_MATCHES, Answered, Result, pack
@@ -37,6 +38,7 @@ class Guest:
     def __init__(self, name: str, terms: Terms) -> None:
         self.name, self._terms = name, terms
         self.socket: ServerConnection | None = None
+        self._unsent: ServerConnection | None = None
         self.capacity, self.left = DEFAULT_MATCHES, time.monotonic()
         self.call: dict[str, Any] | None = None
         """What it says that it is, for the log."""
@@ -45,11 +47,19 @@ class Guest:
 
     def send(self, message: bytes) -> None:
         """It never waits. An agent that has stopped reading is dropped, and gets its requests again later."""
-        if socket := self.socket:
-            if socket.transport.get_write_buffer_size() > self._terms.backlog:
-                socket.transport.abort()
-            else:
-                broadcast((socket,), message)
+        if (socket := self.socket) and socket.state is State.OPEN:
+            socket.protocol.send_binary(message)
+            if self._unsent is not socket:
+                self._unsent = socket
+                asyncio.get_running_loop().call_soon(self._flush, socket)
+
+    def _flush(self, socket: ServerConnection) -> None:
+        """The requests of one turn of the loop go in one write, which saves most of their cost."""
+        self._unsent, transport = None, socket.transport
+        if transport.get_write_buffer_size() > self._terms.backlog:
+            transport.abort()
+        elif not transport.is_closing():
+            transport.write(b"".join(socket.protocol.data_to_send()))
 
     def overdue(self, now: float) -> bool:
         return self.socket is None and now - self.left >= self._terms.deadline

@@ -101,7 +101,9 @@ class Runner:
 
     async def run(self, probing: bool = True) -> None:
         event = self.folder.event
-        gc.freeze()  # The solver's tables and the SDKs stay for good, and need not be searched for garbage.
+        # What is loaded by now stays for good, and matches make many objects but few cycles.
+        gc.freeze()
+        gc.set_threshold(50_000, 5, 5)
         if probing and not event.finished:
             self._start_probes()
         for tally in event.in_order():

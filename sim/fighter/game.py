@@ -164,7 +164,11 @@ class Fighter:
         return ticks
 
     def narrate(self, state: State, moves: Moves, names: Sequence[str]) -> str:
-        events = self.interval(state.situation, moves).events
+        return self._narrated(self.interval(state.situation, moves).events, tuple(names))
+
+    @staticmethod
+    @lru_cache(maxsize=1 << 12)
+    def _narrated(events: tuple[Event, ...], names: tuple[str, ...]) -> str:
         clash = {event.side: event.name for event in events if event.kind == "clash"}
         # In one order from either side of the stage, so that a prompt does not tell which side is which.
         ordered = sorted(events, key=lambda event: (event.tick, names[event.side]))

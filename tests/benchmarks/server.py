@@ -109,15 +109,11 @@ async def main(processes):
     rate, stayed = sent[0] / (cpu(server) - before), sum(not task.done() for task in crowd)
     records = [record["type"] for path in logs_in().values() for record in records_in(path)]
     whole = (records.count("end"), records.count("reply")) == (ENTRANTS * (ENTRANTS - 1) * PAIRS, sent[0])
-    print(
-        f"{records.count('end'):,} matches, {most:,} at once; {records.count('reply'):,} of {sent[0]:,} replies logged"
-    )
-    print(
-        f"{stayed} spectators stayed, and {len(watched)} saw a match to its end; {peak:.0f} MB (target: under 1,000)"
-    )
-    print(
-        f"{rate:,.0f} replies a CPU-second, over {baseline:,.0f} echoes: {rate / baseline:.2f} (target: 0.30 or more)"
-    )
+    print(f"{records.count('end'):,} matches, {most:,} at once, in {peak:.0f} MB (target: under 1,000)")
+    print(f"{records.count('reply'):,} of {sent[0]:,} replies are in the logs")
+    print(f"{stayed} spectators stayed, and {len(watched)} saw a match to its end")
+    print(f"{rate:,.0f} replies and {baseline:,.0f} echoes a CPU-second")
+    print(f"ratio {rate / baseline:.2f} (target: 0.30 or more)")
     return whole and most == AT_ONCE and stayed == SPECTATORS and peak < 1000 and rate >= 0.3 * baseline
 
 

@@ -1,6 +1,7 @@
 """Perfect play: the optimal mix, with something sensible to do once the match is decided."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import accumulate
 
 from tokenbrawl.sim.fighter.game import State
@@ -15,6 +16,7 @@ def is_decided(value: float) -> bool:
     return not SLACK < value < 1 - SLACK
 
 
+@lru_cache(maxsize=1 << 14)
 def oracle_mix(solution: Solution, state: State) -> Sequence[float]:
     """Side 0's mix over its legal actions. It is always an optimal one.
 
