@@ -81,14 +81,14 @@ async def test_a_silent_agent_forfeits_and_a_reply_paid_for_meanwhile_is_kept(pr
 async def test_remote_entrants_are_rated_apart_and_the_solver_is_flagged(cli):
     house = ("bot:oracle:0.5", "standin:saver")
     async with serving(remote("cheat"), remote("fair"), *house, rules="standard", pairs=3) as server:
-        agents = {"cheat": "bot:adaptive", "fair": "bot:random"}
+        agents = {"cheat": "bot:oracle", "fair": "bot:random"}
         await asyncio.gather(*(join_async(server.url, a, token=tokens()[n]) for n, a in agents.items()))
         rows = {row["name"]: row for row in (await server.finished)["standings"]}
     assert [(rows[n]["rated_in"], rows[n]["near_oracle"]) for n in agents] == [
         ("self-reported", n == "cheat") for n in agents
     ]
     assert "cheat's accuracy is near the oracle's" in cli("report", OUT).out
-    assert "answered as bot:adaptive (bot)" in (OUT / "report" / "index.html").read_text(encoding="utf-8")
+    assert "answered as bot:oracle (bot)" in (OUT / "report" / "index.html").read_text(encoding="utf-8")
     write_event(*house, rules="standard", pairs=3)
     alone = await asyncio.to_thread(run_event, cli, out="alone")
     assert [(rows[r["name"]]["rating"], rows[r["name"]]["low"]) for r in alone.data["standings"]] == [
