@@ -55,7 +55,8 @@ class Entry:
         hello["agent"] = f"{side['provider']}:{side['model']}"[:180] + f" ({side['kind']})"
         hello["matches"] = concurrency
         self.visit = Visit(url, hello, opponent, count, say)
-        self._client = Client(self.visit, self._respond, Journal(token, not self._first.player.instant))
+        paid = None if self._first.player.instant else f"{side['provider']}:{side['model']}"
+        self._client = Client(self.visit, self._respond, Journal(token, paid))
         self._agents: dict[str, Agent] = {}
         self._halt, self._reserved = asyncio.Event(), 0.0
         self.tokens, self.counted = 0, 0.0

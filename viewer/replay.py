@@ -180,8 +180,8 @@ class Replay:
             self.film = self._feed.film or self.film
             playback.seek(playback.frame, self.film.last)
         else:
-            # The solver's progress moves without any news from the source.
-            changed &= bool(self.film.grading.status) and self._beats % 30 == 0
+            # The solver's progress, and a source's trouble, change without any new record.
+            changed &= (bool(self.film.grading.status) or not self.film.over) and self._beats % 30 == 0
         film = self.film
         if not (self.helping or self._dragging):
             playback.beat(film.last, film.next_reply(playback.frame))
@@ -200,7 +200,7 @@ class Replay:
         faults = [fault for fault in film.log.faults if fault["index"] == len(film.steps)]
         if faults and faults[-1]["side"] in film.log.match.waiting():
             return f"Waiting. {MARKS[faults[-1]['side']]}'s last call failed: {faults[-1]['message']}"
-        return self._waiting()
+        return self._feed.source.trouble or self._waiting()
 
     def _waiting(self) -> str:
         return f"Unfinished: waiting for the replies to decision {len(self.film.steps)}"

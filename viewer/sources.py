@@ -16,6 +16,10 @@ _FINGERPRINT = 11
 class Source(Protocol):
     name: str
 
+    @property
+    def trouble(self) -> str:
+        """Why nothing is arriving for now, if that is known."""
+
     def poll(self) -> Iterable[Record | SealedRecord]:
         """The records that have arrived since the last call, without waiting. Raises LogError.
 
@@ -25,6 +29,8 @@ class Source(Protocol):
 
 class FileSource:
     """A log on disk, followed as it grows, and read again if it is replaced."""
+
+    trouble = ""
 
     def __init__(self, path: Path) -> None:
         self.path = path

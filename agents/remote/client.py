@@ -50,6 +50,9 @@ class Client:
         self._challenges = 0
         self._thinking: dict[tuple[str, int], asyncio.Task[None]] = {}
         self._over = asyncio.Event()
+        # Matches that began under a higher limit are all asked for again.
+        self._room = asyncio.Semaphore(visit.hello.get("matches", messages.DEFAULT_MATCHES))
+        self._forfeits: set[str] = set()
         self._error: BaseException | None = None
 
     def stop(self, error: BaseException | None = None) -> None:
@@ -58,6 +61,10 @@ class Client:
         self._over.set()
 
     async def run(self) -> None:
+        with self._journal.held():
+            await self._visit_once()
+
+    async def _visit_once(self) -> None:
         listening = asyncio.create_task(self._stay_connected())
         listening.add_done_callback(lambda task: self.stop(None if task.cancelled() else task.exception()))
         await self._over.wait()
@@ -103,15 +110,21 @@ class Client:
         elif message["type"] == "welcome":
             self._socket, self._welcome, self._visit.name = socket, message, message["name"]
             self._visit.say(f"Checked in to {message['title']} as {message['name']}.")
+            lost = {r["match"] for r in message["results"] if r["reason"] == "forfeit" and r["score"] < 1}
+            if missed := lost - self._forfeits - self._starts.keys() - self._visit.results.keys():
+                self._visit.say(f"Matches forfeited while you were away: {len(missed)}.")
+            self._forfeits |= lost
             for result in message["results"]:
                 self._ended(result)
             self._playing, self._challenges = set(message["playing"]), 0
             await self._challenge(socket)
         elif message["type"] == "done":
             self._visit.champion, self._visit.rank = message["champion"], message["rank"]
-            for match in self._starts:
-                self._journal.forget(match)
+            while self._starts:
+                self._journal.forget(self._starts.popitem()[0])
             self.stop()
+        elif message["code"] == "busy" and self._playing and not message["fatal"]:
+            self._challenges = max(0, self._challenges - 1)  # It asks again when a match ends.
         elif message["fatal"] or message["code"] in ("busy", "malformed"):
             raise InputError(f"The server says: {message['message']}")
 
@@ -155,9 +168,13 @@ class Client:
     async def _answer(self, start: Start, request: Request) -> None:
         key = (request["match"], request["index"])
         try:
-            if (answer := self._journal.get(*key)) is None:
-                answer = await self._respond(start, request)
-                self._journal.keep(*key, answer)
+            if (answer := self._journal.get(request)) is None:
+                async with self._room:
+                    if self._over.is_set() or key[0] not in self._starts:
+                        return
+                    answer = await self._respond(start, request)
+                if key[0] in self._starts:
+                    self._journal.keep(request, answer)
         except Exception as error:
             self.stop(error)
             return

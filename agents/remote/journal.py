@@ -2,12 +2,15 @@
 
 import os
 import secrets
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
 
+from filelock import FileLock, Timeout
 from platformdirs import user_state_path
 
+from tokenbrawl.agents.remote.messages import Request
 from tokenbrawl.sim.errors import InputError
 
 
@@ -39,27 +42,49 @@ def arena_token(url: str, name: str) -> str:
 
 
 class Journal:
-    def __init__(self, token: str, on_disk: bool) -> None:
-        self._folder = _home() / f"answers-{_digest(token)}" if on_disk else None
+    """`agent` names whose answers these are. It is None for one that can answer again for nothing."""
+
+    def __init__(self, token: str, agent: str | None) -> None:
+        self._home, self._agent = _home() / f"answers-{_digest(token)}", agent
         self._kept: dict[str, dict[int, bytes]] = {}
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """A second client with the token would be asked again for what the first is still paying for."""
+        lock = FileLock(f"{self._home}.lock", blocking=False)
         try:
-            if self._folder:
-                self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+            self._home.mkdir(parents=True, exist_ok=True, mode=0o700)
+            lock.acquire()
+        except Timeout:
+            raise InputError(
+                "That entrant is playing from this machine already. Stop it first; "
+                "or in an arena, give this one a name of its own, as with -a name=NAME."
+            ) from None
         except OSError as error:
             raise _cannot(error) from None
+        try:
+            yield
+        finally:
+            lock.release()
 
-    def get(self, match: str, index: int) -> bytes | None:
-        if self._folder and index not in self._kept.get(match, ()):
+    def _path(self, request: Request) -> Path:
+        # An id may come round again in another event, so the question and the agent must be the same too.
+        question = _digest(f"{self._agent} {request['index']} {request['messages'][-1]['content']}")
+        return self._home / f"{_digest(request['match'])}-{question}"
+
+    def get(self, request: Request) -> bytes | None:
+        answer = self._kept.get(request["match"], {}).get(request["index"])
+        if answer is None and self._agent:
             with suppress(OSError):
-                return (self._folder / f"{_digest(match)}-{index}").read_bytes()
-        return self._kept.get(match, {}).get(index)
+                return self._path(request).read_bytes()
+        return answer
 
-    def keep(self, match: str, index: int, answer: bytes) -> None:
+    def keep(self, request: Request, answer: bytes) -> None:
         """A disk that fails must not stop the answer from being sent."""
-        self._kept.setdefault(match, {})[index] = answer
-        if self._folder:
+        self._kept.setdefault(request["match"], {})[request["index"]] = answer
+        if self._agent:
             with suppress(OSError):
-                partial = self._folder / f"{_digest(match)}-{index}.part"
+                partial = self._path(request).with_suffix(".part")
                 with partial.open("wb") as file:
                     file.write(answer)
                     file.flush()
@@ -68,6 +93,6 @@ class Journal:
 
     def forget(self, match: str) -> None:
         self._kept.pop(match, None)
-        for path in self._folder.glob(f"{_digest(match)}-*") if self._folder else ():
+        for path in self._home.glob(f"{_digest(match)}-*") if self._agent else ():
             with suppress(OSError):
                 path.unlink()

@@ -49,7 +49,7 @@ def digest(log: Log, grades: Sequence[Grade] = (), prices: Mapping[str, Price] |
         if info["kind"] != "bot":
             rulings = rulings_of(match, side) + ([match.pending[side]] if side in match.pending else [])
             failed, tokens = billed(log.faults, side), sum(ruling.tokens for ruling in rulings)
-            dollars = cost(info, rulings, failed) if rulings or failed else 0.0
+            dollars = cost(info, rulings, failed) if rulings or failed or info["kind"] == "remote" else 0.0
             counted = dollars if dollars is not None else _known(info, rulings, failed)
             if prices and (price := prices.get(info["name"])) and price != info.get("price"):
                 counted = max(counted, _known(info | {"price": price}, rulings, failed))

@@ -1,10 +1,8 @@
 """Joins the viewer to a match server."""
 
 import time
-from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
 
 from tokenbrawl.replays import records
 from tokenbrawl.replays.frames import LogError
@@ -18,13 +16,17 @@ from tokenbrawl.viewer.window import Screen, Window
 
 
 class SocketSource:
-    def __init__(self, name: str, arriving: deque[Any]) -> None:
-        self.name, self._arriving = name, arriving
+    def __init__(self, link: Link, name: str, match: str) -> None:
+        self.name, self._link, self._arriving = name, link, link.watch(match)
         until = time.monotonic() + 5
-        while not arriving:
+        while not self._arriving:
             if time.monotonic() > until:
                 raise LogError("The server did not send that match.")
             time.sleep(0.01)
+
+    @property
+    def trouble(self) -> str:
+        return self._link.problem
 
     def poll(self) -> Iterator[Record | SealedRecord]:
         while self._arriving:
@@ -55,7 +57,7 @@ class ServerCatalogue:
         return row_for(sides, score, unfinished="Live")
 
     def open(self, entry: Entry) -> SocketSource:
-        return SocketSource(entry.label, self._link.watch(entry.key))
+        return SocketSource(self._link, entry.label, entry.key)
 
 
 class ServerFollower:

@@ -12,6 +12,7 @@ from typing import Any
 from tokenbrawl.agents import bots, standins
 from tokenbrawl.agents.player import Player
 from tokenbrawl.agents.prompts.template import default_template
+from tokenbrawl.agents.remote.dialing import is_loopback
 from tokenbrawl.agents.remote.messages import ANYONE, Hello
 from tokenbrawl.replays import records
 from tokenbrawl.replays.log import read_log
@@ -117,6 +118,10 @@ class Arena:
             raise Refused("busy", f"You have asked for your {guest.capacity} matches at once.")
         if len(self._running) >= terms.arena_at_once or self._begun >= terms.arena_in_all:
             raise Refused("busy", "The arena is full.")
+        if not is_loopback(guest.address):
+            nearby = sum(load for other, load in self._load.items() if other.address == guest.address)
+            if nearby + len(waiting) * (guest in waiting) >= terms.arena_from_one_address:
+                raise Refused("busy", f"One address may have {terms.arena_from_one_address} matches at once.")
         # Any two agents are paired at once, so all who wait are the same one.
         if opponent == ANYONE and (not waiting or waiting[0] is guest):
             waiting.append(guest)
@@ -157,7 +162,7 @@ class Arena:
         except (TokenbrawlError, OSError) as error:
             self._hall.say(f"A match stopped. {error}")
             for guest in guests:
-                guest.send(Refused("busy", "The server could not write your match's log.").packed)
+                guest.send(Refused("busy", "The server could not write your match's log.", fatal=True).packed)
         finally:
             self._load.subtract(guests)
 

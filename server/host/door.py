@@ -14,7 +14,9 @@ from urllib.parse import urlsplit
 
 from websockets.asyncio.server import ServerConnection, serve
 from websockets.exceptions import ConnectionClosed
+from websockets.frames import Frame, Opcode
 from websockets.http11 import Request, Response
+from websockets.protocol import Event
 
 from tokenbrawl.agents.remote.dialing import is_loopback
 from tokenbrawl.agents.remote.messages import (
@@ -118,6 +120,18 @@ class Door:
         addresses, terms = self.addresses, self._terms
 
         class Counted(ServerConnection):
+            _unread_pongs = 0
+
+            def process_event(self, event: Event) -> None:
+                # The library answers every ping, however few of its answers have been read.
+                if isinstance(event, Frame) and event.opcode is Opcode.PING:
+                    self._unread_pongs = (
+                        self._unread_pongs + 1 if self.transport.get_write_buffer_size() else 0
+                    )
+                    if self._unread_pongs > terms.unread_pongs:
+                        self.transport.abort()
+                super().process_event(event)
+
             def connection_made(self, transport: asyncio.BaseTransport) -> None:
                 super().connection_made(transport)
                 self._peer = peer = str((transport.get_extra_info("peername") or ("",))[0])
@@ -203,6 +217,7 @@ class Door:
             self._closing.add(task)
             task.add_done_callback(self._closing.discard)
         guest.socket, guest.capacity = socket, hello.get("matches", DEFAULT_MATCHES)
+        guest.address = str(socket.remote_address[0]) if socket.remote_address else ""
         guest.call = {"model": agent} if (agent := hello.get("agent")) else None
         welcome = {"type": "welcome", "protocol": VERSION, "mode": host.mode, "title": host.title}
         welcome |= {"name": guest.name, "deadline": float(self._terms.deadline), "opponents": host.opponents}

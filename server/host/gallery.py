@@ -42,11 +42,12 @@ class Spectator:
             self._meetings, self._listed = [message.get("meeting")], -1
         elif message["type"] != "watch":
             raise Refused("malformed", "A spectator sends list or watch.")
-        elif message["match"] in self._hall.live or message["match"] in self._hall.finished:
-            self._match = message["match"]
-            self._look_at(None)
         else:
-            raise Refused("unknown", "There is no such match.")
+            # After a restart a match is unknown until it resumes, so the wish stands either way.
+            self._match = match = message["match"]
+            self._look_at(None)
+            if match not in self._hall.live and match not in self._hall.finished:
+                raise Refused("unknown", "There is no such match now.")
         self._wake.set()
 
     def _look_at(self, table: Table | None) -> None:

@@ -36,7 +36,7 @@ class Guest:
     """A remote entrant, whether or not it is connected."""
 
     def __init__(self, name: str, terms: Terms) -> None:
-        self.name, self._terms = name, terms
+        self.name, self._terms, self.address = name, terms, ""
         self.socket: ServerConnection | None = None
         self._unsent: ServerConnection | None = None
         self.capacity, self.left = DEFAULT_MATCHES, time.monotonic()

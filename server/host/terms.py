@@ -14,9 +14,11 @@ class Terms:
     rate: float = 20
     burst: int = 1200
     backlog: int = 32 << 20
+    unread_pongs: int = 100
     connections: int = 4096
     from_one_address: int = 64
     arena_at_once: int = 2000
+    arena_from_one_address: int = 128
     arena_in_all: int = 100_000
     pulse: float = 1
     """Seconds between looks at deadlines, and between updates of the board."""

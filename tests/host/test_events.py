@@ -137,6 +137,33 @@ async def test_an_answer_that_could_not_be_sent_outlives_its_client(provider):
     assert len(provider.requests) == 8
 
 
+async def test_a_second_client_on_one_machine_is_refused_and_a_rejoin_keeps_to_its_concurrency(provider):
+    release = threading.Event()
+    provider.answer = lambda request: release.wait(60) and Say()
+    async with serving(remote("ann"), "bot:turtle", pairs=2) as server:
+        await (await server.entrant("ann")).next("welcome")
+        await until(lambda: len(server.hall.live) == 4)
+        token = tokens()["ann"]
+        joined = asyncio.create_task(join_async(server.url, provider.agent(), token=token, concurrency=1))
+        await until(lambda: provider.requests)
+        with pytest.raises(InputError, match="from this machine already"):
+            await join_async(server.url, provider.agent(), token=token)
+        assert len(provider.requests) == 1
+        release.set()
+        await joined
+    assert len(provider.requests) == 16
+
+
+async def test_a_late_answer_is_not_kept_and_a_returning_entrant_hears_of_its_forfeits(provider):
+    provider.answer = lambda request: time.sleep(1.5) or Say()
+    async with serving(remote("ann"), "bot:turtle", terms={"deadline": 0.7}) as server:
+        await join_async(server.url, provider.agent(), token=tokens()["ann"])
+        said, data = [], await server.finished
+        await Entry(server.url, "bot:rush", tokens()["ann"], None, 1, 1, say=said.append).run()
+    assert (list(Path("state").glob("answers-*/*")), data["cost_usd"]) == ([], None)
+    assert "Matches forfeited while you were away: 2." in said
+
+
 def test_an_agent_that_blocks_its_loop_past_the_ping_timeout_stays_connected():
     class Sleeper:
         async def act(self, turn):

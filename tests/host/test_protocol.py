@@ -8,6 +8,7 @@ import msgpack
 import pytest
 from websockets.asyncio.client import connect
 from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
+from websockets.frames import Frame, Opcode
 
 from support.events import logs_in
 from support.hosting import OUT, fetch, remote, serving, tokens, until
@@ -187,6 +188,31 @@ async def test_limits_on_rate_time_to_say_hello_and_connections():
         await asyncio.gather(chatty.socket.wait_closed(), mute.socket.wait_closed())
         await asyncio.sleep(0.05)
         assert await (await server.entrant("next")).next("welcome")
+
+
+async def test_a_client_that_pings_and_never_reads_is_dropped():
+    async with serving() as server:
+        ann = await server.entrant("ann")
+        await ann.next("welcome")
+        ann.socket.transport.pause_reading()
+        ping = Frame(Opcode.PING, b"x" * 125).serialize(mask=True)
+        async with asyncio.timeout(15):
+            while server.hall.host.roster():
+                ann.socket.transport.write(ping * 2000 * (not ann.socket.transport.is_closing()))
+                await asyncio.sleep(0.01)
+        assert server.hall.host.roster() == []
+        ann.socket.transport.abort()
+
+
+async def test_one_address_cannot_fill_an_arena(monkeypatch):
+    monkeypatch.setattr("tokenbrawl.server.host.arena.is_loopback", lambda host: False)
+    async with serving(terms={"arena_from_one_address": 3}) as server:
+        for name in ("ann", "bob"):
+            peer = await server.entrant(name)
+            for _ in range(2):
+                await peer.send("challenge", opponent="bot:rush")
+        await peer.next("error", code="busy")
+        await until(lambda: len(server.hall.live) == 3)
 
 
 async def test_a_page_on_another_site_cannot_connect():

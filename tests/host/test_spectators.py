@@ -61,6 +61,20 @@ async def test_a_spectator_that_never_reads_is_dropped_and_the_match_goes_on(pon
     assert result["reason"] != "forfeit"
 
 
+async def test_a_spectator_that_is_back_before_the_match_resumes_gets_it():
+    async with serving(*DUEL) as server:
+        duel = await first_requests(server)
+        await duel.ann.answer(duel.hers)
+        await until(lambda: server.hall.tables[duel.hers["match"]].log.match.pending)
+    async with serving(*DUEL) as server:
+        spectator = await server.peer(role="spectator")
+        await spectator.send("watch", match=duel.hers["match"])
+        await spectator.next("error", code="unknown")
+        for name in ("ann", "bob"):
+            await server.entrant(name)
+        assert (await spectator.next("records"))["records"][0]["type"] == "header"
+
+
 async def test_the_viewer_follows_the_bracket_and_joins_a_match_in_the_middle(monkeypatch):
     async def seen(done):
         await until(lambda: user.window.beat(6) or done())
