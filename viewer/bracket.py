@@ -184,12 +184,12 @@ class Bracket:
             rows < len(standings)
         )
         small.write(surface, f"Standings{shown}", 34 * u, y)
-        small.write(surface, "W-D-L", 326 * u, y, 1)
+        small.write(surface, "W-D-L", 316 * u, y, 1)
         small.write(surface, "Rating", 410 * u, y, 1)
         for row in standings[self.first_row : self.first_row + rows]:
             y += _ROW * u
             plain.inked(DIM).write(surface, str(row["rank"]), 52 * u, y, 1)
-            right = plain.write(surface, "{wins}-{draws}-{losses}".format_map(row), 326 * u, y, 1).left
+            right = plain.write(surface, "{wins}-{draws}-{losses}".format_map(row), 316 * u, y, 1).left
             name = Pen(BOLD, plain.size, WHITE)
             x = name.write(surface, name.squeezed(row["name"], right - 134 * u), 60 * u, y).right
             chip(surface, row["kind"].upper(), x + 6 * u, y, 9 * u, RAISED)
@@ -212,6 +212,8 @@ class Bracket:
         box(surface, RAISED if selected else CARD, area, 7 * u)
         if selected:
             box(surface, TEXT, area, 7 * u, 1.5 * u)
+        if meeting["points"] and not meeting["finished"]:
+            chip(surface, "NOT FINISHED", area.right - 30 * u, area.top, 8.5 * u, GOLD, 1)
         for side, name in enumerate(meeting["entrants"]):
             y, won = area.top + (15 + 24 * side) * u, name is not None and name == meeting["winner"]
             colour = GOLD if won else DIM if meeting["winner"] or name is None else TEXT
