@@ -188,7 +188,8 @@ def test_a_cluster_with_its_own_key_and_a_killed_worker_gives_the_same_standings
             release.set()
             data = json.loads(process.communicate(timeout=120)[0])
     assert (data["standings"], data["rounds"]) == (calm["standings"], calm["rounds"])
-    assert len(provider.requests) == needed + 2 == needed + data["spend"]["unrecorded_calls"]
+    # Leave that was on its way to a dead worker is on the books too, since nobody can tell if it was used.
+    assert len(provider.requests) - needed == 2 <= data["spend"]["unrecorded_calls"]
     assert {request.headers["authorization"] for request in provider.requests} == {
         "Bearer a-key-of-the-workers"
     }
