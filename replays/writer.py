@@ -107,8 +107,8 @@ class LogWriter:
         """Queue a record. It reaches the file at the next `flush`."""
         self._queued.append(self._framer.frame(record))
 
-    def flush(self, sync: bool = False) -> None:
-        """Hand queued records to the system, and with `sync` wait for the disk.
+    def flush(self) -> None:
+        """Hand queued records to the system, where they outlive this process.
 
         After an OSError the records are still queued, and a later flush writes them whole.
         """
@@ -121,8 +121,10 @@ class LogWriter:
                 written += self._file.write(data[written:])
             self._size, self._at_end = self._size + written, True
             self._queued.clear()
-            if sync:
-                os.fsync(self._file.fileno())
+
+    def sync(self) -> None:
+        """Wait until what was flushed would outlive a power cut. Another thread may call this."""
+        os.fsync(self._file.fileno())
 
     def rescue(self, target: Path) -> None:
         """Write the whole log, queued records included, to a new file: for when its own disk fails."""

@@ -78,7 +78,9 @@ class Referee:
             match.forfeit(forfeit.sides)
         end = records.end(match)
         self._writer.write(end)
-        self._writer.flush(sync=not all(player.instant for player in self._players))
+        self._writer.flush()
+        if not all(player.instant for player in self._players):
+            self._writer.sync()
         log.end = end
 
     async def _decide(self) -> None:
@@ -177,7 +179,9 @@ class Referee:
         try:
             answer = await self._attempt(turn.side, call, self._patience)
             self._writer.write(records.reply(self._log.match.rule(turn.side, answer)))
-            self._writer.flush(sync=True)
+            self._writer.flush()
+            # Other matches' replies must not wait for this disk.
+            await asyncio.to_thread(self._writer.sync)
         except Exception:
             self._halt.set()
             raise

@@ -124,15 +124,16 @@ async def test_nothing_is_spent_against_a_bad_key(provider, sdk):
     assert provider.requests == []
 
 
-async def test_a_full_disk_does_not_lose_the_reply(provider, monkeypatch, tmp_path):
-    flush = LogWriter.flush
+@pytest.mark.parametrize("step", ["flush", "sync"])
+async def test_a_full_disk_does_not_lose_the_reply(provider, monkeypatch, tmp_path, step):
+    real = getattr(LogWriter, step)
 
-    def failing(self, sync=False):
-        if sync and len(provider.requests) == 2:
+    def failing(self):
+        if len(provider.requests) == 2:
             raise OSError(errno.ENOSPC, "No space left on device")
-        flush(self, sync)
+        real(self)
 
-    monkeypatch.setattr(LogWriter, "flush", failing)
+    monkeypatch.setattr(LogWriter, step, failing)
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     with pytest.raises(Suspended, match="No space left") as caught:
         await play(provider.agent())
