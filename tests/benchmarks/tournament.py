@@ -48,10 +48,11 @@ def decision_points(folder):
 
 
 def slow_provider(pipe):
-    provider = Provider()
-    provider.answer = lambda request: time.sleep(1) or Say("ACTION: block")
+    provider, calls = Provider(), []
+    provider.answer = lambda request: calls.append(time.time()) or time.sleep(1) or Say("ACTION: block")
     pipe.send([provider.agent(sdk) for sdk in ("openai", "anthropic")])
     pipe.recv()
+    pipe.send(calls[6])  # Each model's probe is three calls.
 
 
 def waiting():
@@ -61,12 +62,15 @@ def waiting():
     models = [{"agent": agent, "price": {"input": 1, "output": 5}} for agent in ours.recv()]
     write_event(*models, rules="standard", pairs=50, concurrency=100, max_cost_usd=1000)
     data, seconds, _ = command("tournament", "event.toml", "--out", "slow")
+    ended = time.time()
     ours.send(None)
+    playing = ended - ours.recv()
     longest = max(decision_points("slow"))
     print(f"{data['matches']} matches at once, with start-up and probes: {seconds:.1f} s")
     print(
         f"  over the longest match's {longest} s of waiting: {seconds / longest:.2f} (target: 1.25 or less)"
     )
+    print(f"  from the first match's first call: {playing:.1f} s, or {playing / longest:.2f}")
     return data["matches"] == 100 and seconds <= 1.25 * longest
 
 
