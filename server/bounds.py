@@ -1,9 +1,11 @@
-"""The most that a call can cost."""
+"""The most that a call can cost, and what it did cost."""
 
+from tokenbrawl.agents.player import Fault
 from tokenbrawl.agents.providers.model import UNMETERED_CAP
 from tokenbrawl.agents.turn import Turn
 from tokenbrawl.replays.records import Side
-from tokenbrawl.replays.summary import is_free
+from tokenbrawl.replays.summary import is_free, usage_cost
+from tokenbrawl.sim.answer import Answer
 
 FRAMING = 16
 """Tokens that an endpoint may add around each message, and the least cap that some take."""
@@ -29,6 +31,15 @@ def most_for(side: Side, turn: Turn) -> float:
     if is_free(side) or "price" not in side:
         return 0
     return most_cost(side, prompt_bytes(turn), most_output(side, turn.cap))
+
+
+def answer_cost(side: Side, answer: Answer) -> float | None:
+    """None if it is unknown. Servers that do not count often report zero."""
+    return usage_cost(side, answer.usage if answer.usage and answer.usage.output else None)
+
+
+def fault_cost(side: Side, fault: Fault) -> float | None:
+    return usage_cost(side, fault.usage) if fault.usage or fault.maybe_billed else 0
 
 
 def likely_cost(side: Side) -> float:

@@ -15,8 +15,8 @@ from tokenbrawl.agents.remote.dialing import address
 from tokenbrawl.agents.remote.journal import Journal, arena_token
 from tokenbrawl.agents.remote.messages import Request, Start
 from tokenbrawl.agents.remote.turn import RemoteTurn
-from tokenbrawl.replays.summary import dollars, is_free, usage_cost
-from tokenbrawl.server.bounds import most_for
+from tokenbrawl.replays.summary import dollars, is_free
+from tokenbrawl.server.bounds import answer_cost, fault_cost, most_for
 from tokenbrawl.server.referee import Suspended
 from tokenbrawl.server.retry import Halted, Patience, persist
 from tokenbrawl.server.setup import AgentSpec, Contender, enter
@@ -143,10 +143,10 @@ class Entry:
         try:
             answer = await cast(Awaitable[Answer], agent(turn))
             self.tokens += answer.usage.output if answer.usage else 0
-            cost = usage_cost(side, answer.usage)
+            cost = answer_cost(side, answer)
             return answer
         except Fault as fault:
-            cost = usage_cost(side, fault.usage) if fault.usage or fault.maybe_billed else 0
+            cost = fault_cost(side, fault)
             raise
         finally:
             self._reserved -= most

@@ -9,12 +9,11 @@ from tokenbrawl.agents.player import Agent, Fault, Player
 from tokenbrawl.agents.turn import Turn
 from tokenbrawl.replays.grades import grade
 from tokenbrawl.replays.records import Header, Side
-from tokenbrawl.replays.summary import usage_cost
 from tokenbrawl.replays.tournament.event import Fixture
 from tokenbrawl.replays.tournament.folder import gradable
 from tokenbrawl.replays.tournament.played import Played, digest
 from tokenbrawl.replays.writer import LogBusy, LogWriter
-from tokenbrawl.server.bounds import most_for
+from tokenbrawl.server.bounds import answer_cost, fault_cost, most_for
 from tokenbrawl.server.probe import probe
 from tokenbrawl.server.referee import Referee, Suspended
 from tokenbrawl.server.retry import Halted, Patience
@@ -52,12 +51,10 @@ class Governed(Player):
             permit, outcome = await self._permits.acquire(self._entrant, most), Outcome(None)
             try:
                 answer = await cast(Awaitable[Answer], agent(turn))
-                usage = answer.usage if answer.usage and answer.usage.output else None
-                outcome = Outcome(usage_cost(side, usage), answered=True)
+                outcome = Outcome(answer_cost(side, answer), answered=True)
                 return answer
             except Fault as fault:
-                cost = usage_cost(side, fault.usage) if fault.usage or fault.maybe_billed else 0
-                outcome = Outcome(cost, limited=fault.limited, after=fault.after)
+                outcome = Outcome(fault_cost(side, fault), limited=fault.limited, after=fault.after)
                 raise
             finally:
                 # Not yet: the referee logs the reply before it next yields, and only then is it safe.

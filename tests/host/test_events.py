@@ -205,6 +205,16 @@ async def test_join_stops_at_its_limit_or_its_models_failure(provider):
         )
 
 
+async def test_join_keeps_to_its_limit_on_an_endpoint_that_reports_zero_tokens(provider):
+    provider.answer = lambda request: Say(usage={"prompt_tokens": 0, "completion_tokens": 0})
+    async with serving() as server:
+        agent = {"agent": provider.agent(), "price": {"input": 0, "output": 1000}}
+        entry = Entry(server.url, agent, None, "bot:turtle", 1, 1, max_cost=10)
+        with pytest.raises(Suspended, match="may not fit"):
+            await entry.run()
+        assert (len(provider.requests), entry.cost) == (1, None)
+
+
 async def test_join_names_what_is_wrong():
     async with serving(remote("ann"), "bot:rush") as server:
         for url, options, words in [
