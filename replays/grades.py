@@ -28,6 +28,15 @@ class Grade(NamedTuple):
         return self.worst >= LIVE
 
     @property
+    def accuracy(self) -> float:
+        """For a live decision: 1 for the best action, and 0 for the worst."""
+        return 1 - self.regret / self.worst
+
+    @property
+    def random_accuracy(self) -> float:
+        return 1 - self.stakes / self.worst
+
+    @property
     def label(self) -> Label:
         regret = self.regret
         return LABELS[(regret >= LIVE) + (regret >= _MISTAKE) + (regret >= _BLUNDER)]
@@ -64,14 +73,15 @@ def grade(match: Match, first: int = 0) -> list[Grade]:
 
 def accuracy(grades: Sequence[Grade]) -> dict[str, Any]:
     """Accuracy over the live decisions, beside what two mindless players would have scored on them."""
-    live = [grade for grade in grades if grade.worst >= LIVE]
+    live = [grade for grade in grades if grade.live]
     if not live:
         return {"live": 0, "accuracy": None, "random": None, "constant": None, "constant_action": None}
     own = blind = 0.0
     constants: dict[str, float] = {}
-    for _, (_, legal, regrets, _), regret, worst, stakes in live:
-        own += 1 - regret / worst
-        blind += 1 - stakes / worst
+    for found in live:
+        own += found.accuracy
+        blind += found.random_accuracy
+        (_, legal, regrets, _), worst = found.assessment, found.worst
         for action, lost in zip(legal, regrets, strict=True):
             constants[action] = constants.get(action, 0.0) + 1 - lost / worst
     best = max(constants, key=constants.__getitem__)

@@ -52,14 +52,17 @@ def play_match(
     retries: int = Patience.retries,
 ) -> Log:
     """`play_match_async` for code that has no event loop running."""
+    require_no_loop("play_match_async")
+    bout = _arrange(a, b, game, rules, seed, opening, bank, prompt)
+    return asyncio.run(_play(bout, out, for_this_terminal(retries)))
+
+
+def require_no_loop(instead: str) -> None:
     try:
         asyncio.get_running_loop()
     except RuntimeError:
-        pass
-    else:
-        raise InputError("An event loop is running, as in a notebook. Use `await play_match_async(...)`.")
-    bout = _arrange(a, b, game, rules, seed, opening, bank, prompt)
-    return asyncio.run(_play(bout, out, for_this_terminal(retries)))
+        return
+    raise InputError(f"An event loop is running, as in a notebook. Use `await {instead}(...)`.")
 
 
 def _path(value: StrPath | None, what: str) -> Path | None:

@@ -16,6 +16,7 @@ from tokenbrawl.agents.remote.journal import Journal, arena_token
 from tokenbrawl.agents.remote.messages import Request, Start
 from tokenbrawl.agents.remote.turn import RemoteTurn
 from tokenbrawl.replays.summary import dollars, is_free
+from tokenbrawl.server.api import require_no_loop
 from tokenbrawl.server.bounds import answer_cost, fault_cost, most_for
 from tokenbrawl.server.referee import Suspended
 from tokenbrawl.server.retry import Halted, Patience, persist
@@ -180,7 +181,5 @@ def join(
     concurrency: int = messages.DEFAULT_MATCHES,
 ) -> dict[str, Any]:
     """`join_async` for code that has no event loop running."""
-    with suppress(RuntimeError):
-        asyncio.get_running_loop()
-        raise InputError("An event loop is running, as in a notebook. Use `await join_async(...)`.")
+    require_no_loop("join_async")
     return asyncio.run(Entry(url, agent, token, opponent, count, concurrency).run())

@@ -74,11 +74,11 @@ class Profile:
             band = self._bands[bisect_right(STAKES, grade.stakes)]
             band[0] += ruling.tokens
             band[1] += 1
-        if grade.worst >= LIVE:
+        if grade.live:
             mode = "reflex" if reflex else "thinking"
             self._counts[mode] += 1
-            self._accuracy[mode] += 1 - grade.regret / grade.worst
-            self._accuracy["random"] += 1 - grade.stakes / grade.worst
+            self._accuracy[mode] += grade.accuracy
+            self._accuracy["random"] += grade.random_accuracy
         if grade.regret >= LIVE and (len(self._worst) < _WORST or grade.regret > self._worst[-1]["regret"]):
             step, opponent = log.match.steps[ruling.decision], log.header["agents"][1 - ruling.side]["name"]
             found = {"log": path, "index": ruling.decision, "side": ruling.side, "opponent": opponent}

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from tokenbrawl.replays.grades import LIVE, Grade
+from tokenbrawl.replays.grades import Grade
 from tokenbrawl.replays.log import Log
 from tokenbrawl.replays.records import Price, Side
 from tokenbrawl.replays.summary import billed, cost, rulings_of
@@ -40,10 +40,10 @@ def _known(side: Side, rulings: Sequence[Ruling], failed: Sequence[Usage]) -> fl
 def digest(log: Log, grades: Sequence[Grade] = (), prices: Mapping[str, Price] | None = None) -> Played:
     """`prices` are today's, by name. A spending limit goes by them where they come to more than the log's."""
     match, live, accuracy, parts = log.match, [0, 0], [0.0, 0.0], []
-    for ruling, _, regret, worst, _ in grades:
-        if worst >= LIVE:
-            live[ruling.side] += 1
-            accuracy[ruling.side] += 1 - regret / worst
+    for grade in grades:
+        if grade.live:
+            live[grade.ruling.side] += 1
+            accuracy[grade.ruling.side] += grade.accuracy
     for side, info in enumerate(log.header["agents"]):
         tokens, dollars, counted = 0, cost(info, ()), 0.0
         if info["kind"] != "bot":
