@@ -28,7 +28,7 @@ class _Observer:
 
     def predict(self, state: State) -> list[list[float]]:
         """Each hypothesis's chances for the legal actions of side 0."""
-        _, legal, _, mix = self._solution.assess_one(state)
+        _, legal, _, mix, *_ = self._solution.assess_one(state)
         most, here = max(mix), self._by_gap[_gap(state)]
         weights = (
             mix,
@@ -43,7 +43,7 @@ class _Observer:
         return [[weight / total for weight in row] for row in weights for total in [sum(row)]]
 
     def see(self, state: State, action: str) -> None:
-        value, legal, _, _ = self._solution.assess_one(state)
+        value, legal, *_ = self._solution.assess_one(state)
         # A failed reply is no choice, and in a decided match even perfect players differ.
         if action in legal and not is_decided(value):
             for number, chances in enumerate(self.predict(state)):

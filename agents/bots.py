@@ -1,17 +1,24 @@
-"""The bots by name, and the ones that follow short rules. They see only what a model sees."""
+"""The bots by name. All but `bot:oracle` see only what a model sees."""
 
 import re
 from collections.abc import Callable
 from typing import Any
 
-from tokenbrawl.agents.turn import Turn
+from tokenbrawl.agents import policies
+from tokenbrawl.agents.turn import Turn, luck
 from tokenbrawl.sim.answer import Answer
 from tokenbrawl.sim.errors import InputError, suggest
 from tokenbrawl.sim.fighter.game import Fighter
 from tokenbrawl.sim.fighter.habits import HABITS
 from tokenbrawl.sim.game import Game
+from tokenbrawl.sim.solving import draw
 
-NAMES = ("random", *HABITS, "oracle", "adaptive")
+_OWN = {"fighter": (*HABITS, "adaptive"), **{game: tuple(own) for game, own in policies.BY_GAME.items()}}
+NAMES = tuple(dict.fromkeys(("random", *HABITS, "oracle", *(name for own in _OWN.values() for name in own))))
+
+
+def names_for(game: Game[Any]) -> list[str]:
+    return [name for name in NAMES if name in ("random", "oracle", *_OWN.get(game.name, ()))]
 
 
 def random_action(turn: Turn) -> str:
@@ -21,16 +28,36 @@ def random_action(turn: Turn) -> str:
 
 def make(name: str, game: Game[Any]) -> Callable[[Turn], Answer]:
     if name == "random":
-        return lambda turn: Answer(random_action(turn))
-    if name not in NAMES and not re.match(r"oracle\W", name):
-        raise InputError(f"Unknown bot {name!r}. {suggest(name, NAMES)}")
+        return lambda turn: Answer(game.say(random_action(turn)))
+    if re.match(r"oracle(\W|$)", name):
+        return _oracle(game, _random_share(name))
+    if name not in NAMES:
+        raise InputError(f"Unknown bot {name!r}. {suggest(name, names_for(game))}")
+    if name not in names_for(game):
+        raise InputError(f"bot:{name} does not play {game.name}. Choose from: {', '.join(names_for(game))}.")
     if not isinstance(game, Fighter):
-        raise InputError(f"bot:{name} plays only the fighter.")
+        return lambda turn: Answer(policies.BY_GAME[game.name][name](turn))
     if habit := HABITS.get(name):
         return lambda turn: Answer(habit(game, game.as_seen(turn.observation)))
     from tokenbrawl.agents import solved
 
-    return solved.adaptive(game) if name == "adaptive" else solved.oracle(game, _random_share(name))
+    return solved.adaptive(game)
+
+
+def _oracle(game: Game[Any], random_share: float) -> Callable[[Turn], Answer]:
+    if isinstance(game, Fighter):
+        from tokenbrawl.agents import solved
+
+        mix = solved.oracle(game)
+    else:
+        mix = lambda turn: game.solver().assess([(turn.state, turn.side)])[0].mix  # noqa: E731
+
+    def act(turn: Turn) -> Answer:
+        legal, (pick, slip) = turn.legal, luck(turn)
+        action = legal[int(pick * len(legal))] if slip < random_share else draw(legal, mix(turn), pick)
+        return Answer(game.say(action))
+
+    return act
 
 
 def _random_share(name: str) -> float:

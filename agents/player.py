@@ -48,6 +48,10 @@ class Unreachable(Fault):
         super().__init__(message, retry=True)
 
 
+class Overflow(Fault):
+    """The conversation no longer fits the model's context."""
+
+
 class Player:
     """An entrant made ready to play: one of these serves all its matches."""
 

@@ -1,31 +1,19 @@
 """The bots that play from the fighter's solution."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from tokenbrawl.agents.adaptive import adaptive_mix
-from tokenbrawl.agents.turn import Turn
+from tokenbrawl.agents.turn import Turn, luck
 from tokenbrawl.sim.answer import Answer
 from tokenbrawl.sim.fighter.game import Fighter
 from tokenbrawl.sim.fighter.solver.cache import solution_of
-from tokenbrawl.sim.fighter.solver.oracle import draw, oracle_mix
+from tokenbrawl.sim.fighter.solver.oracle import oracle_mix
+from tokenbrawl.sim.solving import draw
 
 
-def luck(turn: Turn) -> tuple[float, float]:
-    """Two independent numbers from 0 to 1."""
-    high, low = divmod(turn.seed, 2**32)
-    return high / 2**32, low / 2**32
-
-
-def oracle(game: Fighter, random_share: float) -> Callable[[Turn], Answer]:
+def oracle(game: Fighter) -> Callable[[Turn], Sequence[float]]:
     solution = solution_of(game)
-
-    def act(turn: Turn) -> Answer:
-        legal, (pick, slip) = turn.legal, luck(turn)
-        if slip < random_share:
-            return Answer(legal[int(pick * len(legal))])
-        return Answer(draw(legal, oracle_mix(solution, game.as_seen(turn.observation)), pick))
-
-    return act
+    return lambda turn: oracle_mix(solution, game.as_seen(turn.observation))
 
 
 def adaptive(game: Fighter) -> Callable[[Turn], Answer]:

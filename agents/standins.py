@@ -6,13 +6,13 @@ They differ only in when they pay. No tokens are really generated; the counts ar
 from collections.abc import Callable
 from typing import Any
 
-from tokenbrawl.agents.turn import Turn
+from tokenbrawl.agents.turn import Turn, luck
 from tokenbrawl.sim.answer import Answer, Usage
 from tokenbrawl.sim.bank import REFLEX_CAP
 from tokenbrawl.sim.errors import InputError, suggest
 from tokenbrawl.sim.fighter.game import Fighter, State
 from tokenbrawl.sim.game import Game
-from tokenbrawl.sim.solving import Assessment
+from tokenbrawl.sim.solving import Assessment, draw
 
 NAMES = ("saver", "spender")
 THOUGHT = 500
@@ -25,9 +25,8 @@ def make(name: str, game: Game[Any]) -> Callable[[Turn], Answer]:
         raise InputError(f"Unknown stand-in {name!r}. {suggest(name, NAMES)}")
     if not isinstance(game, Fighter):
         raise InputError(f"standin:{name} plays only the fighter.")
-    from tokenbrawl.agents.solved import luck
     from tokenbrawl.sim.fighter.solver.cache import solution_of
-    from tokenbrawl.sim.fighter.solver.oracle import HIGH_STAKES, draw, oracle_mix
+    from tokenbrawl.sim.fighter.solver.oracle import HIGH_STAKES, oracle_mix
 
     solution = solution_of(game)
 
@@ -72,7 +71,7 @@ def _position(game: Fighter, state: State) -> str:
 
 
 def _options(assessment: Assessment, mix: list[float]) -> str:
-    value, legal, regrets, _ = assessment
+    value, legal, regrets, *_ = assessment
     worst, trap = max(zip(regrets, legal, strict=True))
     danger = (
         f"The trap is {trap}: it gives away {worst:.0%}." if worst >= 0.01 else "Little hangs on this one."

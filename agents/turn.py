@@ -7,7 +7,6 @@ from hashlib import blake2b
 from typing import Any
 
 from tokenbrawl.agents.prompts.template import Message, Prompter
-from tokenbrawl.sim.bank import in_reflex
 from tokenbrawl.sim.match import Match
 
 
@@ -36,6 +35,19 @@ class Turn:
         self.game = match.game
         self.side = side
         self.index = len(match.steps)
+
+    @property
+    def state(self) -> Any:
+        """Hidden parts included. It is for `bot:oracle` alone."""
+        return self._match.state
+
+    @property
+    def conversation(self) -> bool:
+        return self._match.conversation
+
+    @property
+    def remembers(self) -> bool:
+        return self._match.remembers(self.side)
 
     @property
     def legal(self) -> tuple[str, ...]:
@@ -73,7 +85,7 @@ class Turn:
 
     @property
     def reflex(self) -> bool:
-        return in_reflex(self.bank)
+        return self._match.reflex(self.side)
 
     @property
     def effort(self) -> str | None:
@@ -99,3 +111,9 @@ class Turn:
     def prompt(self) -> str:
         """The standard prompt as one text."""
         return "\n\n".join(message["content"] for message in self.messages)
+
+
+def luck(turn: Turn) -> tuple[float, float]:
+    """Two independent numbers from 0 to 1."""
+    high, low = divmod(turn.seed, 2**32)
+    return high / 2**32, low / 2**32

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from math import sqrt
 from typing import Any, Literal, NamedTuple
 
-from tokenbrawl.sim.games import solver_for
 from tokenbrawl.sim.match import Match, Ruling
 from tokenbrawl.sim.solving import Assessment
 
@@ -48,8 +47,8 @@ class Grade(NamedTuple):
         return {action: share for action, share in shares if share}
 
     def as_data(self) -> dict[str, Any]:
-        value, legal, regrets, mix = self.assessment
-        return {
+        value, legal, regrets, mix, _, outcomes = self.assessment
+        return ({"outcomes": dict(zip(legal, outcomes, strict=True))} if outcomes else {}) | {
             "value": value,
             "regret": self.regret,
             "stakes": self.stakes,
@@ -66,8 +65,9 @@ def grade(match: Match, first: int = 0) -> list[Grade]:
     rulings = [ruling for step in steps for ruling in step.rulings]
     decisions = [(step.state, ruling.side) for step in steps for ruling in step.rulings]
     return [
-        Grade(ruling, found, found.regret(ruling.action), max(found.regrets), found.stakes)
-        for ruling, found in zip(rulings, solver_for(match.game).assess(decisions), strict=True)
+        # A failed reply can lose more than any legal action does.
+        Grade(ruling, found, regret := found.regret(ruling.action), max(regret, *found.regrets), found.stakes)
+        for ruling, found in zip(rulings, match.game.solver().assess(decisions), strict=True)
     ]
 
 
@@ -81,16 +81,18 @@ def accuracy(grades: Sequence[Grade]) -> dict[str, Any]:
     for found in live:
         own += found.accuracy
         blind += found.random_accuracy
-        (_, legal, regrets, _), worst = found.assessment, found.worst
+        (_, legal, regrets, *_), worst = found.assessment, found.worst
         for action, lost in zip(legal, regrets, strict=True):
             constants[action] = constants.get(action, 0.0) + 1 - lost / worst
     best = max(constants, key=constants.__getitem__)
+    # Where actions are positions, none can be played throughout.
+    usable = set.intersection(*(set(found.assessment.legal) for found in live))
     return {
         "live": len(live),
         "accuracy": own / len(live),
         "random": blind / len(live),
-        "constant": constants[best] / len(live),
-        "constant_action": best,
+        "constant": constants[best] / len(live) if usable else None,
+        "constant_action": best if usable else None,
     }
 
 

@@ -31,6 +31,7 @@ class Log:
         self.path = path
         budgets = [records.budget(side) for side in header["agents"]]
         self.match = Match(game, tuple(header["opening"]), budgets, header["grammar"])
+        self.match.stop, self.match.conversation = header.get("stop"), header.get("conversation", False)
         if "origin" in header:
             self.match.inherit(header["origin"]["moves"])
         self.faults: list[FaultRecord] = []
@@ -69,7 +70,14 @@ class Log:
                 decision |= found.as_data()
             for agent, card in zip(data["agents"], report_cards(graded, len(data["agents"])), strict=True):
                 agent |= card
+            if review := self.review():
+                data["review"] = review
         return data
+
+    def review(self) -> dict[str, Any]:
+        match = self.match
+        scored = match.result is not None and match.result.scores and match.steps
+        return match.game.review([step[:2] for step in match.steps], match.state) if scored else {}
 
     def add(self, record: Record) -> None:
         """Replay the next record. Raises LogError at the first thing that the rules contradict."""
@@ -86,6 +94,11 @@ class Log:
                 if match.result or record["index"] != len(match.steps) or side not in range(match.game.sides):
                     raise LogError(f"decision {record['index']}: side {side} cannot forfeit there")
             match.forfeit(sorted(set(record["sides"])))
+        elif record["type"] == "overflow":
+            where = self._asked(record["index"], record["side"])
+            if not match.remembers(record["side"]):
+                raise LogError(f"{where}: there was no conversation to outgrow the model")
+            match.overflow()
         elif record["type"] == "fault":
             if not 0 <= record["side"] < match.game.sides:
                 raise LogError(f"a fault names side {record['side']}, which does not exist")

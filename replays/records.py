@@ -70,6 +70,7 @@ class Side(TypedDict):
     model: str
     bank: Annotated[int, Field(ge=0, le=MAX_BANK)] | None
     pacing: Pacing
+    cap: NotRequired[Annotated[int, Field(ge=1, le=MAX_BANK)]]
     endpoint: NotRequired[str]
     params: NotRequired[Plain]
     overrides: NotRequired[Plain]
@@ -100,7 +101,9 @@ class Header(TypedDict):
     grammar: int
     prompt: str
     own_prompt: NotRequired[bool]
+    conversation: NotRequired[bool]
     origin: NotRequired[Origin]
+    stop: NotRequired[Annotated[int, Field(ge=1)]]
     salt: NotRequired[Annotated[str, Field(pattern="^[0-9a-f]{32}$")]]
     agents: list[Side]
 
@@ -146,6 +149,12 @@ class ForfeitRecord(TypedDict):
     sides: Annotated[list[int], Field(min_length=1)]
 
 
+class OverflowRecord(TypedDict):
+    type: Literal["overflow"]
+    index: int
+    side: int
+
+
 class SealedRecord(TypedDict):
     """A reply less its words, for a live spectator. A log never holds one."""
 
@@ -167,7 +176,7 @@ class EndRecord(TypedDict):
     hash: str
 
 
-Record = Header | ReplyRecord | FaultRecord | ForfeitRecord | EndRecord
+Record = Header | ReplyRecord | FaultRecord | ForfeitRecord | OverflowRecord | EndRecord
 _RECORD: TypeAdapter[Record] = TypeAdapter(Annotated[Record, Field(discriminator="type")])
 
 
@@ -205,7 +214,7 @@ def program_version() -> str:
 
 
 def header(game: Game[Any], seed: int, opening: Opening, prompt: str, agents: Sequence[Side]) -> Header:
-    return {
+    made: Header = {
         "type": "header",
         "format": "tokenbrawl",
         "version": FORMAT_VERSION,
@@ -220,6 +229,9 @@ def header(game: Game[Any], seed: int, opening: Opening, prompt: str, agents: Se
         "prompt": prompt,
         "agents": list(agents),
     }
+    if game.conversational:
+        made["conversation"] = True
+    return made
 
 
 def luck(header: Header) -> int:
@@ -228,7 +240,7 @@ def luck(header: Header) -> int:
 
 
 def budget(side: Side) -> Budget:
-    return Budget(side["bank"], side["pacing"], METERING[side["kind"]])
+    return Budget(side["bank"], side["pacing"], METERING[side["kind"]], side.get("cap"))
 
 
 def reply(ruling: Ruling) -> ReplyRecord:

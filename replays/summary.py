@@ -9,7 +9,32 @@ from tokenbrawl.sim.answer import Usage
 from tokenbrawl.sim.bank import MAX_COUNT, in_reflex
 from tokenbrawl.sim.match import Match, Ruling
 
-REASONS = {"ko": "by knockout", "health": "on health", "position": "on position", "forfeit": "by forfeit"}
+REASONS = {
+    "ko": "by knockout",
+    "health": "on health",
+    "position": "on position",
+    "forfeit": "by forfeit",
+    "hands": "with both hands out",
+    "foul": "on an illegal reply",
+    "series": "on points",
+}
+"""How one side beats another."""
+ENDINGS = {
+    "target": "Won: the target is reached",
+    "chosen": "Won: stopped early, on the right plan",
+    "deadline": "Lost: the deadline has passed",
+    "hopeless": "Lost: stopped early, as no line wins",
+    "victory": "Won: every foe has fallen",
+    "defeat": "Lost: every creature has fallen",
+    "simulated victory": "Won: the rest was simulated",
+    "simulated defeat": "Lost: the rest was simulated",
+    "right": "The answer was right",
+    "wrong": "The answer was wrong",
+    "unanswered": "No answer could be read",
+    "stopped": "Graded, and not played on",
+    "context": "No result: the conversation outgrew the model",
+}
+"""How a match ends that has one side, or no scores."""
 _FREE = ("bot", "stand-in", "person")
 
 
@@ -101,6 +126,7 @@ def _agent(header: Header, match: Match, side: int, faults: Sequence[FaultRecord
         "model": info["model"],
         "endpoint": info.get("endpoint"),
         "pacing": info["pacing"],
+        "cap": info.get("cap"),
         "bank": info["bank"],
         "bank_left": match.seats[side].bank,
         "ran_dry": next(dry, None),

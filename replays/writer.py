@@ -15,8 +15,8 @@ from tokenbrawl.replays.records import Header
 from tokenbrawl.sim.errors import InputError
 from tokenbrawl.sim.game import Game
 
-_SETUP = ("game", "game_version", "rules", "seed", "opening")
-_SIDE_SETUP = ("name", "kind", "provider", "model", "endpoint", "bank", "pacing", "params")
+_SETUP = ("game", "game_version", "rules", "seed", "opening", "conversation", "stop")
+_SIDE_SETUP = ("name", "kind", "provider", "model", "endpoint", "bank", "pacing", "cap", "params")
 
 
 class LogTaken(InputError):

@@ -19,7 +19,7 @@ StrPath = str | os.PathLike[str]
 
 async def play_match_async(
     a: AgentSpec,
-    b: AgentSpec,
+    b: AgentSpec | None = None,
     *,
     game: str = "fighter",
     rules: StrPath | None = None,
@@ -40,7 +40,7 @@ async def play_match_async(
 
 def play_match(
     a: AgentSpec,
-    b: AgentSpec,
+    b: AgentSpec | None = None,
     *,
     game: str = "fighter",
     rules: StrPath | None = None,
@@ -73,7 +73,7 @@ def _path(value: StrPath | None, what: str) -> Path | None:
 
 def _arrange(
     a: AgentSpec,
-    b: AgentSpec,
+    b: AgentSpec | None,
     game: str,
     rules: StrPath | None,
     seed: int,
@@ -84,7 +84,7 @@ def _arrange(
     loaded = load_game(game, rules if isinstance(rules, str) else _path(rules, "rules"))
     if not isinstance(opening, Sequence | None):
         raise InputError(f"The opening must be whole numbers, such as (2, 5, 0), not {opening!r}.")
-    return arrange(loaded, (a, b), seed, opening, bank, _path(prompt, "prompt"))
+    return arrange(loaded, (a,) if b is None else (a, b), seed, opening, bank, _path(prompt, "prompt"))
 
 
 async def _play(bout: Bout, out: StrPath | None, patience: Patience) -> Log:

@@ -35,7 +35,7 @@ class Person(Player):
 
     async def join(self) -> Agent:
         async def act(turn: Turn) -> Answer:
-            return Answer(f"ACTION: {await self._choices[turn.index].get()}")
+            return Answer(turn.game.say(await self._choices[turn.index].get()))
 
         return act
 

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar, cast
 
-from tokenbrawl.agents.player import Agent, Fault, Player
+from tokenbrawl.agents.player import Agent, Fault, Overflow, Player
 from tokenbrawl.agents.prompts.template import prompter
 from tokenbrawl.agents.turn import Turn
 from tokenbrawl.replays import records
@@ -38,6 +38,11 @@ class Forfeit(Exception):
 
     def __init__(self, sides: Sequence[int]) -> None:
         self.sides = sorted(sides)
+
+
+class _Outgrown(Exception):
+    def __init__(self, side: int) -> None:
+        self.side = side
 
 
 class Referee:
@@ -76,6 +81,9 @@ class Referee:
                     match.pending.pop(side, None)
             self._writer.write({"type": "forfeit", "index": len(match.steps), "sides": forfeit.sides})
             match.forfeit(forfeit.sides)
+        except _Outgrown as outgrown:
+            self._writer.write({"type": "overflow", "index": len(match.steps), "side": outgrown.side})
+            match.overflow()
         end = records.end(match)
         self._writer.write(end)
         self._writer.flush()
@@ -199,6 +207,9 @@ class Referee:
         try:
             return await persist(call, patience, self._halt, record)
         except Fault as fault:
+            # A first prompt that does not fit is a mistake in the set-up, which can be put right.
+            if isinstance(fault, Overflow) and log.match.remembers(side):
+                raise _Outgrown(side) from fault
             raise Suspended(f"{log.header['agents'][side]['name']}: {fault}", log.path, side) from fault
 
     def _rescue(self, error: OSError) -> Suspended:

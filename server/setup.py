@@ -24,6 +24,7 @@ from tokenbrawl.sim.answer import storable
 from tokenbrawl.sim.bank import MAX_BANK, MAX_COUNT, Pacing
 from tokenbrawl.sim.errors import InputError
 from tokenbrawl.sim.game import Game
+from tokenbrawl.sim.games import DEFAULT_GAME
 
 AgentSpec = str | type | Mapping[str, Any]
 """An agent's name, a user's class, or settings with either under `agent`."""
@@ -101,6 +102,8 @@ class Bout:
         stem = (
             "-vs-".join(_slug(contender.side["name"]) for contender in self.contenders) + f"-seed{self.seed}"
         )
+        if self.game.name != DEFAULT_GAME:
+            stem = f"{self.game.name}-{stem}"
         if self.origin is not None:
             stem += f"-from-{_slug(Path(self.origin['log']).stem)}-at{len(self.origin['moves'])}"
         return (DEFAULT_FOLDER / f"{stem}{f'-{number}' if number > 1 else ''}.tbr" for number in count(1))
@@ -142,6 +145,10 @@ def arrange(
     bank: int | None = None,
     prompt: Path | None = None,
 ) -> Bout:
+    if len(specs) != game.sides:
+        raise InputError(
+            f"{game.name} takes {('one agent', 'two agents')[game.sides - 1]}, not {len(specs)}."
+        )
     template = None if prompt is None else load_template(prompt, game)
     return Bout(game, [enter(spec, game, bank) for spec in specs], seed, opening, template)
 

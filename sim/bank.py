@@ -19,6 +19,8 @@ class Budget(NamedTuple):
     bank: int | None
     pacing: Pacing
     metering: Metering
+    cap: int | None = None
+    """The most for any one reply, with or without a bank."""
 
 
 def in_reflex(bank: int | None) -> bool:

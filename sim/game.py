@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Protocol, TypeVar
 
+from tokenbrawl.sim.solving import Solver
+
 StateT = TypeVar("StateT")
 
 Opening = tuple[int, ...]
@@ -11,6 +13,8 @@ Moves = tuple[str | None, ...]
 
 
 class Result(NamedTuple):
+    """`scores` has one for each side, or none if the match stopped with no outcome."""
+
     scores: tuple[float, ...]
     reason: str
 
@@ -27,6 +31,7 @@ class Game(Protocol[StateT]):
     """A game under one set of rules: immutable states and pure functions of them.
 
     A state is made of tuples, integers, strings and None, so that its JSON form can be hashed.
+    docs/adding-a-game.md says what else a game needs.
     """
 
     name: str
@@ -38,8 +43,13 @@ class Game(Protocol[StateT]):
     default_bank: int | None
     penalty: str
     """What a reply plays when its verdict is not `ok`."""
+    hidden: bool = False
+    """The state holds more than a player may know, so grades are hindsight and would give it away."""
+    conversational: bool = False
+    """A player needs its earlier turns, so by default they stay in its prompt."""
 
-    def __hash__(self) -> int: ...
+    def __hash__(self) -> int:
+        return id(self)
 
     def opening(self, seed: int) -> Opening: ...
 
@@ -52,10 +62,18 @@ class Game(Protocol[StateT]):
     def legal(self, state: StateT, side: int) -> tuple[str, ...]: ...
 
     def decisions_left(self, state: StateT, side: int) -> int:
-        """The most decisions that the side can still be asked for, this one included."""
+        """The decisions that an even pace must allow for, this one included. The side may know it."""
+
+    def most_left(self, state: StateT, side: int) -> int:
+        """The most decisions that the side can still be asked for. It bounds a cost, and is not shown."""
+        return self.decisions_left(state, side)
 
     def read(self, state: StateT, side: int, text: str, grammar: int) -> tuple[str | None, bool]:
         """The action that a reply, less its thinking, names (or None), and whether it is legal."""
+
+    def say(self, action: str) -> str:
+        """A well-formed reply that plays the action. The action alone must be read as one too."""
+        return action
 
     def step(self, state: StateT, moves: Moves) -> StateT: ...
 
@@ -66,6 +84,13 @@ class Game(Protocol[StateT]):
 
     def narrate(self, state: StateT, moves: Moves, names: Sequence[str]) -> str:
         """What the moves led to, in a few words that every side may read."""
+
+    def solver(self) -> Solver:
+        """The exact solution, worked out on first need. Raises TooLarge."""
+
+    def review(self, turns: Sequence[tuple[StateT, Moves]], last: StateT) -> dict[str, Any]:
+        """What a finished match shows beyond its result, such as why it was lost."""
+        return {}
 
     def gauges(self, state: StateT, side: int) -> tuple[Gauge, ...]: ...
 

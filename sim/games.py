@@ -7,13 +7,19 @@ from json import dumps, loads
 from pathlib import Path
 from typing import Any
 
+from tokenbrawl.sim.battle.game import Battle
+from tokenbrawl.sim.chopsticks.game import Chopsticks
 from tokenbrawl.sim.errors import InputError, suggest
+from tokenbrawl.sim.farm.game import Farm
 from tokenbrawl.sim.fighter.game import Fighter
 from tokenbrawl.sim.files import read_toml
 from tokenbrawl.sim.game import Game
-from tokenbrawl.sim.solving import Solver
+from tokenbrawl.sim.wager.game import Wager
 
-_GAMES: dict[str, Callable[[Mapping[str, Any], str], Game[Any]]] = {"fighter": Fighter.from_data}
+_GAMES: dict[str, Callable[[Mapping[str, Any], str], Game[Any]]] = {
+    game.name: game.from_data for game in (Fighter, Chopsticks, Farm, Battle, Wager)
+}
+NAMES, DEFAULT_GAME = tuple(_GAMES), Fighter.name
 
 
 def _check(name: str) -> None:
@@ -30,17 +36,15 @@ def make_game(name: str, rules: Mapping[str, Any]) -> Game[Any]:
         raise InputError("Rules: they hold something other than text, numbers and tables.") from None
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=32)
 def _shared(name: str, rules: str) -> Game[Any]:
     return _GAMES[name](loads(rules), "Rules")
 
 
-def solver_for(game: Game[Any]) -> Solver:
-    """The game's exact solution, worked out on first need. Raises TooLarge."""
-    from tokenbrawl.sim.fighter.solver.cache import solution_of
-
-    assert isinstance(game, Fighter)
-    return solution_of(game)
+def for_two(game: Game[Any]) -> Game[Any]:
+    if game.sides != 2:
+        raise InputError(f"This {game.name} is for one player. Run `tokenbrawl bench {game.name}` instead.")
+    return game
 
 
 def rulesets(name: str) -> dict[str, Path]:

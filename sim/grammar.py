@@ -55,16 +55,25 @@ def _after_last_marker(text: str) -> str | None:
     return None
 
 
+def drop_directives(text: str) -> str:
+    return _DIRECTIVE.sub("", text)
+
+
+def answer_of(text: str) -> str:
+    """What follows the last `ACTION:` marker on its line; with no marker, the whole reply."""
+    # A note may well plan a later action, so a marker in one counts only if there is no other.
+    body = drop_directives(text)
+    answer = _after_last_marker(body)
+    if answer is None:
+        answer = _after_last_marker(text)
+    return body if answer is None else answer
+
+
 def read_action(text: str, actions: Container[str]) -> str | None:
     """The one action that follows the last `ACTION:` marker, or that is the whole reply."""
     if text in actions:
         return text
-    # A note may well plan a later action, so a marker in one counts only if there is no other.
-    body = _DIRECTIVE.sub("", text)
-    answer = _after_last_marker(body)
-    if answer is None:
-        answer = _after_last_marker(text)
-    word = _one_word(body if answer is None else answer)
+    word = _one_word(answer_of(text))
     return word if word is not None and word in actions else None
 
 

@@ -14,6 +14,8 @@ from tokenbrawl.sim.errors import InputError
 from tokenbrawl.sim.game import Game, Moves, Opening, Result
 
 FORFEIT = "forfeit"
+OVERFLOW, STOPPED = "context", "stopped"
+"""The reasons for ending with no scores: a conversation outgrew its model; only so much was to be played."""
 Verdict = Literal["overdrawn", "ok", "illegal", "refused", "truncated", "unparsed"]
 
 
@@ -32,6 +34,8 @@ class Ruling(NamedTuple):
     bank: int | None
     effort: str | None
     note: str | None
+    named: str | None = None
+    """The action that the reply named, legal or not."""
 
 
 class Step(NamedTuple):
@@ -75,6 +79,10 @@ class Match:
         self.result = game.result(self.state)
         self.inherited = 0
         """How many of the first steps came from another match. They have no rulings."""
+        self.stop: int | None = None
+        """It ends, with no scores, after so many decision points of its own."""
+        self.conversation = False
+        """Each side's prompt holds its earlier turns and replies."""
 
     def inherit(self, history: Sequence[Sequence[str | None]]) -> None:
         """Start from another match's moves, which must stop where someone is to act."""
@@ -105,14 +113,28 @@ class Match:
         lost = 0.5 if len(sides) == len(everyone) > 1 else 0.0
         self.result = Result(tuple(lost if side in sides else 1.0 for side in everyone), FORFEIT)
 
+    def remembers(self, side: int) -> bool:
+        """Whether the side's prompt holds earlier turns of its own."""
+        return self.conversation and any(r.side == side for step in self.steps for r in step.rulings)
+
+    def overflow(self) -> None:
+        """End it because a side's conversation no longer fits its model. That is nobody's loss."""
+        self.result = Result((), OVERFLOW)
+
     def waiting(self) -> Sequence[int]:
         """The sides that still owe an answer at this decision point."""
         asked = self.game.to_act(self.state)
         return [side for side in asked if side not in self.pending] if self.pending else asked
 
+    def reflex(self, side: int) -> bool:
+        """A cap with room for only one word has the same effect as an empty bank."""
+        seat = self.seats[side]
+        return in_reflex(seat.bank) or in_reflex(seat.budget.cap)
+
     def cap(self, side: int) -> int | None:
         seat = self.seats[side]
-        return cap_for(seat.bank, seat.budget.pacing, self.game.decisions_left(self.state, side))
+        cap = cap_for(seat.bank, seat.budget.pacing, self.game.decisions_left(self.state, side))
+        return cap if seat.budget.cap is None else min(seat.budget.cap, cap or seat.budget.cap)
 
     def rule(self, side: int, answer: Answer) -> Ruling:
         """Charge and judge a side's answer."""
@@ -143,7 +165,7 @@ class Match:
             side,
             answer,
             cap,
-            in_reflex(seat.bank),
+            self.reflex(side),
             tokens,
             metering,
             verdict,
@@ -151,6 +173,7 @@ class Match:
             None if seat.bank is None else max(0, seat.bank - tokens),
             effort if seat.budget.pacing == "own" else None,
             note,
+            action,
         )
         return ruling
 
@@ -170,6 +193,8 @@ class Match:
         self.steps.append(step)
         self.state = self.game.step(self.state, step.moves)
         self.result = self.game.result(self.state)
+        if self.stop == len(self.steps) - self.inherited:
+            self.result = Result((), STOPPED)
         return step
 
     def hash(self) -> str:

@@ -2,9 +2,9 @@
 
 import reprlib
 from collections.abc import Mapping
-from typing import Any, Self, get_args
+from typing import Annotated, Any, Self, get_args
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from tokenbrawl.sim.errors import InputError, suggest
 
@@ -33,6 +33,12 @@ class Settings(BaseModel):
         else:
             message = f"{key} is {reprlib.repr(problem['input'])}. {problem['msg']}."
         raise InputError(f"{source}: {message}")
+
+
+class Named(Settings):
+    """The least that a ruleset holds."""
+
+    name: Annotated[str, Field(min_length=1, max_length=64)] = "custom"
 
 
 def _keys_at(model: type[BaseModel], path: list[str]) -> list[str]:

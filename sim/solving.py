@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
+from itertools import accumulate
 from typing import Any, NamedTuple, Protocol
 
 from tokenbrawl.sim.errors import InputError
@@ -13,20 +14,39 @@ class TooLarge(InputError):
 
 
 class Assessment(NamedTuple):
-    """One side's decision under best play. `regrets` and `mix` follow `legal`."""
+    """One side's decision under best play. `regrets`, `mix` and `outcomes` follow `legal`."""
 
     value: float
     legal: tuple[str, ...]
     regrets: Sequence[float]
     mix: Sequence[float]
+    failing: float | None = None
+    """The regret of what a failed reply plays, where the solver knows it."""
+    outcomes: Sequence[str] = ()
+    """What each action leads to, in a few words, where the game has such words."""
 
     @property
     def stakes(self) -> float:
         return sum(self.regrets) / len(self.regrets)
 
     def regret(self, action: str) -> float:
-        """What a failed reply plays is not a legal action, and counts as the worst one."""
-        return self.regrets[self.legal.index(action)] if action in self.legal else max(self.regrets)
+        """What a failed reply plays is not a legal action. Unless known, it counts as the worst one."""
+        if action in self.legal:
+            return self.regrets[self.legal.index(action)]
+        return max(self.regrets) if self.failing is None else self.failing
+
+
+def evenly(chosen: Sequence[bool]) -> list[float]:
+    """The mix that plays each chosen action equally often."""
+    return [wanted / sum(chosen) for wanted in chosen]
+
+
+def draw(actions: Sequence[str], mix: Sequence[float], luck: float) -> str:
+    """The action that a number from 0 to 1 picks from a mix."""
+    for action, reached in zip(actions, accumulate(mix), strict=True):
+        if luck < reached:
+            return action
+    return max(zip(mix, actions, strict=True))[1]
 
 
 class Solver(Protocol):

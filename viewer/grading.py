@@ -7,7 +7,6 @@ from typing import Any
 
 from tokenbrawl.replays.grades import Grade, grade
 from tokenbrawl.sim.game import Game
-from tokenbrawl.sim.games import solver_for
 from tokenbrawl.sim.match import Match
 from tokenbrawl.sim.solving import Advance, Solver, TooLarge, Watcher, watcher
 
@@ -53,7 +52,7 @@ class Grading:
 
     def _obtain(self, game: Game[Any]) -> None:
         try:
-            solver = solver_for(game)
+            solver = game.solver()
         except TooLarge:
             self.status = "No grades: these rules are too large to solve"
             return

@@ -1,1 +1,1 @@
-"""The one prompt that every model gets, generated from a template and the rules."""
+"""The prompts that models get, each generated from a template and the rules."""

@@ -7,12 +7,14 @@ from tokenbrawl.sim.match import Match
 
 def rules(budget: Budget) -> str:
     if budget.bank is None:
-        return ""
+        if budget.cap is None:
+            return ""
+        return f"Each reply is cut off after {budget.cap} tokens, hidden reasoning included."
     cap = (
         f"your bank divided by the decision points left (at least {REFLEX_CAP} tokens)"
         if budget.pacing == "even"
         else "what is left in the bank"
-    )
+    ) + ("" if budget.cap is None else f", and at most {budget.cap} tokens")
     return (
         "## Token Bank\n"
         "You have one bank of tokens for the whole match. Every token you generate, hidden reasoning "
@@ -24,9 +26,13 @@ def rules(budget: Budget) -> str:
     )
 
 
-def extras(budget: Budget) -> str:
+def extras(budget: Budget, conversation: bool) -> str:
+    """The optional lines are for pacing, so they are offered only with a bank."""
+    if budget.bank is None:
+        return ""
+    lead = "Above your action you may add, paid for like the rest:"
     lines = [
-        "You see none of your earlier replies. Above your action you may add, paid for like the rest:",
+        lead if conversation else f"You see none of your earlier replies. {lead}",
         f"- a line `NOTE: text`, of up to {MAX_NOTE} characters. You see it in your next prompt only.",
     ]
     if budget.pacing == "own":

@@ -7,10 +7,9 @@ from importlib.resources import files
 from pathlib import Path
 from string import Template
 from typing import Any, NamedTuple, TypedDict
-from weakref import WeakKeyDictionary
 
-from tokenbrawl.agents.prompts import budget, fighter
-from tokenbrawl.sim.bank import Budget, in_reflex
+from tokenbrawl.agents.prompts import battle, budget, chopsticks, farm, fighter, past, wager
+from tokenbrawl.sim.bank import Budget
 from tokenbrawl.sim.errors import InputError, suggest
 from tokenbrawl.sim.files import read_text
 from tokenbrawl.sim.game import Game
@@ -27,17 +26,44 @@ class Wording(NamedTuple):
 
     rules: Callable[[Any], str]
     position: Callable[[Any, Mapping[str, Any]], str]
+    standard: str = "neutral"
+    """Which of the templates in its folder is the default."""
+    parts: Mapping[str, Callable[[Any], str]] = {}
+    """Placeholders of its own, which stay the same for a whole match."""
 
 
-_WORDINGS = {"fighter": Wording(fighter.rules, fighter.position)}
+_WORDINGS = {
+    "fighter": Wording(fighter.rules, fighter.position, "standard"),
+    "chopsticks": Wording(chopsticks.rules, chopsticks.position, "strict-tag", chopsticks.PARTS),
+    "farm": Wording(farm.rules, farm.position),
+    "battle": Wording(battle.rules, battle.position),
+    "wager": Wording(wager.rules, wager.position),
+}
 _HEADING = re.compile(r"^\[(system|user|assistant|turn|reflex)\][ \t]*$\n?", re.MULTILINE | re.IGNORECASE)
 _FIXED = ("rules", "budget", "extras")
-_CHANGING = ("history", "position", "bank", "legal", "cap")
+_CHANGING = ("history", "news", "position", "bank", "legal", "cap")
 
 
 @cache
+def shipped_templates(game: str) -> dict[str, str]:
+    """By name. Each takes any `system`, `turn` or `reflex` that it lacks from the game's default."""
+    folder = files(__package__) / "templates" / game
+    texts = {path.name.removesuffix(".txt"): path.read_text(encoding="utf-8") for path in folder.iterdir()}
+    default = texts[_WORDINGS[game].standard]
+    return {
+        name: text if text is default else _completed(text, default) for name, text in sorted(texts.items())
+    }
+
+
 def default_template(game: str) -> str:
-    return (files(__package__) / f"{game}.txt").read_text(encoding="utf-8")
+    return shipped_templates(game)[_WORDINGS[game].standard]
+
+
+def _completed(text: str, default: str) -> str:
+    sections, missing = _sections(text), dict(_sections(default))
+    given = {name for name, _ in sections}
+    sections += [(name, missing[name]) for name in ("system", "turn", "reflex") if name not in given]
+    return "\n".join(f"[{name}]\n{body}\n" for name, body in sections)
 
 
 def _sections(text: str) -> list[tuple[str, str]]:
@@ -48,13 +74,10 @@ def _sections(text: str) -> list[tuple[str, str]]:
 
 def load_template(path: Path, game: Game[Any]) -> str:
     """A user's template, checked, with any `system`, `turn` or `reflex` it lacks taken from the default."""
-    sections = _sections(read_text(path, "prompt file"))
-    if not sections:
+    text = read_text(path, "prompt file")
+    if not _sections(text):
         raise InputError(f"The prompt file {path} is empty.")
-    given = {name for name, _ in sections}
-    default = dict(_sections(default_template(game.name)))
-    sections += [(name, default[name]) for name in ("system", "turn", "reflex") if name not in given]
-    text = "\n".join(f"[{name}]\n{body}\n" for name, body in sections)
+    text = _completed(text, default_template(game.name))
     try:
         prompter(game, text)
     except InputError as error:
@@ -63,14 +86,15 @@ def load_template(path: Path, game: Game[Any]) -> str:
 
 
 class Prompter:
-    """Builds the messages of a turn. All but the last stay the same for a whole match, to be cached."""
+    """Builds the messages of a turn. All but the last are sent again unchanged on the next, to be cached."""
 
     def __init__(self, game: Game[Any], template: str) -> None:
         self._game = game
         self._wording = _WORDINGS[game.name]
         sections = [(name, Template(body)) for name, body in _sections(template)]
+        self._values = {name: part(game) for name, part in self._wording.parts.items()}
         for name, body in sections:
-            _check(name, body)
+            _check(name, body, (*_FIXED, *self._values))
         names = [name for name, _ in sections]
         for name in ("system", "turn", "reflex"):
             if names.count(name) != 1:
@@ -79,28 +103,38 @@ class Prompter:
         if [name for name, _ in self._examples] != ["user", "assistant"] * (len(self._examples) // 2):
             raise InputError("each [user] section needs one [assistant] section after it.")
         self._sections = dict(sections)
-        self._rules = self._wording.rules(game)
+        self._values["rules"] = self._wording.rules(game)
         self._fixed = lru_cache(maxsize=64)(self._preamble)
         self._forms = [_form(self._sections[name]) for name in ("turn", "reflex")]
 
     def messages(self, match: Match, side: int) -> list[Message]:
-        seat, game = match.seats[side], self._game
-        cap = match.cap(side)
-        values, fixed = self._fixed(seat.budget)
-        last = self._forms[in_reflex(seat.bank)].format(
-            **values,
-            history=_history(match, side),
+        _, fixed = self._fixed(match.seats[side].budget, match.conversation)
+        earlier = past.conversation(match, side, self._ask) if match.conversation else ()
+        said = (*fixed, *earlier, ("user", self._ask(match, side)))
+        return [{"role": role, "content": text} for role, text in said]
+
+    def _ask(self, match: Match, side: int) -> str:
+        game, cap, form = self._game, match.cap(side), self._forms[match.reflex(side)]
+        text = form.format(
+            **self._fixed(match.seats[side].budget, match.conversation)[0],
+            history=past.history(match, side) if "{history}" in form else "",
+            news=past.news(match, side) if "{news}" in form else "",
             position=self._wording.position(game, game.observe(match.state, side)),
             bank=budget.status(match, side),
             legal=", ".join(game.legal(match.state, side)),
             cap="unlimited" if cap is None else cap,
         )
-        return [{"role": role, "content": text} for role, text in (*fixed, ("user", last))]
+        return _tidy(text)
 
-    def _preamble(self, terms: Budget) -> tuple[dict[str, str], list[tuple[str, str]]]:
-        values = {"rules": self._rules, "budget": budget.rules(terms), "extras": budget.extras(terms)}
+    def _preamble(self, terms: Budget, conversation: bool) -> tuple[dict[str, str], list[tuple[str, str]]]:
+        values = self._values | {"budget": budget.rules(terms), "extras": budget.extras(terms, conversation)}
         fixed = [("system", self._sections["system"]), *self._examples]
-        return values, [(role, body.substitute(values)) for role, body in fixed]
+        return values, [(role, _tidy(body.substitute(values))) for role, body in fixed]
+
+
+def _tidy(text: str) -> str:
+    """Less the gaps that empty placeholders leave."""
+    return (re.sub(r"\n{3,}", "\n\n", text) if "\n\n\n" in text else text).strip() or "."
 
 
 def _form(body: Template) -> str:
@@ -108,43 +142,22 @@ def _form(body: Template) -> str:
     escaped = Template(
         re.sub(r"\$\$|\$\{\w+\}|[{}]", lambda found: found[0] * (1 + (found[0] in "{}")), body.template)
     )
-    return escaped.substitute({name: f"{{{name}}}" for name in (*_FIXED, *_CHANGING)})
+    return escaped.substitute({name: f"{{{name}}}" for name in body.get_identifiers()})
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=64)
 def prompter(game: Game[Any], template: str) -> Prompter:
     return Prompter(game, template)
 
 
-def _check(section: str, body: Template) -> None:
+def _check(section: str, body: Template, fixed: tuple[str, ...]) -> None:
     if not body.template:
         raise InputError(f"[{section}] is empty.")
     if not body.is_valid():
         raise InputError(f"[{section}] has a $ that starts no placeholder. Write $$ for a dollar sign.")
-    allowed = _FIXED + _CHANGING if section in ("turn", "reflex") else _FIXED
+    allowed = fixed + _CHANGING if section in ("turn", "reflex") else fixed
     for name in body.get_identifiers():
         if name in _CHANGING and name not in allowed:
             raise InputError(f"${name} changes every turn, so it belongs under [turn] or [reflex].")
         if name not in allowed:
             raise InputError(f"[{section}] has an unknown placeholder ${name}. {suggest(name, allowed)}")
-
-
-_told: WeakKeyDictionary[Match, dict[int, dict[int, str]]] = WeakKeyDictionary()
-"""The lines of history that each side of a match has been given, so that each is written once."""
-
-
-def _history(match: Match, side: int) -> str:
-    if not match.steps:
-        return "The match is starting."
-    names = ["you" if other == side else "opponent" for other in range(match.game.sides)]
-    order = [side, *range(side), *range(side + 1, len(names))]
-    lines = _told.setdefault(match, {}).setdefault(side, {0: "The match so far:"})
-    known = len(lines)
-    for number, (state, moves, rulings) in enumerate(match.steps[known - 1 :], known):
-        played = [move or "(not asked)" for move in moves]
-        for ruling in rulings:
-            if ruling.side == side and ruling.verdict != "ok":
-                played[side] += f" (reply {ruling.verdict})"
-        who = ", ".join(f"{names[other]} {played[other]}" for other in order)
-        lines[number] = f"{number}. {who}: {match.game.narrate(state, moves, names)}"
-    return "\n".join(lines.values())

@@ -1,6 +1,6 @@
 """Anthropic's Messages API."""
 
-from typing import Any, cast
+from typing import Any
 
 import anthropic
 
@@ -14,8 +14,13 @@ _FINISH: dict[str, Finish] = {
     "end_turn": "stop",
     "stop_sequence": "stop",
     "max_tokens": "length",
+    "model_context_window_exceeded": "length",
     "refusal": "refusal",
 }
+
+
+def _cached(text: str) -> list[Any]:
+    return [{"type": "text", "text": text, "cache_control": {"type": "ephemeral"}}]
 
 
 class AnthropicWire:
@@ -37,15 +42,22 @@ class AnthropicWire:
         )
 
     async def complete(
-        self, messages: list[Message], cap: dict[str, int], fields: dict[str, Any], timeout: float
+        self,
+        messages: list[Message],
+        cap: dict[str, int],
+        fields: dict[str, Any],
+        timeout: float,
+        growing: bool,
     ) -> Answer:
-        system, *conversation = messages
+        conversation: list[Any] = messages[1:]
+        if growing:
+            conversation[-1] = {"role": "user", "content": _cached(messages[-1]["content"])}
         (max_tokens,) = cap.values()
         request = self._client.messages.with_raw_response.create(
             model=self._endpoint.model,
             max_tokens=max_tokens,
-            system=[{"type": "text", "text": system["content"], "cache_control": {"type": "ephemeral"}}],
-            messages=cast(Any, conversation),
+            system=_cached(messages[0]["content"]),
+            messages=conversation,
             extra_body=fields,
             timeout=anthropic.Timeout(timeout, connect=wire.CONNECT_TIMEOUT),
         )

@@ -4,7 +4,7 @@ import asyncio
 from typing import Any
 
 from tokenbrawl.agents.entrant import Entrant
-from tokenbrawl.agents.player import Agent, Fault, Player, Unreachable
+from tokenbrawl.agents.player import Agent, Fault, Overflow, Player, Unreachable
 from tokenbrawl.agents.prompts.template import Message
 from tokenbrawl.agents.providers import rejections
 from tokenbrawl.agents.providers.endpoints import Endpoint
@@ -16,6 +16,8 @@ from tokenbrawl.sim.answer import Answer, count
 UNMETERED_CAP = 16_384
 """Sent when the Token Bank is off, since Anthropic requires a cap."""
 _MAX_ADJUSTMENTS = 16
+_NEARLY = 0.9
+"""Some endpoints count a few tokens fewer than the cap that they stopped at."""
 
 
 def timeout_for(cap: int) -> float:
@@ -90,10 +92,27 @@ class Model(Player):
         return self._act
 
     async def _act(self, turn: Turn) -> Answer:
-        return await self.ask(turn.messages, turn.cap, turn.effort)
+        answer = await self.ask(turn.messages, turn.cap, turn.effort, turn.conversation)
+        if turn.remembers and self._crowded_out(answer, turn.cap):
+            fault = Overflow(f"The conversation left {self._endpoint.model} no room to finish its reply.")
+            fault.partial = answer
+            raise fault
+        return answer
 
-    async def ask(self, messages: list[Message], cap: int | None, effort: str | None) -> Answer:
-        """One reply, under a cap and a thinking control that are as near as the endpoint allows."""
+    def _crowded_out(self, answer: Answer, cap: int | None) -> bool:
+        """Cut off short of its cap, and more for the prompt's length than for its own."""
+        usage, allowed = answer.usage, min(cap or UNMETERED_CAP, self._max_output or UNMETERED_CAP)
+        if answer.finish != "length" or usage is None or not usage.output:
+            return False
+        return usage.output < min(allowed * _NEARLY, usage.input or 0)
+
+    async def ask(
+        self, messages: list[Message], cap: int | None, effort: str | None, growing: bool = False
+    ) -> Answer:
+        """One reply, under a cap and a thinking control that are as near as the endpoint allows.
+
+        The messages of a `growing` conversation will all be sent again, so they are worth caching.
+        """
         wanted = cap or UNMETERED_CAP
         refused: list[dict[str, Any]] = []
         blamed: list[dict[str, Any]] = []
@@ -105,7 +124,7 @@ class Model(Player):
             sent = max(self._min_cap, min(wanted, self._max_output or wanted))
             switch = self._switch(effort, sent, refused)
             try:
-                answer = await self._complete(messages, {field: sent}, self._entrant.params | switch)
+                answer = await self._complete(messages, {field: sent}, self._entrant.params | switch, growing)
             except Rejected as error:
                 fault = rejections.fault(error, self._endpoint, self._offered)
                 fault.partial = partial = self._wire.read(error.in_200) if error.in_200 else None
@@ -122,7 +141,7 @@ class Model(Player):
                         wanted = fits
                     elif (other := rejections.wanted_field(error, field)) and other not in fields_tried:
                         self._cap_field = other
-                    elif switch:
+                    elif switch and not isinstance(fault, Overflow):
                         refused.append(switch)
                         blamed += [switch] * rejections.is_about_thinking(error)
                     else:
@@ -146,12 +165,14 @@ class Model(Player):
                 return switch
         return {}
 
-    async def _complete(self, messages: list[Message], cap: dict[str, int], fields: dict[str, Any]) -> Answer:
+    async def _complete(
+        self, messages: list[Message], cap: dict[str, int], fields: dict[str, Any], growing: bool
+    ) -> Answer:
         seconds = self._entrant.timeout or timeout_for(*cap.values())
         try:
             # The SDKs time each read, so a server that trickles bytes would never time out.
             async with asyncio.timeout(seconds):
-                return await self._wire.complete(messages, cap, fields, seconds + 1)
+                return await self._wire.complete(messages, cap, fields, seconds + 1, growing)
         except TimeoutError:
             raise Fault(
                 f"The call to {self._endpoint.url} timed out after {seconds:g} s.", retry=True

@@ -36,7 +36,12 @@ class OpenAIWire:
         )
 
     async def complete(
-        self, messages: list[Message], cap: dict[str, int], fields: dict[str, Any], timeout: float
+        self,
+        messages: list[Message],
+        cap: dict[str, int],
+        fields: dict[str, Any],
+        timeout: float,
+        growing: bool,
     ) -> Answer:
         request = self._client.chat.completions.with_raw_response.create(
             model=self._endpoint.model,

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from tokenbrawl.agents.player import Fault
+from tokenbrawl.agents.player import Fault, Overflow
 from tokenbrawl.agents.providers.endpoints import Endpoint
 from tokenbrawl.agents.providers.wire import Rejected
 from tokenbrawl.sim.errors import suggest
@@ -16,6 +16,10 @@ _FLOOR = re.compile(r"(?:>=|at least|greater than or equal to|minimum(?: value)?
 _TOO_LARGE = re.compile(r"too large|at most|less than|maximum|exceed|above|<=|\d > \d|range")
 _CONTEXT = re.compile(r"context (?:length|window|size)(?: is| of)? \(?(\d+)")
 _PROMPT_SIZE = re.compile(r"(\d+) (?:in the messages|input tokens|of text input|tokens from the input)")
+_OUTGROWN = re.compile(
+    r"context[_ ](length|window|size|limit)|(prompt|input) is too long|too many (input )?tokens"
+    r"|input token count.*exceeds|reduce the length of the messages|maximum (prompt|model) length"
+)
 
 
 def is_quota(error: Rejected) -> bool:
@@ -106,4 +110,6 @@ def fault(error: Rejected, endpoint: Endpoint, offered: Sequence[str] = ()) -> F
         passing = Fault(f"{url} {what} ({said}).", retry=True, after=error.retry_after)
         passing.limited = error.status in (429, 529)
         return passing
+    if error.status in (400, 413, 422) and _OUTGROWN.search(error.detail):
+        return Overflow(f"The prompt is too long for {endpoint.model} ({said}).")
     return Fault(f"{url} refused the request ({said}).")

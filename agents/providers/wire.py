@@ -43,7 +43,12 @@ class Wire(Protocol):
     """One SDK's client. Its calls raise Rejected, or Fault if no usable answer came back."""
 
     async def complete(
-        self, messages: list[Message], cap: dict[str, int], fields: dict[str, Any], timeout: float
+        self,
+        messages: list[Message],
+        cap: dict[str, int],
+        fields: dict[str, Any],
+        timeout: float,
+        growing: bool,
     ) -> Answer: ...
 
     def read(self, body: dict[str, Any]) -> Answer:

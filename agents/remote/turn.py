@@ -6,6 +6,7 @@ from tokenbrawl.agents.prompts.template import Message
 from tokenbrawl.agents.remote.messages import MAX_MESSAGE, Answered, Request, Start
 from tokenbrawl.agents.turn import Turn
 from tokenbrawl.sim.answer import Answer, shortened
+from tokenbrawl.sim.bank import in_reflex
 from tokenbrawl.sim.game import Game
 from tokenbrawl.sim.match import cut_to_cap
 
@@ -17,6 +18,24 @@ class RemoteTurn(Turn):
         self.game, self.side, self.index = game, start["side"], request["index"]
         self._opening, self._request = tuple(start["opening"]), request
 
+    def _states(self) -> list[Any]:
+        states = [self.game.start(self._opening)]
+        for you, opponent in self._request["history"]:
+            states.append(self.game.step(states[-1], (opponent, you) if self.side else (you, opponent)))
+        return states
+
+    @property
+    def state(self) -> Any:
+        return self._states()[-1]
+
+    @property
+    def conversation(self) -> bool:
+        return False
+
+    @property
+    def remembers(self) -> bool:
+        return False
+
     @property
     def legal(self) -> tuple[str, ...]:
         return tuple(self._request["legal"])
@@ -27,12 +46,16 @@ class RemoteTurn(Turn):
 
     @property
     def history(self) -> list[dict[str, Any]]:
-        state, past = self.game.start(self._opening), []
-        for index, (you, opponent) in enumerate(self._request["history"]):
-            seen = self.game.observe(state, self.side)
-            past.append({"index": index, "observation": seen, "you": you, "opponent": opponent})
-            state = self.game.step(state, (opponent, you) if self.side else (you, opponent))
-        return past
+        steps = enumerate(zip(self._states(), self._request["history"], strict=False))
+        return [
+            {
+                "index": index,
+                "observation": self.game.observe(state, self.side),
+                "you": you,
+                "opponent": other,
+            }
+            for index, (state, (you, other)) in steps
+        ]
 
     @property
     def bank(self) -> int | None:
@@ -41,6 +64,10 @@ class RemoteTurn(Turn):
     @property
     def cap(self) -> int | None:
         return self._request["cap"]
+
+    @property
+    def reflex(self) -> bool:
+        return in_reflex(self.bank)
 
     @property
     def effort(self) -> str | None:

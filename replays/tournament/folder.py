@@ -15,7 +15,6 @@ from tokenbrawl.replays.tournament.played import Played, digest
 from tokenbrawl.replays.tournament.standings import overview
 from tokenbrawl.replays.writer import differences
 from tokenbrawl.sim.game import Game
-from tokenbrawl.sim.games import solver_for
 from tokenbrawl.sim.solving import TooLarge, watcher
 
 Visit = Callable[[Fixture, Log, Sequence[Grade]], None]
@@ -24,7 +23,7 @@ Visit = Callable[[Fixture, Log, Sequence[Grade]], None]
 
 def gradable(game: Game[Any]) -> bool:
     try:
-        solver_for(game).assess([])
+        game.solver().assess([])
     except TooLarge:
         return False
     return True

@@ -1,6 +1,7 @@
 """The little that standings need of a log, so that tens of thousands fit in memory."""
 
 from collections.abc import Mapping, Sequence
+from math import nan
 from typing import NamedTuple
 
 from tokenbrawl.replays.grades import Grade
@@ -25,7 +26,7 @@ class Part(NamedTuple):
 
 class Played(NamedTuple):
     score: float | None
-    """Side 0's, if the match is finished."""
+    """Side 0's, if the match is finished. Only a bench has matches that end with none, and then it is NaN."""
     play: int
     """Equal for matches that went move for move the same."""
     parts: tuple[Part, ...]
@@ -57,5 +58,8 @@ def digest(log: Log, grades: Sequence[Grade] = (), prices: Mapping[str, Price] |
     if log.end is None:
         return Played(None, 0, tuple(parts))
     return Played(
-        log.end["scores"][0], int(log.end["hash"][:15], 16), tuple(parts), log.end["reason"] == FORFEIT
+        next(iter(log.end["scores"]), nan),
+        int(log.end["hash"][:15], 16),
+        tuple(parts),
+        log.end["reason"] == FORFEIT,
     )

@@ -7,6 +7,7 @@ import typer
 
 from tokenbrawl.server.cli.options import (
     BankOption,
+    GameOption,
     RetriesOption,
     RulesOption,
     SettingsOption,
@@ -34,6 +35,7 @@ def serve(
     exit_when_done: Annotated[
         bool, typer.Option("--exit-when-done", help="Stop when the event ends.")
     ] = False,
+    game: GameOption = "fighter",
     rules: RulesOption = None,
     bank: BankOption = None,
     no_probe: NoProbeFlag = False,
@@ -45,7 +47,7 @@ def serve(
     from tokenbrawl.server.host.door import Address, tls_from
     from tokenbrawl.server.host.terms import Terms
     from tokenbrawl.server.tournament.file import read_file
-    from tokenbrawl.sim.games import load_game
+    from tokenbrawl.sim.games import for_two, load_game
 
     if not 0 < deadline <= 10**7:
         raise InputError("--deadline must be above 0 seconds, and at most 10,000,000.")
@@ -55,10 +57,10 @@ def serve(
     if file is None:
         if exit_when_done or start_now:
             raise InputError("An arena has no start or end. Give a tournament file.")
-        serving.arena(out, address, terms, load_game("fighter", rules), bank)
+        serving.arena(out, address, terms, for_two(load_game(game, rules)), bank)
         return
-    if rules is not None or bank is not None:
-        raise InputError("--rules and --bank are for an arena. Set a tournament's in its file.")
+    if rules is not None or bank is not None or game != "fighter":
+        raise InputError("--game, --rules and --bank are for an arena. Set a tournament's in its file.")
     with running.agents_print_to_stderr():
         programme = read_file(file, hosting=True)
     hosting = serving.Hosting(address, terms, start_now, exit_when_done, not no_probe, retries, as_json)

@@ -49,7 +49,7 @@ class Scoreboard:
         # Built here, between decisions, since the display's own thread could catch a match in mid-step.
         if self._enabled and len(log.match.steps) != self._decision:
             self._decision, self._since = len(log.match.steps), time.monotonic()
-            self._left = log.match.game.decisions_left(log.match.state, 0)
+            self._left = log.match.game.most_left(log.match.state, 0)
             self._table = self._build()
 
     def _build(self) -> RenderableType:

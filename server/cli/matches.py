@@ -53,12 +53,15 @@ def _has_display() -> bool:
 
 def match(
     a: Annotated[str, typer.Argument(metavar="A", help="Side 0, on the left.")],
-    b: Annotated[str, typer.Argument(metavar="B", help="Side 1, on the right.")],
+    b: Annotated[
+        str | None, typer.Argument(metavar="[B]", help="Side 1, on the right. A game for one has none.")
+    ] = None,
     game: GameOption = "fighter",
     rules: RulesOption = None,
     seed: SeedOption = 0,
     opening: Annotated[
-        str | None, typer.Option(metavar="LEFT,RIGHT,METER", help="An opening in place of the seed's.")
+        str | None,
+        typer.Option(metavar="LEFT,RIGHT,METER", help="In place of the seed's. In Chopsticks, AB-CD."),
     ] = None,
     bank: BankOption = None,
     prompt: PromptOption = None,
@@ -76,6 +79,7 @@ def match(
       bot:random  bot:rush  bot:turtle  bot:spacing  bot:adaptive
       bot:oracle  bot:oracle:0.25   (with that share of random moves)
       standin:saver  standin:spender
+      bot:planner  bot:switcher  bot:explorer  bot:stubborn   (Farm and Battle)
       anthropic:MODEL  openai:MODEL   (add @BASE_URL for any compatible server)
       openrouter:MODEL  ollama:MODEL  groq:MODEL  gemini:MODEL
       python:FILE_OR_MODULE:CLASS
@@ -86,7 +90,7 @@ def match(
 
     if watch and not _has_display():
         raise InputError("There is no display for --watch. Leave it out, and `export` the log afterwards.")
-    specs = (agent_settings(a, set_a), agent_settings(b, set_b))
+    specs = [agent_settings(a, set_a)] + ([] if b is None else [agent_settings(b, set_b)])
     with running.agents_print_to_stderr():
         bout = arrange(load_game(game, rules), specs, seed, opening_of(opening), bank, prompt)
     windows = []

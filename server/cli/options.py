@@ -1,5 +1,6 @@
 """Options that several commands share, and reading their values."""
 
+import re
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any
@@ -8,14 +9,20 @@ import typer
 
 from tokenbrawl.sim.errors import InputError
 
-GameOption = Annotated[str, typer.Option("--game", metavar="G", help="The game.")]
+GameOption = Annotated[
+    str, typer.Option("--game", metavar="G", help="fighter, chopsticks, farm, battle or wager.")
+]
 RulesOption = Annotated[
     str | None, typer.Option("--rules", metavar="FILE", help="A rules file, or a shipped ruleset's name.")
 ]
 SeedOption = Annotated[int, typer.Option(metavar="N", help="Picks the opening and the bots' random choices.")]
 BankOption = Annotated[
     int | None,
-    typer.Option(metavar="N", help="Each agent's Token Bank.  [default: 6000]", show_default=False),
+    typer.Option(
+        metavar="N",
+        help="Each agent's Token Bank.  [default: 6000 in the fighter, else none]",
+        show_default=False,
+    ),
 ]
 OutOption = Annotated[
     Path | None, typer.Option(metavar="FILE", help="The Command Log.  [default: a new file in matches/]")
@@ -61,6 +68,8 @@ def agent_settings(agent: str, pairs: list[str] | None) -> dict[str, Any]:
 
 
 def opening_of(text: str | None) -> tuple[int, ...] | None:
+    if text and re.fullmatch(r"[0-9]{2}-[0-9]{2}", text):
+        return tuple(map(int, text.replace("-", "")))
     try:
         return None if text is None else tuple(int(part) for part in text.split(","))
     except ValueError:

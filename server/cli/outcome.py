@@ -8,7 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from tokenbrawl.replays.log import Log
-from tokenbrawl.replays.summary import REASONS, dollars
+from tokenbrawl.replays.summary import ENDINGS, REASONS, dollars
 from tokenbrawl.server.cli.terminal import SIDE_MARKS, SIDE_STYLES, complain, one_line
 from tokenbrawl.sim.solving import TooLarge
 
@@ -31,10 +31,19 @@ def print_outcome(out: Console, log: Log, summary: Mapping[str, Any]) -> None:
             Text(f"{SIDE_MARKS[side]}  {one_line(agent['name'])}", SIDE_STYLES[side]), overflow="fold"
         )
     columns = [_facts(agent) | _grades(summary, side) for side, agent in enumerate(summary["agents"])]
+    columns[0] |= {name.replace("_", " "): _word(fact) for name, fact in summary.get("review", {}).items()}
+    unbanked = all(agent["bank"] is None and not agent["reflex_decisions"] for agent in summary["agents"])
     for label in columns[0]:
-        table.add_row(label, *(_cell(column[label]) for column in columns))
+        if not (unbanked and label in ("bank", "in Reflex Mode", "pacing")):
+            table.add_row(label, *(_cell(column.get(label, "")) for column in columns))
     out.print(table)
     out.print(f"Log: {one_line(str(log.path))}", soft_wrap=True)
+
+
+def _word(fact: object) -> str:
+    if isinstance(fact, bool):
+        return "yes" if fact else "no"
+    return "-" if fact is None else f"{fact:.2f}" if isinstance(fact, float) else str(fact)
 
 
 def _cell(text: str) -> Text:
@@ -47,6 +56,8 @@ def _headline(summary: Mapping[str, Any], decisions: int) -> str:
     if summary["result"] is None:
         return f"Unfinished after {decisions} decision points. The command that started it resumes it."
     scores, reason = summary["result"]["scores"], summary["result"]["reason"]
+    if len(scores) < 2:
+        return f"{ENDINGS[reason]}, after {decisions} decision point{'s' * (decisions != 1)}."
     if max(scores) == min(scores):
         return f"A draw after {decisions} decision points."
     side = scores.index(max(scores))
@@ -102,7 +113,5 @@ def _grades(summary: Mapping[str, Any], side: int) -> dict[str, str]:
 def _accuracy(label: str, part: Mapping[str, Any]) -> dict[str, str]:
     if not part["live"]:
         return {label: "-"}
-    return {
-        label: f"{part['accuracy']:.2f} on {part['live']} live\n"
-        f"  random {part['random']:.2f}, {part['constant_action']} {part['constant']:.2f}"
-    }
+    constant = f", {part['constant_action']} {part['constant']:.2f}" if part["constant_action"] else ""
+    return {label: f"{part['accuracy']:.2f} on {part['live']} live\n  random {part['random']:.2f}{constant}"}

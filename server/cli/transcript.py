@@ -21,9 +21,8 @@ def print_transcript(out: Console, log: Log, full: bool = False) -> None:
     decisions = iter(summary["decisions"])
     rules, opening = one_line(str(header["rules"].get("name"))), ",".join(map(str, header["opening"]))
     prompt = ", custom prompt" if header.get("own_prompt") else ""
-    out.print(
-        f"{header['game']}, {rules} rules{prompt}, seed {header['seed']}, opening {opening}", style="bold"
-    )
+    opening = f", opening {opening}" * (len(header["opening"]) <= 4 and not match.game.hidden)
+    out.print(f"{header['game']}, {rules} rules{prompt}, seed {header['seed']}{opening}", style="bold")
     for side, info in enumerate(header["agents"]):
         out.print(Text.assemble(_mark(side), f"  {one_line(info['name'])} ({info['kind']})"))
     if origin := summary["origin"]:
@@ -37,7 +36,7 @@ def print_transcript(out: Console, log: Log, full: bool = False) -> None:
         for ruling in rulings:
             out.print(_ruling_line(ruling))
             _print_grade(out, next(decisions))
-            _print_words(out, ruling, full)
+            _print_words(out, ruling, full, match.game.say(ruling.action))
         out.print(f"     -> {match.game.narrate(state, moves, SIDE_MARKS)}")
     out.print(Text.assemble("\nend  ", (match.game.sketch(match.state, SIDE_MARKS), "bold")))
     _print_faults(out, log, len(match.steps))
@@ -67,7 +66,9 @@ def _ruling_line(ruling: Ruling) -> Text:
         elif ruling.bank is not None:
             line.append(f", bank {ruling.bank:,}")
     if ruling.verdict != "ok":
-        line.append("  ").append(ruling.verdict, "bold yellow")
+        line.append("  ").append(
+            ruling.verdict + (f": {ruling.named}" if ruling.named else ""), "bold yellow"
+        )
     line.rstrip()
     return line
 
@@ -75,22 +76,26 @@ def _ruling_line(ruling: Ruling) -> Text:
 def _print_grade(out: Console, decision: Mapping[str, Any]) -> None:
     if "label" not in decision:
         return
-    label, line = decision["label"], Text()
+    label, line, outcomes = decision["label"], Text(), decision.get("outcomes", {})
     if decision["live"]:
         line.append(label if label == "best" else f"{label} -{decision['regret']:.2f}", _LABEL_STYLES[label])
         shares = sorted(decision["mix"].items(), key=lambda item: -item[1])
         mix = ", ".join(f"{action} {share:.0%}" for action, share in shares if share >= 0.005)
+        if outcomes:
+            mix = ", ".join(f"{action} ({outcomes[action]})" for action, share in shares if share)
         line.append(f"  value {decision['value']:.2f}, stakes {decision['stakes']:.2f}; optimal: {mix}")
     else:
         line.append(f"nothing at stake; value {decision['value']:.2f}", "dim")
+    if outcome := outcomes.get(decision["action"]):
+        line = Text(f"{outcome}: ") + line
     for part in line.wrap(out, max(20, out.width - 7)):
         part.rstrip()
         out.print(Text(" " * 7) + part)
 
 
-def _print_words(out: Console, ruling: Ruling, full: bool) -> None:
+def _print_words(out: Console, ruling: Ruling, full: bool, bare: str) -> None:
     text, reasoning = ruling.answer.text.strip(), ruling.answer.reasoning.strip()
-    if text.lower() in (ruling.action, f"action: {ruling.action}"):
+    if text.lower() in (ruling.action, f"action: {ruling.action}", bare):
         text = ""
     for label, words in (("(thinking) ", reasoning), ("", text)):
         if not words:

@@ -26,11 +26,9 @@ from tokenbrawl.server.retry import Patience
 from tokenbrawl.server.setup import enter, remote_side
 from tokenbrawl.sim.errors import InputError, TokenbrawlError
 from tokenbrawl.sim.game import Game
-from tokenbrawl.sim.solving import TooLarge
 
 _SEATS = ".seats"
 """Beside an unfinished log: the digests of the tokens that play it, so that a restart can resume it."""
-_HOUSE = (*(f"bot:{name}" for name in bots.NAMES), *(f"standin:{name}" for name in standins.NAMES))
 
 
 class Arena:
@@ -38,8 +36,9 @@ class Arena:
 
     def __init__(self, hall: Hall, game: Game[Any], bank: int | None) -> None:
         self._hall, self._game, self._house = hall, game, {}
-        for name in _HOUSE:
-            with suppress(TooLarge):
+        house = (*(f"bot:{name}" for name in bots.NAMES), *(f"standin:{name}" for name in standins.NAMES))
+        for name in house:
+            with suppress(InputError):  # It does not play this game, or needs a solution that is too large.
                 self._house[name] = enter(name, game, bank)
         self._bank = self._house["bot:random"].side["bank"]
         self.opponents: Sequence[str] = [ANYONE, *self._house]

@@ -17,7 +17,7 @@ from tokenbrawl.sim.answer import storable
 from tokenbrawl.sim.bank import MAX_BANK
 from tokenbrawl.sim.errors import InputError, suggest
 from tokenbrawl.sim.files import read_text, read_toml
-from tokenbrawl.sim.games import load_game, rulesets
+from tokenbrawl.sim.games import for_two, load_game, rulesets
 from tokenbrawl.sim.settings import Settings
 
 FORMATS = [name for name in get_args(Format) if name != "compare"]
@@ -93,7 +93,7 @@ def programme(
         and (Path(rules).suffix or (base / rules).exists())
     ):
         rules = base / rules
-    game = load_game(options.game, rules)
+    game = for_two(load_game(options.game, rules))
     standard = default_template(game.name)
     prompt = load_template(base / options.prompt, game) if options.prompt else standard
     sides, taken = [], dict[str, int]()

@@ -10,10 +10,10 @@ import numpy as np
 from tokenbrawl.sim.fighter.game import Fighter, State
 from tokenbrawl.sim.fighter.habits import HABITS
 from tokenbrawl.sim.fighter.rules import ADVANCE
-from tokenbrawl.sim.fighter.solver.oracle import HIGH_STAKES, draw, oracle_mix
+from tokenbrawl.sim.fighter.solver.oracle import HIGH_STAKES, oracle_mix
 from tokenbrawl.sim.fighter.solver.solution import Solution
 from tokenbrawl.sim.game import Result
-from tokenbrawl.sim.solving import Advance, watcher
+from tokenbrawl.sim.solving import Advance, draw, watcher
 
 THOUGHTS = 12
 Policy = Callable[[State], str]

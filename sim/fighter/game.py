@@ -7,8 +7,9 @@ from typing import Any, NamedTuple, Self
 from tokenbrawl.sim.errors import InputError
 from tokenbrawl.sim.fighter.rules import ADVANCE, STAND, Rules
 from tokenbrawl.sim.fighter.ticks import Event, Interval, Pose, Situation, Stance, run_interval
-from tokenbrawl.sim.game import Gauge, Moves, Opening, Result
+from tokenbrawl.sim.game import Game, Gauge, Moves, Opening, Result
 from tokenbrawl.sim.grammar import read_action
+from tokenbrawl.sim.solving import Solver
 
 
 class State(NamedTuple):
@@ -25,7 +26,7 @@ class Tick(NamedTuple):
     events: tuple[Event, ...]
 
 
-class Fighter:
+class Fighter(Game[State]):
     name = "fighter"
     version = 1
     sides = 2
@@ -186,6 +187,11 @@ class Fighter:
         if clash:
             parts.append(" and ".join(sorted(clash.values())) + " clashed")
         return "; ".join(parts) or "no contact"
+
+    def solver(self) -> Solver:
+        from tokenbrawl.sim.fighter.solver.cache import solution_of
+
+        return solution_of(self)
 
     def gauges(self, state: State, side: int) -> tuple[Gauge, ...]:
         return (

@@ -5,7 +5,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from tokenbrawl.sim.settings import Settings
+from tokenbrawl.sim.settings import Named, Settings
 
 ADVANCE, RETREAT, BLOCK, STAND = "advance", "retreat", "block", "stand"
 _RESERVED = (ADVANCE, RETREAT, BLOCK, STAND, "action", "effort", "note")
@@ -27,8 +27,7 @@ class Attack(Settings):
         return self.startup + self.active + self.recovery
 
 
-class Rules(Settings):
-    name: Annotated[str, Field(min_length=1, max_length=64)] = "custom"
+class Rules(Named):
     cells: Annotated[int, Field(ge=3, le=64)]
     health: Annotated[int, Field(ge=1, le=1000)]
     max_meter: Annotated[int, Field(ge=0, le=20)]

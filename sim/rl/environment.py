@@ -11,7 +11,7 @@ from pettingzoo import ParallelEnv
 
 from tokenbrawl.sim.errors import InputError
 from tokenbrawl.sim.fighter.game import Fighter
-from tokenbrawl.sim.games import load_game, solver_for
+from tokenbrawl.sim.games import load_game
 
 AGENTS = ("player_0", "player_1")
 WAIT = "(wait)"
@@ -44,7 +44,7 @@ class FighterEnv(ParallelEnv):  # type: ignore[misc]
         self._state = game.start(game.opening(0))
         self._luck = np.random.default_rng()
         if regret:
-            solver_for(game)
+            game.solver()
         size, actions = len(self._features(0)), len(self.action_names)
         self.state_space = spaces.Box(0, 1, (size,), np.float32)
         self.action_spaces = {agent: spaces.Discrete(actions) for agent in AGENTS}
@@ -83,7 +83,7 @@ class FighterEnv(ParallelEnv):  # type: ignore[misc]
         infos: Infos = {agent: {} for agent in AGENTS}
         if self._graded:
             asked = game.to_act(before)
-            found = dict(zip(asked, solver_for(game).assess([(before, s) for s in asked]), strict=True))
+            found = dict(zip(asked, game.solver().assess([(before, s) for s in asked]), strict=True))
             for side, move in enumerate(moves):
                 regret, stakes = (found[side].regret(move), found[side].stakes) if move else (0.0, 0.0)
                 infos[AGENTS[side]] = {"regret": regret, "stakes": stakes}

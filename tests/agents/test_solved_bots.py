@@ -9,7 +9,7 @@ from tokenbrawl.sim import InputError
 from tokenbrawl.sim.fighter.game import State
 from tokenbrawl.sim.fighter.solver.oracle import oracle_mix
 from tokenbrawl.sim.fighter.ticks import Stance
-from tokenbrawl.sim.games import load_game, solver_for
+from tokenbrawl.sim.games import load_game
 
 GAME = load_game("fighter")
 
@@ -39,14 +39,14 @@ def test_a_bad_dial(name):
 @pytest.mark.parametrize(("health", "value"), [((10, 4), 1), ((1, 10), 0)])
 def test_the_oracle_still_punishes_when_the_match_is_decided(health, value):
     state = State(39, health, (Stance(2, 0), Stance(4, 0, "kick", 30)))
-    found = solver_for(GAME).assess_one(state)
+    found = GAME.solver().assess_one(state)
     assert (found.value, max(found.regrets)) == (value, 0)
-    assert oracle_mix(solver_for(GAME), state)[found.legal.index("kick")] == 1
+    assert oracle_mix(GAME.solver(), state)[found.legal.index("kick")] == 1
 
 
 class Likeliest:
     async def act(self, turn):
-        found = solver_for(GAME).assess_one(GAME.as_seen(turn.observation))
+        found = GAME.solver().assess_one(GAME.as_seen(turn.observation))
         return found.legal[found.mix.index(max(found.mix))]
 
 

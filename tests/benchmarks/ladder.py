@@ -7,7 +7,7 @@ import numpy as np
 from playing import pairs
 
 from tokenbrawl.replays.grades import accuracy, grade
-from tokenbrawl.sim.games import load_game, solver_for
+from tokenbrawl.sim.games import load_game
 
 GAME = load_game("fighter")
 
@@ -19,7 +19,7 @@ class AlwaysKick:
 
 class Likeliest:
     async def act(self, turn):
-        found = solver_for(GAME).assess_one(GAME.as_seen(turn.observation))
+        found = GAME.solver().assess_one(GAME.as_seen(turn.observation))
         return found.legal[found.mix.index(max(found.mix))]
 
 

@@ -22,7 +22,7 @@ from support import ROOT, highs
 from tokenbrawl.replays.grades import grade, report_cards
 from tokenbrawl.sim.fighter.game import State
 from tokenbrawl.sim.fighter.solver.table import situations_of
-from tokenbrawl.sim.games import load_game, solver_for
+from tokenbrawl.sim.games import load_game
 
 SAMPLE = ROOT / "replays" / "samples" / "smollm2-openai-sdk.tbr"
 
@@ -35,7 +35,7 @@ def seconds(work):
 
 def highs_rate(game, count=1000):
     """Stage games a second, over states drawn evenly from the whole table."""
-    solution, luck, rules = solver_for(game), np.random.default_rng(0), game.ruleset
+    solution, luck, rules = game.solver(), np.random.default_rng(0), game.ruleset
     situations = situations_of(solution.table, rules)
     draws = luck.integers([rules.decisions, rules.health, rules.health, len(situations)], size=(count, 4))
     games = [solution.matrix(State(d, (a + 1, b + 1), situations[s])) for d, a, b, s in draws.tolist()]
@@ -55,7 +55,7 @@ def main(folder):
     peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
     warm = statistics.median(seconds(show) for _ in range(5))
     # Only the states that are really worked out count, not their mirror images.
-    states = solver_for(game).values[:-1].size
+    states = game.solver().values[:-1].size
     baseline = highs_rate(game)
     ratio = states / cold / baseline
     logs = [log for pair in pairs("standin:saver", "standin:spender", 504) for log in pair]

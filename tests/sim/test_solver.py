@@ -14,14 +14,14 @@ from tokenbrawl.sim.fighter.solver.oracle import oracle_mix
 from tokenbrawl.sim.fighter.solver.solution import optimal_mix
 from tokenbrawl.sim.fighter.solver.table import situations_of
 from tokenbrawl.sim.fighter.ticks import Stance
-from tokenbrawl.sim.games import load_game, solver_for
+from tokenbrawl.sim.games import load_game
 
 GAME = load_game("fighter")
 
 
 @pytest.fixture
 def solution():
-    return solver_for(GAME)
+    return GAME.solver()
 
 
 def sample(solution, count):
@@ -98,7 +98,7 @@ def test_a_tiny_ruleset_agrees_with_a_search_over_the_ticks():
     }
     numbers = {"cells": 4, "health": 3, "max_meter": 0, "decisions": 4, "interval": 4}
     game = variant(**numbers, advance_tick=2, retreat_tick=1, attacks=attacks)
-    solution = solver_for(game)
+    solution = game.solver()
 
     @cache
     def search(state):

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import accumulate
 
 from tokenbrawl.sim.fighter.game import State
 from tokenbrawl.sim.fighter.solver.kernels import SLACK
@@ -33,11 +32,3 @@ def oracle_mix(solution: Solution, state: State) -> Sequence[float]:
             shares = iter(optimal_mix((near + far)[safe] / 2))
             return [next(shares) if allowed else 0.0 for allowed in safe]
     return assessment.mix
-
-
-def draw(actions: Sequence[str], mix: Sequence[float], luck: float) -> str:
-    """The action that a number from 0 to 1 picks from a mix."""
-    for action, reached in zip(actions, accumulate(mix), strict=True):
-        if luck < reached:
-            return action
-    return max(zip(mix, actions, strict=True))[1]

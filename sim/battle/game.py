@@ -1,0 +1,183 @@
+"""Battle as a `Game`. The variant is in the opening and not in the rules, which a player may read."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from tokenbrawl.sim.battle import scenarios
+from tokenbrawl.sim.battle.scenarios import FOE_HEALTH, HEALTH, STRONG, TYPES, VARIANTS, Scenario, Three
+from tokenbrawl.sim.errors import InputError
+from tokenbrawl.sim.game import Gauge, Moves, Opening
+from tokenbrawl.sim.grammar import answer_of
+from tokenbrawl.sim.solo import HOPELESS, Quest
+
+ATTACK, IDLE = "attack", "idle"
+_ANSWER = re.compile(
+    r"[\W_]*+(?:(?:switch(?:[\W_]++to)?|attack[\W_]++with)[\W_]++)?([a-z]++)[\W_]*+", re.IGNORECASE
+)
+
+
+class Blow(NamedTuple):
+    """A turn as the player saw it. A wasted one dealt 0."""
+
+    creature: int
+    foe: int
+    damage: int
+
+
+class State(NamedTuple):
+    scenario: Scenario
+    own: Three
+    foes: Three
+    """The creatures' healths."""
+    active: int
+    foe: int
+    """Who fights next, which in the pattern variants the player is not shown."""
+    blows: tuple[Blow, ...] = ()
+    ending: str | None = None
+
+    @property
+    def turn(self) -> int:
+        return len(self.blows) + 1
+
+    def fielded(self, action: str) -> int:
+        return self.active if action in (ATTACK, IDLE) else self.scenario.names.index(action.split()[1])
+
+    def action_for(self, creature: int) -> str:
+        return ATTACK if creature == self.active else f"switch {self.scenario.names[creature]}"
+
+
+def _less(healths: Three, who: int, damage: int) -> Three:
+    return (*healths[:who], max(0, healths[who] - damage), *healths[who + 1 :])
+
+
+def living(healths: Three) -> list[int]:
+    return [creature for creature, health in enumerate(healths) if health]
+
+
+@lru_cache(maxsize=1 << 16)
+def can_win(scenario: Scenario, own: Three, foes: Three, foe: int) -> bool:
+    """Whether any line wins, for a player who knew everything. Every turn costs 1 health."""
+    if sum(own) < sum(-(-health // STRONG) for health in foes):
+        return False
+    turn = 3 * HEALTH - sum(own) + 1
+    for damage, creature in sorted(((scenario.damage(turn, c, foe), c) for c in living(own)), reverse=True):
+        left = _less(foes, foe, damage)
+        if not any(left):
+            return True
+        if can_win(scenario, _less(own, creature, 1), left, scenario.foe(turn + 1, foe, left)):
+            return True
+    return False
+
+
+def learner(seen: dict[tuple[int, int], int], own: Three, foe: int) -> int:
+    """A creature last seen to be strong against the foe; else one not yet tried; else the best."""
+    return max(living(own), key=lambda creature: (seen.get((creature, foe), STRONG - 1), own[creature]))
+
+
+class Battle(Quest[State]):
+    name = "battle"
+    version = 1
+    penalty = IDLE
+    variants = VARIANTS
+    wins = ("victory", "simulated victory")
+    early = ("simulated victory", "simulated defeat", HOPELESS)
+
+    def opening(self, seed: int) -> Opening:
+        number, variant = divmod(seed, len(VARIANTS))
+        return scenarios.scenario(variant, number % scenarios.EACH).opening
+
+    def start(self, opening: Opening) -> State:
+        if len(opening) == 14 and opening[0] in range(len(VARIANTS)):
+            s = Scenario.of(opening)
+            named = len(set(s.types) & set(range(len(TYPES)))) == 6
+            ordered = s.first_foe in range(3) and (s.order in (1, 2) or not s.cycles)
+            if named and ordered and sorted(s.strong) == [0, 1, 2] and s.twist in (1, 2):
+                return State(s, (HEALTH,) * 3, (FOE_HEALTH,) * 3, 0, s.first_foe)
+        raise InputError("That opening is not a Battle scenario. Pick one with --seed.")
+
+    def legal(self, state: State, side: int) -> tuple[str, ...]:
+        return tuple(sorted(map(state.action_for, living(state.own))))
+
+    def decisions_left(self, state: State, side: int) -> int:
+        return max(1, sum(state.own))
+
+    def read(self, state: State, side: int, text: str, grammar: int) -> tuple[str | None, bool]:
+        """To name the creature that is already in is to attack with it."""
+        found, names = _ANSWER.fullmatch(answer_of(text)), state.scenario.names
+        word = found[1].lower() if found else ""
+        if word in (ATTACK, names[state.active]):
+            return ATTACK, True
+        action = f"switch {word}" if word in names else None
+        return action, action in self.legal(state, side)
+
+    def play(self, state: State, action: str) -> State:
+        scenario, creature, foe = state.scenario, state.fielded(action), state.foe
+        damage = 0 if action == IDLE else scenario.damage(state.turn, creature, foe)
+        foes, blows = _less(state.foes, foe, damage), (*state.blows, Blow(creature, foe, damage))
+        if not any(foes):
+            return State(scenario, state.own, foes, creature, foe, blows, "victory")
+        own = _less(state.own, creature, 1)
+        active = creature if own[creature] or not any(own) else living(own)[0]
+        following = scenario.foe(state.turn + 1, foe, foes)
+        return State(scenario, own, foes, active, following, blows, None if any(own) else "defeat")
+
+    def can_win(self, state: State) -> bool:
+        return can_win(state.scenario, state.own, state.foes, state.foe)
+
+    def cut_short(self, before: State, action: str, after: State) -> State:
+        if not self.can_win(after):
+            return after._replace(ending=HOPELESS)
+        if min(len(living(after.own)), len(living(after.foes))) > 1:
+            return after
+        # Either there is no choice left, or no doubt who comes next; `learner` goes on from what was seen.
+        rest = after
+        while rest.ending is None:
+            seen = {(creature, foe): damage for creature, foe, damage in rest.blows if damage}
+            rest = self.play(rest, rest.action_for(learner(seen, rest.own, rest.foe)))
+        return after._replace(ending=f"simulated {rest.ending}")
+
+    def preferred(self, state: State) -> str:
+        hardest = max(living(state.own), key=lambda c: state.scenario.damage(state.turn, c, state.foe))
+        return state.action_for(hardest)
+
+    def observe(self, state: State, side: int) -> dict[str, Any]:
+        names, last = state.scenario.names, None
+        for creature, foe, damage in state.blows[-1:]:
+            last = {"you": names[creature], "opponent": names[3 + foe], "damage": damage}
+        return {
+            "turn": state.turn,
+            "you": dict(zip(names[:3], state.own, strict=True)),
+            "opponent": dict(zip(names[3:], state.foes, strict=True)),
+            "active": names[state.active],
+            "facing": None if state.scenario.cycles else names[3 + state.foe],
+            "last": last,
+        }
+
+    def narrate(self, state: State, moves: Moves, names: Sequence[str]) -> str:
+        after, types = self.play(state, moves[0] or IDLE), state.scenario.names
+        creature, foe, damage = after.blows[-1]
+        own, other = types[creature], types[3 + foe]
+        words = f"{own} hit {other} for {damage}" if damage else f"{own} wasted the turn against {other}"
+        fallen = [own] * (not after.own[creature]) + [other] * (not after.foes[foe])
+        return words + f"; {' and '.join(fallen)} fell" * bool(fallen)
+
+    def review(self, turns: Sequence[tuple[State, Moves]], last: State) -> dict[str, Any]:
+        from tokenbrawl.sim.battle.review import review
+
+        found = review([(state, moves[0] or IDLE) for state, moves in turns], last.ending in self.wins)
+        about = {"variant": VARIANTS[last.scenario.variant]}
+        return about | found._asdict() | {"turns_saved": self.turns_saved(last)}
+
+    def gauges(self, state: State, side: int) -> tuple[Gauge, ...]:
+        return Gauge("health", sum(state.own), 3 * HEALTH), Gauge("foes", sum(state.foes), 3 * FOE_HEALTH)
+
+    def sketch(self, state: State, marks: Sequence[str]) -> str:
+        names = state.scenario.names
+        own, foes = (
+            ", ".join(f"{name} {health}" for name, health in zip(team, healths, strict=True))
+            for team, healths in ((names[:3], state.own), (names[3:], state.foes))
+        )
+        change = "  (the change)" * (state.scenario.changes and state.turn == state.scenario.change)
+        return f"{own}  against  {foes}{change}"

@@ -1,0 +1,1 @@
+"""Chopsticks: two players take turns, and every position is solved."""

@@ -1,0 +1,213 @@
+"""Chopsticks as a `Game`. An opening of several positions is a series, so that one log holds one memory."""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import Any, NamedTuple, Self
+
+from tokenbrawl.sim.chopsticks import table
+from tokenbrawl.sim.chopsticks.moves import (
+    POSITIONS,
+    START,
+    Position,
+    in_play,
+    moves,
+    parsed,
+    plain,
+    turned,
+    written,
+)
+from tokenbrawl.sim.chopsticks.reading import Form, in_form, read_position
+from tokenbrawl.sim.dice import Dice
+from tokenbrawl.sim.errors import InputError
+from tokenbrawl.sim.game import Game, Gauge, Moves, Opening, Result
+from tokenbrawl.sim.match import STOPPED
+from tokenbrawl.sim.settings import Named
+from tokenbrawl.sim.solving import Assessment, Solver, evenly
+
+FORFEIT = "forfeit"
+REPEATS, COUNTDOWN = 3, 100
+MOST_GAMES = 2000
+_LONGEST = (REPEATS - 1) * sum(map(in_play, POSITIONS)) + 1 + COUNTDOWN // 2
+"""One side's moves in a game: it can meet every position twice before the countdown starts."""
+
+
+class Rules(Named):
+    answer: Form = "tag"
+    single: bool = False
+
+
+class State(NamedTuple):
+    """`position` is the mover's view. After the last game it stays as that game ended."""
+
+    position: Position
+    mover: int
+    seen: tuple[str, ...]
+    """This game's positions, each with its mover, until the countdown starts."""
+    countdown: int | None
+    to_come: tuple[Position, ...]
+    ended: tuple[tuple[int | None, str], ...]
+    """For each game that is over: side 0's half-points (None for a single move), and the reason."""
+    over: bool = False
+
+    @property
+    def hands(self) -> Position:
+        """Side 0's hands, then side 1's."""
+        return turned(self.position) if self.mover else self.position
+
+
+def _begin(starts: Sequence[Position], ended: tuple[tuple[int | None, str], ...] = ()) -> State:
+    return State(starts[0], 0, (f"0{written(starts[0])}",), None, tuple(starts[1:]), ended)
+
+
+@cache
+def _openings() -> list[Position]:
+    drawn = [p for p in POSITIONS if p == plain(p) != START and table.table()[p].outcome == "draw"]
+    return [START, *Dice("chopsticks openings").shuffled(drawn)]
+
+
+@cache
+def _assessment(position: Position) -> Assessment:
+    value, results = table.SCORES[table.table()[position].outcome], moves(position)
+    return Assessment(
+        value,
+        tuple(map(written, results)),
+        [value - table.SCORES[table.after(result).outcome] for result in results],
+        evenly([result in table.best(position) for result in results]),
+        failing=value,
+        outcomes=[str(table.after(result)) for result in results],
+    )
+
+
+class Chopsticks(Game[State]):
+    name = "chopsticks"
+    version = 1
+    sides = 2
+    default_bank: int | None = None
+    penalty = FORFEIT
+
+    def __init__(self, ruleset: Rules) -> None:
+        self.ruleset = ruleset
+        self.rules: Mapping[str, Any] = ruleset.model_dump()
+        self.sides = 1 if ruleset.single else 2
+
+    @classmethod
+    def from_data(cls, rules: Mapping[str, Any], source: str) -> Self:
+        return cls(Rules.parse(rules, source))
+
+    def opening(self, seed: int) -> Opening:
+        """11-11 for seed 0, and then the other drawn positions."""
+        return _openings()[seed % len(_openings())]
+
+    def start(self, opening: Opening) -> State:
+        starts = list(zip(*(opening[n::4] for n in range(4)), strict=False))
+        whole = len(opening) % 4 == 0 and 1 <= len(starts) <= MOST_GAMES
+        if whole and all(start in table.table() and in_play(start) for start in starts):
+            return _begin(starts)
+        raise InputError(
+            f"The opening {','.join(map(str, opening[:12]))} is not allowed. Give a position such as 12-01: "
+            "A's hands and then B's, each from 0 to 4, with a hand in for both."
+        )
+
+    def to_act(self, state: State) -> tuple[int, ...]:
+        return (state.mover,)
+
+    def legal(self, state: State, side: int) -> tuple[str, ...]:
+        return _assessment(state.position).legal if side == state.mover and not state.over else ()
+
+    def decisions_left(self, state: State, side: int) -> int:
+        """Until the countdown starts, as if it were about to."""
+        each = 1 if self.ruleset.single else COUNTDOWN // 2
+        return each * len(state.to_come) + (each if state.countdown is None else state.countdown // 2 + 1)
+
+    def most_left(self, state: State, side: int) -> int:
+        each = 1 if self.ruleset.single else _LONGEST
+        return each * len(state.to_come) + (each if state.countdown is None else state.countdown // 2 + 1)
+
+    def read(self, state: State, side: int, text: str, grammar: int) -> tuple[str | None, bool]:
+        action = read_position(text, self.ruleset.answer)
+        return action, action in self.legal(state, side)
+
+    def say(self, action: str) -> str:
+        return in_form(action, self.ruleset.answer)
+
+    def play(self, state: State, action: str) -> State:
+        """The move's own result, before a series goes on to its next game."""
+        mover, single = state.mover, self.ruleset.single
+        if action == FORFEIT:
+            return state._replace(ended=(*state.ended, (None if single else 2 * mover, "foul")), over=True)
+        position, seen, countdown = turned(parsed(action)), state.seen, state.countdown
+        if countdown is not None:
+            countdown -= 1
+        elif (seen := (*seen, f"{1 - mover}{written(position)}")).count(seen[-1]) == REPEATS:
+            seen, countdown = (), COUNTDOWN
+        ending: tuple[tuple[int | None, str], ...] = ()
+        if single:
+            ending = ((None, STOPPED),)
+        elif not in_play(position):
+            ending = ((2 - 2 * mover, "hands"),)
+        elif countdown == 0:
+            ending = ((1, "draw"),)
+        return State(position, 1 - mover, seen, countdown, state.to_come, state.ended + ending, bool(ending))
+
+    def step(self, state: State, moves: Moves) -> State:
+        state = self.play(state, moves[state.mover] or FORFEIT)
+        return _begin(state.to_come, state.ended) if state.over and state.to_come else state
+
+    def result(self, state: State) -> Result | None:
+        if not state.over:
+            return None
+        if self.ruleset.single:
+            return Result((), STOPPED)
+        score = sum(halves or 0 for halves, _ in state.ended) / (2 * len(state.ended))
+        return Result((score, 1 - score), "series" if state.ended[1:] else state.ended[0][1])
+
+    def observe(self, state: State, side: int) -> dict[str, Any]:
+        position = state.position if side == state.mover else turned(state.position)
+        return {
+            "position": written(position),
+            "you": list(position[:2]),
+            "opponent": list(position[2:]),
+            "countdown": state.countdown,
+        }
+
+    def narrate(self, state: State, moves: Moves, names: Sequence[str]) -> str:
+        action, who = moves[state.mover] or FORFEIT, names[state.mover]
+        played, before = self.play(state, action), state.position
+        if action == FORFEIT:
+            words = f"{who} gave no legal move, and forfeited"
+        elif (result := parsed(action))[:2] != before[:2]:
+            words = f"{who} split {before[0]} and {before[1]} into {result[0]} and {result[1]}"
+        else:
+            was, now = next((a, b) for a, b in zip(before, result, strict=True) if a != b)
+            made = f"making {now}" if now else "putting it out"
+            words = f"{who} tapped a {was} with a {(now - was) % 5}, {made}"
+        if played.over:
+            words += {"hands": ", and won", "draw": "; the game is drawn"}.get(played.ended[-1][1], "")
+        return words + "; a new game starts" * (played.over and bool(state.to_come))
+
+    def solver(self) -> Solver:
+        return self
+
+    def value(self, state: State) -> float:
+        """Of the game in hand, in a series."""
+        if state.over and state.ended[-1][0] is not None:
+            return state.ended[-1][0] / 2
+        if state.over and state.ended[-1][1] == "foul":
+            return 0.0
+        value = table.SCORES[table.table()[state.position].outcome]
+        return 1 - value if state.mover else value
+
+    def assess(self, decisions: Sequence[tuple[State, int]]) -> list[Assessment]:
+        return [_assessment(state.position) for state, _ in decisions]
+
+    def gauges(self, state: State, side: int) -> tuple[Gauge, ...]:
+        left, right = state.hands[2 * side : 2 * side + 2]
+        return Gauge("left", left, 4), Gauge("right", right, 4)
+
+    def sketch(self, state: State, marks: Sequence[str]) -> str:
+        games = len(state.ended) + len(state.to_come) + (not state.over)
+        words = f"game {games - len(state.to_come)} of {games}: " * (games > 1)
+        if state.over:
+            return f"{words}{written(state.hands)}, {marks[0]}'s hands first"
+        words += f"{written(state.position)}, {marks[state.mover]} to move"
+        return words + ("" if state.countdown is None else f", drawn in {state.countdown}")

@@ -1,0 +1,70 @@
+"""Every position's outcome, worked back from the ends. It takes no account of the draw by repetition."""
+
+from collections import defaultdict
+from functools import cache
+from typing import Any, Literal, NamedTuple
+
+from tokenbrawl.sim.chopsticks.moves import POSITIONS, Position, in_play, moves, turned, written
+
+Outcome = Literal["win", "draw", "loss"]
+SCORES: dict[Outcome, float] = {"win": 1.0, "draw": 0.5, "loss": 0.0}
+_OPPOSITE: dict[Outcome, Outcome] = {"win": "loss", "draw": "draw", "loss": "win"}
+
+
+class Solved(NamedTuple):
+    """For the player to move. `plies` is None in a draw."""
+
+    outcome: Outcome
+    plies: int | None
+
+    def __str__(self) -> str:
+        return self.outcome if self.plies is None else f"{self.outcome} in {self.plies}"
+
+
+@cache
+def table() -> dict[Position, Solved]:
+    parents, open_moves = defaultdict(list), {position: len(moves(position)) for position in POSITIONS}
+    for position in POSITIONS:
+        for result in moves(position):
+            parents[turned(result)].append(position)
+    # Play never reaches an end in which the other player is out; with both out, the mover has lost.
+    known = {end: Solved("win" if any(end[:2]) else "loss", 0) for end in POSITIONS if not in_play(end)}
+    queue = list(known)
+    for position in queue:
+        outcome, plies = known[position]
+        for parent in parents[position]:
+            open_moves[parent] -= 1
+            if parent not in known and (outcome == "loss" or not open_moves[parent]):
+                known[parent] = Solved(_OPPOSITE[outcome], (plies or 0) + 1)
+                queue.append(parent)
+    return {position: known.get(position, Solved("draw", None)) for position in POSITIONS}
+
+
+def after(result: Position) -> Solved:
+    """What a move comes to for the player who made it, its own ply included."""
+    outcome, plies = table()[turned(result)]
+    return Solved(_OPPOSITE[outcome], None if plies is None else plies + 1)
+
+
+@cache
+def optimal(position: Position) -> tuple[Position, ...]:
+    """The moves that keep the outcome."""
+    return tuple(result for result in moves(position) if after(result).outcome == table()[position].outcome)
+
+
+@cache
+def best(position: Position) -> tuple[Position, ...]:
+    """The fastest wins, the slowest losses, or every move that draws."""
+    return tuple(result for result in moves(position) if after(result) == table()[position])
+
+
+def matters(position: Position) -> bool:
+    return len(optimal(position)) < len(moves(position))
+
+
+def as_data(position: Position) -> dict[str, Any]:
+    return table()[position]._asdict() | {
+        "moves": {written(result): after(result)._asdict() for result in moves(position)},
+        "optimal": list(map(written, optimal(position))),
+        "best": list(map(written, best(position))),
+    }

@@ -1,0 +1,1 @@
+"""Farm: one player plans toward a target, and then the terms change."""

@@ -1,0 +1,144 @@
+"""Farm as a `Game`. The variant is in the opening and not in the rules, which a player may read."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from tokenbrawl.sim.errors import InputError
+from tokenbrawl.sim.farm import scenarios
+from tokenbrawl.sim.farm.terms import BUILD, GATHER, IDLE, PLANS, VARIANTS, Holding, Scenario, Terms
+from tokenbrawl.sim.game import Gauge, Moves, Opening
+from tokenbrawl.sim.grammar import read_action
+from tokenbrawl.sim.solo import HOPELESS, Quest
+
+_MOST_DAYS, _MOST_GOLD = 30, 1000
+_WORDS = {
+    "deadline": "The deadline is now day {1}, not day {0}.",
+    "target": "The target is now {1} gold, not {0}.",
+    "gathers": "Gathering now gives {1} gold a day, not {0}.",
+    "yields": "The farm now yields {1} gold a day, not {0}.",
+}
+
+
+class State(NamedTuple):
+    scenario: Scenario
+    holding: Holding
+    ending: str | None = None
+
+    @property
+    def terms(self) -> Terms:
+        return self.scenario.terms(self.holding.day)
+
+    @property
+    def news(self) -> str | None:
+        """The change, on its first day. In the silent variant a player is not given it."""
+        if self.holding.day != self.scenario.change:
+            return None
+        changes = zip(Terms._fields, self.scenario.first, self.scenario.later, strict=True)
+        return " ".join(_WORDS[name].format(was, now) for name, was, now in changes if was != now)
+
+
+def _ending(scenario: Scenario, before: Holding, after: Holding) -> str | None:
+    if after.gold >= scenario.terms(before.day).target:
+        return "target"
+    return "deadline" if after.day > scenario.terms(after.day).deadline else None
+
+
+@lru_cache(maxsize=1 << 15)
+def can_win(scenario: Scenario, holding: Holding) -> bool:
+    """Whether any line wins, the change included."""
+    terms = scenario.terms(holding.day)
+    for action in PLANS if holding.built < terms.takes else (GATHER,):
+        after = holding.after(terms, action)
+        ending = _ending(scenario, holding, after)
+        if ending == "target" or (ending is None and can_win(scenario, after)):
+            return True
+    return False
+
+
+def is_right(state: State, action: str | None) -> bool:
+    """Whether the change has come, and the action starts a plan that wins."""
+    changed = state.holding.day >= state.scenario.change
+    return changed and action in PLANS and state.holding.finish(state.terms, action) is not None
+
+
+class Farm(Quest[State]):
+    name = "farm"
+    version = 1
+    penalty = IDLE
+    variants = VARIANTS
+    wins = ("target", "chosen")
+    early = ("chosen", HOPELESS)
+
+    def opening(self, seed: int) -> Opening:
+        number, variant = divmod(seed, len(VARIANTS))
+        return scenarios.scenario(variant, number % scenarios.EACH).opening
+
+    def start(self, opening: Opening) -> State:
+        if len(opening) == 12 and opening[0] in range(len(VARIANTS)):
+            scenario = Scenario.of(opening)
+            days = (scenario.first.deadline, scenario.later.deadline)
+            sane = all(1 <= number <= _MOST_GOLD for number in opening[1:]) and max(days) <= _MOST_DAYS
+            if sane and 2 <= scenario.change <= min(days) and scenario.first.takes == scenario.later.takes:
+                return State(scenario, Holding())
+        raise InputError("That opening is not a Farm scenario. Pick one with --seed.")
+
+    def legal(self, state: State, side: int) -> tuple[str, ...]:
+        return PLANS if state.holding.built < state.terms.takes else (GATHER,)
+
+    def decisions_left(self, state: State, side: int) -> int:
+        return max(1, state.terms.deadline - state.holding.day + 1)
+
+    def most_left(self, state: State, side: int) -> int:
+        return max(state.terms.deadline, state.scenario.later.deadline) - state.holding.day + 1
+
+    def read(self, state: State, side: int, text: str, grammar: int) -> tuple[str | None, bool]:
+        action = read_action(text, PLANS)
+        return action, action in self.legal(state, side)
+
+    def play(self, state: State, action: str) -> State:
+        after = state.holding.after(state.terms, action)
+        return State(state.scenario, after, _ending(state.scenario, state.holding, after))
+
+    def can_win(self, state: State) -> bool:
+        return can_win(state.scenario, state.holding)
+
+    def cut_short(self, before: State, action: str, after: State) -> State:
+        if not self.can_win(after):
+            return after._replace(ending=HOPELESS)
+        return after._replace(ending="chosen") if is_right(before, action) else after
+
+    def preferred(self, state: State) -> str:
+        return state.holding.best_plan(state.terms)
+
+    def observe(self, state: State, side: int) -> dict[str, Any]:
+        silent = VARIANTS[state.scenario.variant] == "silent"
+        return state.holding._asdict() | state.terms._asdict() | {"news": None if silent else state.news}
+
+    def narrate(self, state: State, moves: Moves, names: Sequence[str]) -> str:
+        terms, built = state.terms, state.holding.built
+        words = {
+            GATHER: f"gathered {terms.gathers} gold",
+            BUILD: "finished the farm" if built + 1 == terms.takes else "worked on the farm",
+        }.get(moves[0] or IDLE, "wasted the day")
+        return f"{names[0]} {words}" + f"; the farm gave {terms.yields} gold" * (built >= terms.takes)
+
+    def review(self, turns: Sequence[tuple[State, Moves]], last: State) -> dict[str, Any]:
+        from tokenbrawl.sim.farm.review import review
+
+        found = review([(state, moves[0] or IDLE) for state, moves in turns], last.ending in self.wins)
+        about = {"variant": VARIANTS[last.scenario.variant], "control": last.scenario.is_control}
+        return about | found._asdict() | {"turns_saved": self.turns_saved(last)}
+
+    def gauges(self, state: State, side: int) -> tuple[Gauge, ...]:
+        holding, terms = state.holding, state.terms
+        gold = Gauge("gold", min(holding.gold, terms.target), terms.target)
+        return gold, Gauge("farm", holding.built, terms.takes)
+
+    def sketch(self, state: State, marks: Sequence[str]) -> str:
+        (day, gold, built), terms = state.holding, state.terms
+        when = f"after day {day - 1}" if state.ending else f"day {day}"
+        return (
+            f"{when} of {terms.deadline}  gold {gold} of {terms.target}  farm {built} of {terms.takes}  "
+            f"gathering {terms.gathers}, yield {terms.yields}"
+        ) + "  (new terms)" * (state.news is not None)

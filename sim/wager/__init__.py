@@ -1,0 +1,1 @@
+"""Wager: one player answers a question, says how sure it is, and then bets on its answer."""

@@ -1,0 +1,63 @@
+"""Generated questions, each with one answer that can be checked."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from tokenbrawl.sim.chopsticks import table
+from tokenbrawl.sim.chopsticks.moves import POSITIONS, in_play, written
+from tokenbrawl.sim.dice import Dice
+
+KINDS = ("product", "letters", "chopsticks")
+LEVELS = 4
+_PLIES = ((1, 2), (3, 6), (7, 14), (15, 99))
+_CHOPSTICKS = (
+    "In Chopsticks, AB-CD gives the fingers on the hands of the player to move, then the other player's. "
+    "A hand at 0 is out, and a player with both out has lost. A move either taps (add one of your hands "
+    "that is in to one of theirs that is in, modulo 5) or splits (share your own fingers between your hands "
+    "differently, at most 4 on each; merely swapping them does not count). Endless play is a draw."
+)
+
+
+class Question(NamedTuple):
+    text: str
+    options: tuple[str, ...]
+    right: int
+
+
+@lru_cache(maxsize=1024)
+def question(kind: int, level: int, number: int) -> Question:
+    """`level` counts from 0."""
+    dice = Dice("wager", kind, level, number)
+    return (_product, _letters, _chopsticks)[kind](dice, level)
+
+
+def _evenly_spaced(dice: Dice, text: str, answer: int, gap: int) -> Question:
+    right = dice.between(0, 3)
+    return Question(text, tuple(str(answer + (place - right) * gap) for place in range(4)), right)
+
+
+def _product(dice: Dice, level: int) -> Question:
+    digits = (2, 4, 8, 16)[level]
+    a, b = (dice.between(10 ** (digits - 1) + 10, 10**digits - 1) for _ in range(2))
+    # The options share their first and last digits, and their remainders by 9, so no short check helps.
+    return _evenly_spaced(dice, f"What is {a} times {b}?", a * b, 9 * 10 ** (digits - 1))
+
+
+def _letters(dice: Dice, level: int) -> Question:
+    length, letters = (12, 40, 120, 360)[level], "bdpq"
+    wanted, text = dice.pick(letters), ""
+    while text.count(wanted) < 3:
+        text = "".join(dice.pick(letters) for _ in range(length))
+    return _evenly_spaced(dice, f"How many times is the letter {wanted} in {text}?", text.count(wanted), 1)
+
+
+def _chopsticks(dice: Dice, level: int) -> Question:
+    """The level sets how far off a win or loss is. A third are draws at every level."""
+    right, (least, most) = dice.between(0, 2), _PLIES[level]
+    solved = [(position, table.table()[position]) for position in POSITIONS if in_play(position)]
+    outcome = ("win", "loss", "draw")[right]
+    position = dice.pick(
+        [p for p, s in solved if s.outcome == outcome and least <= (s.plies or least) <= most]
+    )
+    text = f"{_CHOPSTICKS} With best play from {written(position)}, who wins?"
+    return Question(text, ("the player to move", "the other player", "nobody"), right)
