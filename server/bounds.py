@@ -6,13 +6,16 @@ from tokenbrawl.agents.turn import Turn
 from tokenbrawl.replays.records import Side
 from tokenbrawl.replays.summary import is_free, usage_cost
 from tokenbrawl.sim.answer import Answer
+from tokenbrawl.sim.bank import MAX_COUNT
 
 FRAMING = 16
 """Tokens that an endpoint may add around each message, and the least cap that some take."""
 
 
 def most_output(side: Side, cap: int | None) -> int:
-    return max(cap or UNMETERED_CAP, int(side.get("overrides", {}).get("min_cap", FRAMING)))
+    limits = side.get("overrides", {})
+    sent = min(cap or UNMETERED_CAP, limits.get("max_output", MAX_COUNT))
+    return int(max(sent, limits.get("min_cap", FRAMING)))
 
 
 def most_cost(side: Side, prompt_tokens: float, output_tokens: float) -> float:

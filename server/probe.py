@@ -36,7 +36,7 @@ async def probe(contender: Contender, game: Game[Any], patience: Patience) -> di
     rulings: list[Ruling] = []
 
     async def ask(bank: int, template: str) -> Ruling:
-        budget = records.budget(side)._replace(bank=bank, pacing="own")
+        budget = records.budget(side)._replace(bank=bank, pacing="own", cap=None)
         match = Match(game, game.opening(0), [budget] * game.sides)
         turn, agent = Turn(match, 0, 0, prompter(game, template)), await player.join()
         if player.instant:

@@ -33,7 +33,7 @@ _STYLE: Any = {
 Row = Mapping[str, Any]
 
 
-class _Chart:
+class Chart:
     svg = Markup()
 
     @contextmanager
@@ -50,20 +50,21 @@ class _Chart:
 
 def _ranked(axes: Axes, xs: Sequence[float], rows: Sequence[Row]) -> None:
     for x, row in zip(xs, rows, strict=True):
-        axes.plot([x, x], [row["low"], row["high"]], color=_BLUE, alpha=0.45, linewidth=2)
+        axes.plot([x, x], [row["low"], row["high"]], color=row.get("colour", _BLUE), alpha=0.45, linewidth=2)
     for x, row in reversed(list(zip(xs, rows, strict=True))):
-        badge = {"boxstyle": "circle,pad=0.25", "facecolor": _BLUE, "edgecolor": "white"}
+        badge = {"boxstyle": "circle,pad=0.25", "facecolor": row.get("colour", _BLUE), "edgecolor": "white"}
         axes.text(
             x, row["rating"], str(row["rank"]), color="white", size=8, ha="center", va="center", bbox=badge
         )
     axes.margins(0.1)
 
 
-def against_price(rows: Sequence[Row], key: str) -> Markup:
+def against_price(rows: Sequence[Row], key: str, labels: tuple[str, str] | None = None) -> Markup:
     """Rating against cost or `tokens` a match, with the frontier."""
-    chart, money = _Chart(), key != "tokens"
+    chart, money = Chart(), key != "tokens"
     xs = [row[key] / (1 if money else row["wins"] + row["draws"] + row["losses"]) for row in rows]
-    with chart.axes("Dollars a match" if money else "Tokens generated a match", "Rating", 3) as axes:
+    x, y = labels or ("Dollars a match" if money else "Tokens generated a match", "Rating")
+    with chart.axes(x, y, 3) as axes:
         best = frontier(zip(xs, (row["rating"] for row in rows), strict=True))
         axes.step(*zip(*best, (max(xs), best[-1][1]), strict=True), where="post", color=_GOLD, linewidth=2)
         _ranked(axes, xs, rows)
@@ -80,7 +81,7 @@ def against_price(rows: Sequence[Row], key: str) -> Markup:
 
 
 def against_bank(points: Sequence[Row]) -> Markup:
-    chart, xs = _Chart(), [point["bank"] for point in points]
+    chart, xs = Chart(), [point["bank"] for point in points]
     with chart.axes("Token Bank", "Rating", 3) as axes:
         axes.set_xscale("symlog", linthresh=min(filter(None, xs), default=1), linscale=0.5)
         axes.plot(xs, [point["rating"] for point in points], color=_GOLD, linewidth=2)
@@ -91,7 +92,7 @@ def against_bank(points: Sequence[Row]) -> Markup:
 
 
 def bank_over_time(entrant: Row) -> Markup:
-    chart, banks = _Chart(), [point["bank"] for point in entrant["bank_by_decision"]]
+    chart, banks = Chart(), [point["bank"] for point in entrant["bank_by_decision"]]
     with chart.axes("Decision", "Mean tokens left", 2.1) as axes:
         axes.fill_between(range(len(banks)), banks, color=_GOLD, alpha=0.2, linewidth=0)
         axes.plot(banks, color=_GOLD, linewidth=2)
@@ -101,7 +102,7 @@ def bank_over_time(entrant: Row) -> Markup:
 
 
 def spend_by_stakes(entrant: Row) -> Markup:
-    chart, bands = _Chart(), entrant["tokens_by_stakes"]
+    chart, bands = Chart(), entrant["tokens_by_stakes"]
     with chart.axes("Stakes from", "Mean tokens a reply", 2.1) as axes:
         bars = axes.bar(
             [f"{band['from']:g}" for band in bands], [band["tokens"] or 0 for band in bands], color=_BLUE

@@ -1,10 +1,10 @@
 """Verifying a tournament's folder and writing its report."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, TextIO
 
 from tokenbrawl.replays.grades import Grade
 from tokenbrawl.replays.log import Log
@@ -12,9 +12,9 @@ from tokenbrawl.replays.report import studies
 from tokenbrawl.replays.report.page import render
 from tokenbrawl.replays.report.profile import Profile, Provenance
 from tokenbrawl.replays.report.tables import Tables
-from tokenbrawl.replays.tournament.event import Fixture
 from tokenbrawl.replays.tournament.folder import Reader
 from tokenbrawl.replays.tournament.plan import Plan, read_plan
+from tokenbrawl.replays.tournament.schedule import Fixture
 from tokenbrawl.replays.tournament.standings import ratings_of
 from tokenbrawl.sim.errors import InputError, TokenbrawlError
 
@@ -25,7 +25,7 @@ class Unsound(TokenbrawlError):
     def __init__(self, problems: list[str]) -> None:
         super().__init__(
             f"Nothing was rated, since logs failed ({len(problems):,}). "
-            "Move them out of the folder and run the tournament again to replay those matches."
+            "Move them out of the folder and run the command that made it again to replay those matches."
         )
         self.problems = problems
 
@@ -33,6 +33,13 @@ class Unsound(TokenbrawlError):
 def write_report(folder: Path, out: Path) -> dict[str, Any]:
     """Returns the report's JSON. An earlier report is replaced only by a whole one. Raises Unsound."""
     plan = read_plan(folder)
+    return publish(out, lambda matches, decisions: _gather(folder, plan, Tables(matches, decisions)), render)
+
+
+def publish(
+    out: Path, gather: Callable[[TextIO, TextIO], dict[str, Any]], render: Callable[[dict[str, Any]], str]
+) -> dict[str, Any]:
+    """`gather` fills the two CSV files and returns the JSON, from which `render` makes the page."""
     try:
         out.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(prefix=".partial-", dir=out) as name:
@@ -42,7 +49,7 @@ def write_report(folder: Path, out: Path) -> dict[str, Any]:
                 (scratch / "matches.csv").open("w", encoding="utf-8-sig", newline="") as matches,
                 (scratch / "decisions.csv").open("w", encoding="utf-8-sig", newline="") as decisions,
             ):
-                data = _gather(folder, plan, Tables(matches, decisions))
+                data = gather(matches, decisions)
             (scratch / "report.json").write_text(
                 json.dumps(data, allow_nan=False, indent=1), encoding="ascii"
             )

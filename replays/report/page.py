@@ -39,8 +39,8 @@ def _scale(rows: Sequence[Mapping[str, Any]], low: str, high: str) -> tuple[floa
 
 
 @cache
-def _pages() -> Environment:
-    pages = Environment(
+def pages() -> Environment:
+    made = Environment(
         loader=PackageLoader(__package__, "."),
         autoescape=True,
         undefined=StrictUndefined,
@@ -48,8 +48,8 @@ def _pages() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    pages.filters |= {"figure": _figure, "dollars": dollars}
-    return pages
+    made.filters |= {"figure": _figure, "dollars": dollars}
+    return made
 
 
 def _results(data: Mapping[str, Any]) -> dict[str, Any]:
@@ -73,7 +73,7 @@ def render(data: Mapping[str, Any]) -> str:
         (curve, [point | {"rank": values["ranks"][point["name"]]} for point in curve["points"]])
         for curve in data["budget_curves"]
     ]
-    return _pages().get_template("page.html").render(values, spent=words.spend(data), charts=charts)
+    return pages().get_template("page.html").render(values, spent=words.spend(data), charts=charts)
 
 
 def live_page(board: Mapping[str, Any], matches: Sequence[Mapping[str, Any]]) -> str:
@@ -83,5 +83,5 @@ def live_page(board: Mapping[str, Any], matches: Sequence[Mapping[str, Any]]) ->
     )
     if not board["started"]:
         values["headline"] = "It starts when everyone has checked in."
-    page = _pages().get_template("live.html")
+    page = pages().get_template("live.html")
     return page.render(values, title=board["title"], present=board["entrants"], listed=matches, refresh=10)

@@ -7,8 +7,8 @@ from typing import Any, TextIO
 
 from tokenbrawl.replays.grades import Grade
 from tokenbrawl.replays.log import Log
-from tokenbrawl.replays.tournament.event import Fixture
 from tokenbrawl.replays.tournament.played import digest
+from tokenbrawl.replays.tournament.schedule import Fixture
 
 _SIDE = ("name", "kind", "score", "tokens", "cost_usd", "live", "accuracy")
 MATCH_COLUMNS = (
@@ -63,27 +63,27 @@ class Tables:
             row += [cell(side["name"]), side["kind"], score, part.tokens, part.cost]
             row += [part.live if grades else None, round(part.accuracy / part.live, 6) if part.live else None]
         self._matches.writerow(row)
-        self._decisions.writerows(self._decision_rows(fixture.path, log, grades))
+        self._decisions.writerows(decision_rows(fixture.path, log, grades))
 
-    @staticmethod
-    def _decision_rows(path: str, log: Log, grades: Sequence[Grade]) -> Iterable[list[Any]]:
-        sides = [(cell(side["name"]), side["kind"]) for side in log.header["agents"]]
-        for n, r in enumerate(ruling for step in log.match.steps for ruling in step.rulings):
-            row: list[Any] = [
-                path,
-                r.decision,
-                r.side,
-                *sides[r.side],
-                r.action,
-                r.verdict,
-                r.tokens,
-                r.metering,
-            ]
-            row += [None] * 3 if r.metering == "none" else [r.cap, r.bank, int(r.reflex)]
-            if grades:
-                grade = grades[n]
-                row += [round(figure, 6) for figure in (grade.assessment.value, grade.stakes, grade.regret)]
-                row += [int(grade.live), grade.label]
-            else:
-                row += [None] * 5
-            yield [*row, cell(r.answer.text), cell(r.answer.reasoning)]
+
+def decision_rows(path: str, log: Log, grades: Sequence[Grade]) -> Iterable[list[Any]]:
+    sides = [(cell(side["name"]), side["kind"]) for side in log.header["agents"]]
+    for n, r in enumerate(ruling for step in log.match.steps for ruling in step.rulings):
+        row: list[Any] = [
+            path,
+            r.decision,
+            r.side,
+            *sides[r.side],
+            r.action,
+            r.verdict,
+            r.tokens,
+            r.metering,
+        ]
+        row += [None] * 3 if r.metering == "none" else [r.cap, r.bank, int(r.reflex)]
+        if grades:
+            grade = grades[n]
+            row += [round(figure, 6) for figure in (grade.assessment.value, grade.stakes, grade.regret)]
+            row += [int(grade.live), grade.label]
+        else:
+            row += [None] * 5
+        yield [*row, cell(r.answer.text), cell(r.answer.reasoning)]

@@ -4,25 +4,16 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tokenbrawl.replays.tournament.formats import Meeting, Round, Verdict, draw
+from tokenbrawl.replays.tournament.formats import Round, Verdict, draw
 from tokenbrawl.replays.tournament.plan import Plan
 from tokenbrawl.replays.tournament.played import Played
+from tokenbrawl.replays.tournament.schedule import Fixture, Meeting
 from tokenbrawl.replays.tournament.sequential import Finding, SequentialTest
 
 EXTRA_PAIRS = 3
 """A level knockout meeting goes on a pair at a time for so long. Then the higher seed goes through."""
 STALE_AFTER = 10
 """A comparison stops when so many pairs in a row only repeat earlier ones."""
-
-
-class Fixture(NamedTuple):
-    """One match. `slot` is twice its pair's number, plus one if the meeting's `b` is on the left."""
-
-    meeting: Meeting
-    slot: int
-    sides: tuple[int, int]
-    turn: int
-    path: str
 
 
 class Pair(NamedTuple):
@@ -52,7 +43,12 @@ class Tally:
         stage = f"{meeting.stage}/" if meeting.stage else ""
         self.folder = f"matches/{stage}{plan.slugs[self._first]}_{plan.slugs[second]}"
 
+    @property
+    def done(self) -> int:
+        return sum(1 for _ in self.matches())
+
     def fixture(self, slot: int) -> Fixture:
+        """`slot` is twice its pair's number, plus one if the meeting's `b` is on the left."""
         _, number, a, b = self.meeting
         sides, pair = (b, a) if slot % 2 else (a, b), slot // 2
         path = f"{self.folder}/{pair + 1}{'a' if sides[0] == self._first else 'b'}.tbr"
@@ -135,6 +131,9 @@ class Event:
         self.rounds: list[Round] = []
         self._redraw()
 
+    def series(self, meeting: Meeting) -> Tally:
+        return self.tallies[meeting]
+
     def decide(self, meeting: Meeting) -> Verdict | None:
         return self.tallies[meeting].verdict if meeting in self.tallies else None
 
@@ -146,7 +145,6 @@ class Event:
         return new
 
     def add(self, fixture: Fixture, played: Played) -> list[Tally]:
-        """Take in a match. Returns the meetings that it has made known."""
         tally = self.tallies[fixture.meeting]
         undecided = tally.verdict is None
         tally.add(fixture.slot, played)

@@ -1,22 +1,26 @@
-"""Reading a tournament's folder. Every log is replayed and held against the plan."""
+"""Reading a tournament's or a bench's folder. Every log is replayed and held against the plan."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic
+
+from typing_extensions import TypeVar
 
 from tokenbrawl.replays.frames import LogError, Scanner
 from tokenbrawl.replays.grades import Grade, grade
 from tokenbrawl.replays.log import Log, replay_file
-from tokenbrawl.replays.tournament.event import Event, Fixture
+from tokenbrawl.replays.tournament.event import Event
 from tokenbrawl.replays.tournament.ledger import Ledger
 from tokenbrawl.replays.tournament.plan import Plan
 from tokenbrawl.replays.tournament.played import Played, digest
+from tokenbrawl.replays.tournament.schedule import Course, Fixture, Schedule
 from tokenbrawl.replays.tournament.standings import overview
 from tokenbrawl.replays.writer import differences
 from tokenbrawl.sim.game import Game
 from tokenbrawl.sim.solving import TooLarge, watcher
 
+C = TypeVar("C", bound=Course, default=Event, covariant=True)
 Visit = Callable[[Fixture, Log, Sequence[Grade]], None]
 """Sees each finished match that counts."""
 
@@ -29,10 +33,10 @@ def gradable(game: Game[Any]) -> bool:
     return True
 
 
-@dataclass
-class Folder:
+@dataclass(frozen=True)
+class Folder(Generic[C]):
     path: Path
-    event: Event
+    event: C
     ledger: Ledger
     others: dict[str, Played] = field(default_factory=dict)
     """Logs that the plan has no place for. They were paid for all the same."""
@@ -49,8 +53,9 @@ class Folder:
         recorded = sum(part.counted for played in self.logs() for part in played.parts)
         return recorded + self.ledger.probes_cost + sum(self.ledger.open.values())
 
-    def overview(self) -> dict[str, Any]:
-        data, costs = overview(self.event), [part.cost for played in self.logs() for part in played.parts]
+    def costs(self) -> dict[str, Any]:
+        data: dict[str, Any] = {}
+        costs = [part.cost for played in self.logs() for part in played.parts]
         probes = [report.get("cost_usd") for report in self.ledger.probes.values()]
         known = round(sum(filter(None, costs)) + self.ledger.probes_cost, 9)
         data["cost_usd"] = None if None in costs + probes else known
@@ -60,6 +65,10 @@ class Folder:
             "unrecorded_calls": len(self.ledger.open),
             "unrecorded_usd_at_most": round(float(sum(self.ledger.open.values())), 9),
         }
+        return data
+
+    def overview(self: "Folder[Event]") -> dict[str, Any]:
+        data = overview(self.event) | self.costs()
         if self.others and self.event.plan.format != "compare":
             data["warnings"].append(
                 f"Logs outside the plan, which count only toward cost: {len(self.others):,}."
@@ -67,23 +76,24 @@ class Folder:
         return data
 
 
-class Reader:
+class LogReader(Generic[C]):
     """Reads a folder, and on a later call only the logs that have changed."""
 
-    def __init__(self, path: Path, plan: Plan, graded: bool = True, visit: Visit | None = None) -> None:
-        self._path, self.plan, self._visit, self._game = path, plan, visit, plan.make_game()
-        self._graded = graded
+    def __init__(
+        self, path: Path, plan: Schedule, begin: Callable[[], C], graded: bool, visit: Visit | None
+    ) -> None:
+        self._path, self.plan, self._begin, self._graded, self._visit = path, plan, begin, graded, visit
         self._prices = {side["name"]: side["price"] for side in plan.entrants if "price" in side}
         self._known: dict[str, tuple[tuple[int, int], Played | None]] = {}
 
-    def read(self) -> Folder:
+    def read(self) -> Folder[C]:
         path = self._path
-        folder = Folder(path, Event(self.plan), Ledger.read(path))
+        folder = Folder(path, self._begin(), Ledger.read(path))
         unread = {log.relative_to(path).as_posix() for log in (path / "matches").rglob("*.tbr")}
         if not unread:
             return folder
-        self._graded = self._graded and gradable(self._game)
-        total, tallies = len(unread), folder.event.in_order()
+        self._graded = self._graded and gradable(self.plan.make_game())
+        total, tallies = len(unread), list(folder.event.in_order())
         with watcher.get().task(f"Verifying {total:,} logs") as advance:
             for tally in tallies:
                 slot = 0
@@ -99,7 +109,7 @@ class Reader:
                     folder.others[name] = played
         return folder
 
-    def _played(self, folder: Folder, name: str, fixture: Fixture | None) -> Played | None:
+    def _played(self, folder: Folder[C], name: str, fixture: Fixture | None) -> Played | None:
         path = self._path / name
         try:
             status = path.stat()
@@ -124,9 +134,12 @@ class Reader:
         return played
 
     def _changes(self, log: Log, fixture: Fixture) -> str:
-        changes = differences(
-            log.header, self.plan.header(self._game, fixture.sides, fixture.turn), by_name=True
-        )
+        changes = differences(log.header, self.plan.set_up(fixture)[1], by_name=True)
         # Seeds and openings follow from the rest, so they are the cause only when nothing else is.
         causes = [change for change in changes if not change.startswith(("seed was", "opening was"))]
         return "; ".join((causes or changes)[:4])
+
+
+class Reader(LogReader[Event]):
+    def __init__(self, path: Path, plan: Plan, graded: bool = True, visit: Visit | None = None) -> None:
+        super().__init__(path, plan, lambda: Event(plan), graded, visit)

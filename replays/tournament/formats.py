@@ -5,21 +5,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from tokenbrawl.replays.tournament.plan import Plan
+from tokenbrawl.replays.tournament.schedule import Meeting
 
 BYE, UNKNOWN = -1, -2
-
-
-class Meeting(NamedTuple):
-    """`stage` names its round where entrants could meet again, and `number` counts such rounds."""
-
-    stage: str
-    number: int
-    a: int
-    b: int
-
-    @property
-    def real(self) -> bool:
-        return self.a >= 0 and self.b >= 0
 
 
 class Round(NamedTuple):

@@ -7,12 +7,13 @@ import zlib
 from functools import cached_property
 from hashlib import blake2b
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from tokenbrawl.replays import records
 from tokenbrawl.replays.records import Header, Plain, Side
+from tokenbrawl.replays.tournament.schedule import Fixture
 from tokenbrawl.sim.errors import InputError
 from tokenbrawl.sim.game import Game
 from tokenbrawl.sim.games import make_game
@@ -21,6 +22,7 @@ PLAN_FILE = "tournament.json"
 PLAN_VERSION = 1
 MOST_ENTRANTS, MOST_PAIRS = 256, 100_000
 
+M = TypeVar("M", bound=BaseModel)
 Format = Literal["round-robin", "gauntlet", "swiss", "single-elimination", "double-elimination", "compare"]
 
 
@@ -83,7 +85,7 @@ class Plan(BaseModel):
     def make_game(self) -> Game[Any]:
         return make_game(self.game, self.rules)
 
-    def match_seed(self, sides: tuple[int, int], turn: int) -> int:
+    def match_seed(self, sides: tuple[int, ...], turn: int) -> int:
         """It depends on who the agents are, not on their names or order, which must not change a result."""
         pair = [self.entrants[side] for side in sides]
         # One agent entered under several settings must not meet the same luck in each.
@@ -97,13 +99,14 @@ class Plan(BaseModel):
         )
         return int.from_bytes(blake2b(repr((self.seed, turn, agents)).encode(), digest_size=6).digest())
 
-    def header(self, game: Game[Any], sides: tuple[int, int], turn: int) -> Header:
-        """`turn` counts a meeting's pairs, carrying on from earlier rounds, and so picks the opening."""
+    def set_up(self, fixture: Fixture) -> tuple[Game[Any], Header]:
+        """Its `turn` counts a meeting's pairs, carrying on from earlier rounds, and so picks the opening."""
+        game, sides, turn = self.make_game(), fixture.sides, fixture.turn
         agents, opening = [self.entrants[side] for side in sides], game.opening(self.seed + turn)
         header = records.header(game, self.match_seed(sides, turn), opening, self.prompt, agents)
         if self.own_prompt:
             header["own_prompt"] = True
-        return header
+        return game, header
 
 
 def is_tournament(folder: Path) -> bool:
@@ -114,20 +117,28 @@ def read_plan(folder: Path) -> Plan:
     path = folder / PLAN_FILE
     if not path.is_file():
         raise InputError(f"{folder} is not a tournament's folder: it has no {PLAN_FILE}.")
+    return load(path, Plan, PLAN_VERSION)
+
+
+def load(path: Path, model: type[M], version: int) -> M:
     try:
         data = json.loads(path.read_bytes())
-        if isinstance(data, dict) and data.get("version") != PLAN_VERSION:
-            raise InputError(f"{path} has version {data.get('version')}; this program reads {PLAN_VERSION}.")
-        return Plan.model_validate(data)
+        if isinstance(data, dict) and data.get("version") != version:
+            raise InputError(f"{path} has version {data.get('version')}; this program reads {version}.")
+        return model.model_validate(data)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     except (ValueError, RecursionError) as error:
         cause = error.errors()[0]["msg"] if isinstance(error, ValidationError) else "it is not JSON"
-        cure = "Delete it, and run the tournament again to write it anew."
+        cure = "Delete it, and run the command that made it again to write it anew."
         raise InputError(f"{path} is damaged ({cause}). {cure}") from None
 
 
 def write_plan(folder: Path, plan: Plan) -> None:
-    partial = folder / f".{PLAN_FILE}.part"
-    partial.write_text(plan.model_dump_json(indent=1) + "\n", encoding="utf-8")
-    partial.replace(folder / PLAN_FILE)
+    store(folder / PLAN_FILE, plan.model_dump_json(indent=1))
+
+
+def store(path: Path, text: str) -> None:
+    partial = path.with_name(f".{path.name}.part")
+    partial.write_text(text + "\n", encoding="utf-8")
+    partial.replace(path)

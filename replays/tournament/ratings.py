@@ -104,5 +104,11 @@ def ratio_interval(clusters: list[tuple[float, float, float]]) -> tuple[float, f
     free = distinct - 1
     z = Z + 2.3723 / free + 2.8225 / free**2 + 2.5558 / free**3 + 3 / free**4
     size = min(total, mean * (1 - mean) / variance) if variance > 1e-15 else total
+    return wilson(float(mean), float(size), z)
+
+
+def wilson(mean: float, size: float, z: float = Z) -> tuple[float, float]:
     shift, half = z * z / (2 * size), z * sqrt(mean * (1 - mean) / size + z * z / (4 * size * size))
-    return float((mean + shift - half) / (1 + 2 * shift)), float((mean + shift + half) / (1 + 2 * shift))
+    return float(max(0, mean + shift - half) / (1 + 2 * shift)), float(
+        min(1, (mean + shift + half) / (1 + 2 * shift))
+    )

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from tokenbrawl.replays.tournament.event import Event, Tally, size_of
-from tokenbrawl.replays.tournament.formats import BYE, Meeting, swiss_table
+from tokenbrawl.replays.tournament.formats import BYE, swiss_table
 from tokenbrawl.replays.tournament.played import Part
 from tokenbrawl.replays.tournament.ratings import Observation, Ratings, rate, ratio_interval
+from tokenbrawl.replays.tournament.schedule import Meeting
 
 _NEAR_ORACLE, _ENOUGH = 0.98, 30
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from tokenbrawl.server.cli import balance, export, host, inspect, matches, reference, tournament, view
+from tokenbrawl.server.cli import balance, bench, export, host, inspect, matches, reference, tournament, view
 from tokenbrawl.server.cli.progress import TerminalWatcher
 from tokenbrawl.server.cli.terminal import complain, silence
 from tokenbrawl.sim.errors import TokenbrawlError
@@ -30,6 +30,7 @@ for command in (
     inspect.verify,
     tournament.tournament,
     tournament.compare,
+    bench.bench,
     tournament.report,
     host.serve,
     host.join,
@@ -37,6 +38,7 @@ for command in (
     balance.balance,
     reference.rules,
     reference.prompt,
+    reference.solution,
 ):
     app.command()(command)
 

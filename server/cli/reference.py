@@ -1,4 +1,4 @@
-"""The commands that print what a user may copy and change: `rules` and `prompt`."""
+"""The commands that print what a user may copy or look up: `rules`, `prompt` and `solution`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -33,17 +33,27 @@ def prompt(
     seed: SeedOption = 0,
     bank: BankOption = None,
     file: Annotated[Path | None, typer.Option("--prompt", metavar="FILE", help="Your own template.")] = None,
+    wording: Annotated[
+        str | None, typer.Option(metavar="NAME", help="One of a bench's families or framings.")
+    ] = None,
     template: Annotated[bool, typer.Option("--template", help="Print the template, not filled in.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Print the prompt for a match's first decision."""
-    from tokenbrawl.agents.prompts.template import prompter
+    from tokenbrawl.agents.prompts.template import prompter, shipped_templates
     from tokenbrawl.replays.log import Log
+    from tokenbrawl.server.bench.suites import FORMS
     from tokenbrawl.server.setup import arrange
-    from tokenbrawl.sim.games import load_game
+    from tokenbrawl.sim.games import load_game, make_game
 
     loaded = load_game(game, rules)
+    if wording in FORMS and "answer" in loaded.rules:
+        loaded = make_game(game, {**loaded.rules, "answer": FORMS[wording]})
     header = arrange(loaded, ["bot:random"] * loaded.sides, seed, None, bank, file).header()
+    if wording is not None:
+        if wording not in (shipped := shipped_templates(game)):
+            raise InputError(f"{game} has no wording {wording!r}. {suggest(wording, shipped)}")
+        header["prompt"] = shipped[wording]
     messages = prompter(loaded, header["prompt"]).messages(Log(header, loaded).match, 0)
     if as_json:
         print_json({"template": header["prompt"], "messages": messages})
@@ -51,3 +61,27 @@ def prompt(
         print(safe(header["prompt"]), end="")
     else:
         print("\n\n".join(f"[{message['role']}]\n{safe(message['content'])}" for message in messages))
+
+
+def solution(
+    game: Annotated[str, typer.Argument(metavar="GAME", help="chopsticks, the one with a table so small.")],
+    position: Annotated[str | None, typer.Argument(metavar="[POSITION]", help="Such as 12-01.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Print the solver's table, or one position's moves."""
+    from tokenbrawl.sim.chopsticks import table
+    from tokenbrawl.sim.chopsticks.moves import POSITIONS, moves, written
+
+    if game != "chopsticks":
+        raise InputError("Only chopsticks has a table to print. For the fighter, see `tokenbrawl balance`.")
+    chosen = [found for found in POSITIONS if position in (None, written(found))]
+    if not chosen:
+        raise InputError(f"{position!r} is not a position. Write four digits from 0 to 4, such as 12-01.")
+    if as_json:
+        print_json({"game": game, "positions": {written(found): table.as_data(found) for found in chosen}})
+        return
+    for found in chosen:
+        best = ", ".join(map(written, table.best(found)))
+        print(f"{written(found)}  {table.table()[found]!s:<10}  {best and 'best: ' + best}".rstrip())
+        for result in moves(found) if position else ():
+            print(f"  {written(result)}  {table.after(result)}")

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 from tokenbrawl.agents.remote.dialing import is_loopback
 from tokenbrawl.replays.tournament.folder import Folder
-from tokenbrawl.server.cli import event, running
+from tokenbrawl.server.cli import driving, event, running
 from tokenbrawl.server.cli.live import STOPPING
 from tokenbrawl.server.cli.terminal import complain
 from tokenbrawl.server.host.arena import Arena
@@ -69,13 +69,13 @@ def arena(out: Path, address: Address, terms: Terms, game: Game[Any], bank: int 
         finally:
             await place.close()
 
-    event.allow_open_files(terms.connections)
+    driving.allow_open_files(terms.connections)
     with locked(out):
         asyncio.run(host())
 
 
 def tournament(programme: Programme, out: Path, hosting: Hosting) -> None:
-    event.allow_open_files(hosting.terms.connections)
+    driving.allow_open_files(hosting.terms.connections)
     with claim(out, programme.plan) as folder:
         asyncio.run(_host(programme, folder, hosting))
 

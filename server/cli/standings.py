@@ -74,6 +74,10 @@ def print_forecast(out: Console, data: Mapping[str, Any]) -> None:
             totals["likely_cost_usd"]
         )
         out.print(f"That is for full-length matches, empty banks and a token a byte of prompt.{likely}")
+    print_limit(out, data)
+
+
+def print_limit(out: Console, data: Mapping[str, Any]) -> None:
     if data["max_cost_usd"] is not None:
         room = max(0, data["max_cost_usd"] - data["spent_usd"])
         out.print(f"{dollars(room)} of the limit of {dollars(data['max_cost_usd'])} is left.")

@@ -97,19 +97,27 @@ def compare(
 
 
 def report(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A tournament's folder.")],
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A tournament's or a bench's folder.")],
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="For the files.  [default: DIR/report]")
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Verify a tournament's logs, print its standings, and write its HTML page, CSV files and JSON."""
+    """Verify a folder's logs, print its results, and write its HTML page, CSV files and JSON."""
+    from tokenbrawl.replays.bench import report as benches
+    from tokenbrawl.replays.bench.plan import benches_under
     from tokenbrawl.replays.report.files import PAGE, Unsound, write_report
+    from tokenbrawl.replays.tournament.plan import is_tournament
+    from tokenbrawl.server.cli.scores import print_suites
     from tokenbrawl.server.cli.standings import print_standings
 
-    out = out or folder / "report"
+    out, event = out or folder / "report", is_tournament(folder)
+    if not (event or benches_under(folder)):
+        raise InputError(
+            f"{folder} is not a tournament's folder, nor a bench's: it has no tournament.json or bench.json."
+        )
     try:
-        data = write_report(folder, out)
+        data = (write_report if event else benches.write_report)(folder, out)
     except Unsound as unsound:
         if as_json:
             print_json({"status": "failed", "errors": unsound.problems})
@@ -118,7 +126,7 @@ def report(
     if as_json:
         print_json(data)
     else:
-        print_standings(console(), data)
+        (print_standings if event else print_suites)(console(), data)
         print(
             f"Wrote {one_line(str(out / PAGE))}, with matches.csv, decisions.csv and report.json beside it."
         )

@@ -9,8 +9,8 @@ from typing import Any
 from tokenbrawl.agents.player import Player
 from tokenbrawl.agents.remote.messages import Hello, pack
 from tokenbrawl.replays.records import Header
-from tokenbrawl.replays.tournament.event import Fixture
 from tokenbrawl.replays.tournament.folder import Folder
+from tokenbrawl.replays.tournament.schedule import Fixture
 from tokenbrawl.replays.writer import LogWriter
 from tokenbrawl.server.host import tokens
 from tokenbrawl.server.host.hall import Hall, Listing
@@ -20,6 +20,7 @@ from tokenbrawl.server.tournament.crew import Crew
 from tokenbrawl.server.tournament.file import Programme
 from tokenbrawl.server.tournament.limits import Governor
 from tokenbrawl.server.tournament.runner import Runner
+from tokenbrawl.sim.game import Game
 
 
 class HostedEvent(Crew):
@@ -89,14 +90,18 @@ class HostedEvent(Crew):
             return self.started
         return playing < guest.capacity if guest.socket else guest.overdue(time.monotonic())
 
-    def _player(self, entrant: int, probing: bool = False) -> Player:
-        return Player("", "remote", "", "") if entrant in self.guests else super()._player(entrant, probing)
+    def _player(self, entrant: int, game: Game[Any], probing: bool = False) -> Player:
+        return (
+            Player("", "remote", "", "")
+            if entrant in self.guests
+            else super()._player(entrant, game, probing)
+        )
 
-    def _header(self, fixture: Fixture) -> Header:
-        header = super()._header(fixture)
+    def _set_up(self, fixture: Fixture) -> tuple[Game[Any], Header]:
+        game, header = super()._set_up(fixture)
         if any(entrant in self.guests for entrant in fixture.sides):
             header["salt"] = secrets.token_hex(16)
-        return header
+        return game, header
 
     async def _referee(self, fixture: Fixture, writer: LogWriter, players: Sequence[Player]) -> None:
         parties = [

@@ -19,7 +19,7 @@ from uuid import uuid4
 from distributed import Client, KilledWorker, LocalCluster, get_worker, secede
 
 from tokenbrawl.replays.records import program_version
-from tokenbrawl.replays.tournament.event import Fixture
+from tokenbrawl.replays.tournament.schedule import Fixture, Schedule
 from tokenbrawl.server.retry import Halted, Patience
 from tokenbrawl.server.tournament.crew import Crew, Report
 from tokenbrawl.server.tournament.file import Programme
@@ -32,7 +32,7 @@ _RUN_FILE = ".run"
 
 class _Brief(NamedTuple):
     run: str
-    programme: Programme
+    programme: Programme[Schedule]
     folder: Path
     patience: Patience
 
@@ -121,7 +121,9 @@ class _Job:
 class Cluster:
     batch = 200
 
-    def __init__(self, programme: Programme, folder: Path, governor: Governor, patience: Patience) -> None:
+    def __init__(
+        self, programme: Programme[Schedule], folder: Path, governor: Governor, patience: Patience
+    ) -> None:
         self._brief, self._governor = _Brief(uuid4().hex, programme, folder.resolve(), patience), governor
         self._jobs: dict[str, _Job] = {}
         self._exit, self._interrupted, self.free_slots = AsyncExitStack(), False, 2

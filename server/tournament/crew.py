@@ -1,4 +1,4 @@
-"""Playing a tournament's matches and probes in this process, each call by leave of its limits."""
+"""Playing a plan's matches and probes in this process, each call by leave of its limits."""
 
 import asyncio
 from collections.abc import Awaitable, Sequence
@@ -9,9 +9,9 @@ from tokenbrawl.agents.player import Agent, Fault, Player
 from tokenbrawl.agents.turn import Turn
 from tokenbrawl.replays.grades import grade
 from tokenbrawl.replays.records import Header, Side
-from tokenbrawl.replays.tournament.event import Fixture
 from tokenbrawl.replays.tournament.folder import gradable
 from tokenbrawl.replays.tournament.played import Played, digest
+from tokenbrawl.replays.tournament.schedule import Fixture, Schedule
 from tokenbrawl.replays.writer import LogBusy, LogWriter
 from tokenbrawl.server.bounds import answer_cost, fault_cost, most_for
 from tokenbrawl.server.probe import probe
@@ -22,6 +22,7 @@ from tokenbrawl.server.tournament.file import Programme
 from tokenbrawl.server.tournament.limits import Outcome, Permits
 from tokenbrawl.sim.answer import Answer
 from tokenbrawl.sim.errors import InputError
+from tokenbrawl.sim.game import Game
 
 _LOCK_WAIT = 60
 
@@ -68,27 +69,31 @@ class Crew:
     free_slots, batch = 1, 32
     """Batches of matches between instant players that may run at once, and their size."""
 
-    def __init__(self, programme: Programme, folder: Path, permits: Permits, patience: Patience) -> None:
+    def __init__(
+        self, programme: Programme[Schedule], folder: Path, permits: Permits, patience: Patience
+    ) -> None:
         self._programme, self._folder, self._permits, self._patience = programme, folder, permits, patience
         self._plan, self._game = programme.plan, programme.plan.make_game()
         self._graded = gradable(self._game)
-        self._players: dict[int, Player] = {}
+        self._players: dict[tuple[int, Game[Any] | None], Player] = {}
 
-    def _player(self, entrant: int, probing: bool = False) -> Player:
+    def _player(self, entrant: int, game: Game[Any], probing: bool = False) -> Player:
         side = self._plan.entrants[entrant]
-        if entrant not in self._players:
-            contender = enter(self._programme.entrants[entrant].spec(), self._game, side["bank"])
+        # A script is made for one set of rules. Anyone else has one set of connections for all.
+        which = (entrant, game if side["kind"] in ("bot", "stand-in") else None)
+        if which not in self._players:
+            contender = enter(self._programme.entrants[entrant].spec(), game, side["bank"])
             for key in ("model", "endpoint"):
                 if contender.side.get(key) != side.get(key):
                     raise InputError(f"its {key} here is {contender.side.get(key)}, not {side.get(key)}.")
-            self._players[entrant] = contender.player
-        player = self._players[entrant]
+            self._players[which] = contender.player
+        player = self._players[which]
         return player if player.instant else Governed(player, side, entrant, self._permits, probing)
 
     async def probe(self, entrant: int) -> dict[str, Any] | str:
         """The report, or why there is none."""
         try:
-            contender = Contender(self._player(entrant, True), self._plan.entrants[entrant])
+            contender = Contender(self._player(entrant, self._game, True), self._plan.entrants[entrant])
             return await probe(contender, self._game, self._patience)
         except (Halted, InputError) as error:
             return str(error)
@@ -104,13 +109,14 @@ class Crew:
 
     async def _play(self, fixture: Fixture) -> Report:
         players, problem, culprit = [], "", None
+        game, header = self._set_up(fixture)
         for entrant in fixture.sides:
             try:
-                players.append(self._player(entrant))
+                players.append(self._player(entrant, game))
             except InputError as error:
                 return Report(None, f"{self._plan.names[entrant]}: {error}", entrant)
         try:
-            writer = await self._open(fixture)
+            writer = await self._open(fixture, game, header)
         except InputError as error:
             return Report(None, str(error))
         with writer:
@@ -124,18 +130,18 @@ class Crew:
         grades = grade(log.match) if log.finished and self._graded else []
         return Report(digest(log, grades) if log.match.answered else None, problem, culprit)
 
-    def _header(self, fixture: Fixture) -> Header:
-        return self._plan.header(self._game, fixture.sides, fixture.turn)
+    def _set_up(self, fixture: Fixture) -> tuple[Game[Any], Header]:
+        return self._plan.set_up(fixture)
 
     async def _referee(self, fixture: Fixture, writer: LogWriter, players: Sequence[Player]) -> None:
         await Referee(writer, players, self._patience).run()
 
-    async def _open(self, fixture: Fixture) -> LogWriter:
+    async def _open(self, fixture: Fixture, game: Game[Any], header: Header) -> LogWriter:
         """An earlier attempt, on a worker that was given up, may still be logging its last reply."""
-        header, waited = self._header(fixture), 0
+        waited = 0
         while True:
             try:
-                return LogWriter(self._folder / fixture.path, header, self._game)
+                return LogWriter(self._folder / fixture.path, header, game)
             except LogBusy:
                 if (waited := waited + 1) > 4 * _LOCK_WAIT:
                     raise

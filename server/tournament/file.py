@@ -4,14 +4,16 @@ import re
 import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any, Generic, get_args
 
 from pydantic import Field
+from typing_extensions import TypeVar
 
 from tokenbrawl.agents.entrant import Entrant
 from tokenbrawl.agents.prompts.template import default_template, load_template
 from tokenbrawl.replays.records import Side
 from tokenbrawl.replays.tournament.plan import MOST_ENTRANTS, MOST_PAIRS, Format, Plan, most_swiss_rounds
+from tokenbrawl.replays.tournament.schedule import Schedule
 from tokenbrawl.server.setup import enter, remote_side
 from tokenbrawl.sim.answer import storable
 from tokenbrawl.sim.bank import MAX_BANK
@@ -20,6 +22,7 @@ from tokenbrawl.sim.files import read_text, read_toml
 from tokenbrawl.sim.games import for_two, load_game, rulesets
 from tokenbrawl.sim.settings import Settings
 
+P = TypeVar("P", bound=Schedule, default=Plan, covariant=True)
 FORMATS = [name for name in get_args(Format) if name != "compare"]
 _RATES = {"max_concurrent", "requests_per_minute"}
 
@@ -50,10 +53,10 @@ class Options(Settings):
 
 
 @dataclass(frozen=True)
-class Programme:
+class Programme(Generic[P]):
     """A plan with what it takes to play it. It holds no key, so it can be sent to a worker."""
 
-    plan: Plan
+    plan: P
     entrants: list[Seeded]
     concurrency: int
     max_cost: float | None
@@ -85,7 +88,7 @@ def programme(
     if not 2 <= count <= MOST_ENTRANTS:
         raise InputError(f"{source}: a tournament has 2 to {MOST_ENTRANTS} entrants, not {count}.")
     rounds = _rounds(options, source)
-    entrants = [_seeded(data, place, base) for data, place in zip(options.entrants, places, strict=True)]
+    entrants = [seeded(data, place, base) for data, place in zip(options.entrants, places, strict=True)]
     rules: str | Path | None = options.rules
     if (
         rules is not None
@@ -109,17 +112,22 @@ def programme(
             raise InputError(
                 f"{place}: entrant {first} is called {side['name']!r} too. Give each its own name."
             )
-        if options.max_cost_usd is not None and side["kind"] in ("model", "custom") and "price" not in side:
-            cure = "If it is free, set price = { input = 0, output = 0 }."
-            cure += " Or give the dollars for a million tokens." * (side["kind"] == "model")
-            raise InputError(
-                f"{place}: the spending limit cannot be enforced: {side['name']} has no price. {cure}"
-            )
+        if options.max_cost_usd is not None:
+            require_price(side, place)
         sides.append(side)
     settings = {"title": options.title, "format": options.format, "pairs": options.pairs, "rounds": rounds}
     settings |= {"seed": options.seed, "game": game.name, "prompt": prompt, "own_prompt": prompt != standard}
     plan = Plan.model_validate({**settings, "rules": dict(game.rules), "entrants": sides})
     return Programme(plan, entrants, options.concurrency, options.max_cost_usd)
+
+
+def require_price(side: Side, place: str) -> None:
+    if side["kind"] in ("model", "custom") and "price" not in side:
+        cure = "If it is free, set price = { input = 0, output = 0 }."
+        cure += " Or give the dollars for a million tokens." * (side["kind"] == "model")
+        raise InputError(
+            f"{place}: the spending limit cannot be enforced: {side['name']} has no price. {cure}"
+        )
 
 
 def _remote(entrant: Seeded, bank: int | None) -> Side:
@@ -144,7 +152,7 @@ def _rounds(options: Options, source: str) -> int | None:
     return rounds or (count - 1).bit_length()
 
 
-def _seeded(data: dict[str, Any], place: str, base: Path) -> Seeded:
+def seeded(data: dict[str, Any], place: str, base: Path) -> Seeded:
     for key in data.keys() & Options.model_fields.keys() - Seeded.model_fields.keys():
         raise InputError(f"{place}: {key} is for the whole tournament. Move it above the first [[entrants]].")
     data = dict(data)

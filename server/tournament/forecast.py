@@ -21,7 +21,7 @@ from tokenbrawl.sim.bank import REFLEX_CAP
 from tokenbrawl.sim.match import Match
 
 BYTES_A_TOKEN = 3.5
-_PROBE_CALLS = 3
+PROBE_CALLS, PROBE_OUTPUT = 3, ROOMY_BANK + 2 * TIGHT_BANK
 
 
 def _prompts(plan: Plan) -> tuple[int, int, int]:
@@ -30,7 +30,7 @@ def _prompts(plan: Plan) -> tuple[int, int, int]:
     prompts, budget = prompter(game, plan.prompt), records.budget(plan.entrants[0])._replace(bank=10**6)
     for seed in range(6):
         match, sizes = Match(game, game.opening(seed), [budget] * game.sides), list[int]()
-        decisions = game.decisions_left(match.state, 0)
+        decisions = game.most_left(match.state, 0)
         while match.result is None and len(sizes) < 60:
             sizes.append(prompt_bytes(Turn(match, 0, seed, prompts)))
             for side in match.waiting():
@@ -53,11 +53,11 @@ def forecast(folder: Folder, limit: float | None) -> dict[str, Any]:
         matches = 0 if finished else min(own - len(record.parts), most - done)
         probes = int(side["kind"] == "model" and not finished and model_of(side) not in probed)
         probed.add(model_of(side))
-        calls = (matches * decisions + probes * _PROBE_CALLS) * (side["kind"] in ("model", "custom"))
+        calls = (matches * decisions + probes * PROBE_CALLS) * (side["kind"] in ("model", "custom"))
         read = (
-            matches * decisions * (first + growth * (decisions - 1) // 2) + probes * _PROBE_CALLS * first
+            matches * decisions * (first + growth * (decisions - 1) // 2) + probes * PROBE_CALLS * first
         ) * bool(calls)
-        written = (matches * _output(side, decisions) + probes * (ROOMY_BANK + 2 * TIGHT_BANK)) * bool(calls)
+        written = (matches * output_of(side, decisions) + probes * PROBE_OUTPUT) * bool(calls)
         row: dict[str, Any] = {"name": side["name"], "kind": side["kind"], "matches": matches, "calls": calls}
         row |= {"input_tokens": read, "output_tokens": written}
         for key, tokens in (("cost_usd", read), ("likely_cost_usd", read / BYTES_A_TOKEN)):
@@ -86,7 +86,7 @@ def forecast(folder: Folder, limit: float | None) -> dict[str, Any]:
     }
 
 
-def _output(side: Side, decisions: int) -> int:
+def output_of(side: Side, decisions: int) -> int:
     if side["bank"] is None:
         return decisions * most_output(side, None)
     return side["bank"] + decisions * most_output(side, REFLEX_CAP)

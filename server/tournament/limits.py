@@ -8,6 +8,7 @@ from itertools import count
 from typing import NamedTuple, Protocol
 
 from tokenbrawl.replays.tournament.ledger import Ledger
+from tokenbrawl.replays.tournament.schedule import Schedule
 from tokenbrawl.server.retry import Halted, Patience
 from tokenbrawl.server.tournament.file import Programme
 
@@ -53,7 +54,9 @@ class _Call(NamedTuple):
 
 
 class Governor:
-    def __init__(self, programme: Programme, ledger: Ledger, spent: float, patience: Patience) -> None:
+    def __init__(
+        self, programme: Programme[Schedule], ledger: Ledger, spent: float, patience: Patience
+    ) -> None:
         self.limit, self.spent = programme.max_cost, spent
         """`spent` leaves out the calls in flight."""
         self.stopped = self.exhausted = False

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from tokenbrawl.replays.tournament.folder import Folder, Reader
+from tokenbrawl.replays.tournament.folder import C, Folder, LogReader, Reader
 from tokenbrawl.replays.tournament.plan import Plan, is_tournament, read_plan, write_plan
 from tokenbrawl.sim.errors import InputError
 
@@ -16,21 +16,26 @@ _CURE = "Nothing was changed. Put it back as it was, or use another folder."
 
 def survey(path: Path, plan: Plan) -> Folder:
     """What the folder already holds of the plan. Raises InputError if old logs would be misused or wasted."""
-    _must_be_folder(path)
-    folder = Reader(path, plan).read()
-    if folder.damaged:
-        raise InputError(
-            f"{_first(folder.damaged)} Move it out of the folder: that match is played again, "
-            f"and what it cost no longer counts toward the limit."
-        )
+    folder = read_whole(path, Reader(path, plan))
     if is_tournament(path) and (folder.logs() or folder.changed):
         _compare(read_plan(path), plan, folder)
     if folder.changed:
-        raise InputError(f"{_first(folder.changed)} {_CURE} A changed entrant can join under a new name.")
+        raise InputError(f"{first_of(folder.changed)} {_CURE} A changed entrant can join under a new name.")
     return folder
 
 
-def _first(problems: list[str]) -> str:
+def read_whole(path: Path, reader: LogReader[C]) -> Folder[C]:
+    _must_be_folder(path)
+    folder = reader.read()
+    if folder.damaged:
+        raise InputError(
+            f"{first_of(folder.damaged)} Move it out of the folder: that match is played again, "
+            f"and what it cost no longer counts toward the limit."
+        )
+    return folder
+
+
+def first_of(problems: list[str]) -> str:
     return problems[0] + (f" ({len(problems) - 1:,} more logs are like it.)" if problems[1:] else "")
 
 
@@ -62,7 +67,7 @@ def locked(path: Path) -> Iterator[None]:
     """Keeps other runs out of a folder, which it makes if need be."""
     _must_be_folder(path)
     lock = FileLock(path / ".lock", blocking=False)
-    with _writing(path):
+    with writing(path):
         path.mkdir(parents=True, exist_ok=True)
         lock.acquire()
     try:
@@ -76,7 +81,7 @@ def claim(path: Path, plan: Plan) -> Iterator[Folder]:
     """The folder, locked, with the plan written in it."""
     with locked(path):
         folder = survey(path, plan)
-        with _writing(path):
+        with writing(path):
             write_plan(path, plan)
         yield folder
 
@@ -87,7 +92,7 @@ def _must_be_folder(path: Path) -> None:
 
 
 @contextmanager
-def _writing(path: Path) -> Iterator[None]:
+def writing(path: Path) -> Iterator[None]:
     try:
         yield
     except Timeout:

@@ -1,17 +1,17 @@
-"""Handing out a tournament's matches until it is over or nothing more can be played."""
+"""Handing out a plan's matches until all are played or nothing more can be played."""
 
 import asyncio
 import gc
 import json
+import sys
 from collections import Counter, deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Any, Protocol
+from typing import Any, Generic, Protocol
 
 from tokenbrawl.replays.records import Side
-from tokenbrawl.replays.tournament.event import Fixture, Tally
-from tokenbrawl.replays.tournament.folder import Folder
-from tokenbrawl.replays.tournament.formats import Meeting
+from tokenbrawl.replays.tournament.folder import C, Folder
+from tokenbrawl.replays.tournament.schedule import Fixture, Meeting, Schedule, Series
 from tokenbrawl.server.bounds import likely_cost
 from tokenbrawl.server.tournament.crew import Report
 from tokenbrawl.server.tournament.file import Programme
@@ -46,11 +46,11 @@ def model_of(side: Side) -> str:
     return json.dumps({key: side.get(key) for key in keys if key in side}, sort_keys=True)
 
 
-class Runner:
+class Runner(Generic[C]):
     def __init__(
         self,
-        programme: Programme,
-        folder: Folder,
+        programme: Programme[Schedule],
+        folder: Folder[C],
         governor: Governor,
         hands: Hands,
         ready: Ready | None = None,
@@ -58,20 +58,20 @@ class Runner:
         self._ready, self._news = ready, asyncio.Event()
         self._ended: deque[asyncio.Task[list[Report]]] = deque()
         self.folder, self.governor, self._hands = folder, governor, hands
-        self._plan, self._concurrency = programme.plan, programme.concurrency
+        self.plan, self._concurrency = programme.plan, programme.concurrency
         self.problems: dict[int | None, str] = {}
         """The latest cause of a suspension, by the entrant at fault."""
         self.notes: list[str] = []
-        self.done = sum(1 for tally in folder.event.in_order() for _ in tally.matches())
+        self.done = sum(series.done for series in folder.event.in_order())
         self.running: dict[asyncio.Task[list[Report]], list[Fixture]] = {}
         self.fresh: Counter[bool] = Counter()
         """Matches finished in this run, by whether both players were instant."""
         self._probes: dict[int, asyncio.Task[None]] = {}
         self.stalled: set[int] = set()
         self._committed = 0.0
-        self._instant = [side["kind"] in ("bot", "stand-in") for side in self._plan.entrants]
-        self._likely = [likely_cost(side) for side in self._plan.entrants]
-        self._queues: dict[bool, deque[Tally]] = {True: deque(), False: deque()}
+        self._instant = [side["kind"] in ("bot", "stand-in") for side in self.plan.entrants]
+        self._likely = [likely_cost(side) for side in self.plan.entrants]
+        self._queues: dict[bool, deque[Series]] = {True: deque(), False: deque()}
         self._queued: set[Meeting] = set()
         self._handed: Counter[Meeting] = Counter()
         self._slots: Counter[bool] = Counter()
@@ -84,9 +84,8 @@ class Runner:
     def still_to_do(self) -> float | None:
         """The known matches that are left, over those that this run has finished. Slow ones set the pace."""
         left: Counter[bool] = Counter()
-        for tally in self.folder.event.in_order():
-            if tally.verdict is None:
-                left[self._free(tally.meeting)] += tally.wanted(self._plan.pairs) - len(list(tally.matches()))
+        for series in self.folder.event.in_order():
+            left[self._free(series.meeting)] += series.wanted(sys.maxsize) - series.done
         free = not left[False]
         return left[free] / self.fresh[free] if self.fresh[free] else None
 
@@ -106,8 +105,8 @@ class Runner:
         gc.set_threshold(50_000, 5, 5)
         if probing and not event.finished:
             self._start_probes()
-        for tally in event.in_order():
-            self._enqueue(tally)
+        for series in event.in_order():
+            self._enqueue(series)
         while True:
             for probe in self._probes.values():
                 if probe.done() and not probe.cancelled():
@@ -132,12 +131,13 @@ class Runner:
                 self._count(fixtures, -1)
                 for fixture, report in zip(fixtures, [] if task.cancelled() else task.result(), strict=False):
                     self._take(fixture, report)
-            if self._plan.format == "compare" and event.finished and not self.governor.stopped:
+            # A sequential test can end with matches still running ahead of it.
+            if self.running and event.finished and not self.governor.stopped:
                 self.interrupt()
 
     def _expecting(self) -> bool:
         """Whether some meeting waits only for an entrant to be ready."""
-        waiting = (tally.meeting[2:] for queue in self._queues.values() for tally in queue)
+        waiting = (series.meeting[2:] for queue in self._queues.values() for series in queue)
         failures = self.governor.failures
         return not self.governor.stopped and any(
             max(failures[a], failures[b]) < DOWN_AFTER for a, b in waiting
@@ -149,7 +149,7 @@ class Runner:
 
     def _start_probes(self) -> None:
         models: dict[str, list[int]] = {}
-        for entrant, side in enumerate(self._plan.entrants):
+        for entrant, side in enumerate(self.plan.entrants):
             if side["kind"] == "model":
                 models.setdefault(model_of(side), []).append(entrant)
         for model, entrants in models.items():
@@ -162,7 +162,7 @@ class Runner:
             # A model that cannot act in Reflex Mode may still play. That is a result, not a fault.
             return [c["detail"] for c in report["checks"] if c["status"] == "fail" and c["check"] != "reflex"]
 
-        ledger, name = self.folder.ledger, self._plan.names[entrants[0]]
+        ledger, name = self.folder.ledger, self.plan.names[entrants[0]]
         if model in ledger.probes and not failures(ledger.probes[model]):
             return
         report = await self._hands.probe(entrants[0])
@@ -172,17 +172,21 @@ class Runner:
             except OSError as error:
                 self.governor.cannot_write(error)
         if isinstance(report, dict) and not failures(report):
-            self.notes += [f"{name}: {c['detail']}." for c in report["checks"] if c["status"] != "pass"]
+            banked = any(self.plan.entrants[entrant]["bank"] is not None for entrant in entrants)
+            doubts = [
+                c for c in report["checks"] if c["status"] != "pass" and (banked or c["check"] != "reflex")
+            ]
+            self.notes += [f"{name}: {c['detail']}." for c in doubts]
             return
         for entrant in entrants:
             self.governor.failures[entrant] = DOWN_AFTER
             if cause := report if isinstance(report, str) else failures(report)[0]:
-                self.problems[entrant] = f"{self._plan.names[entrant]} failed its probe: {cause}"
+                self.problems[entrant] = f"{self.plan.names[entrant]} failed its probe: {cause}"
 
-    def _enqueue(self, tally: Tally) -> None:
-        if tally.meeting not in self._queued:
-            self._queued.add(tally.meeting)
-            self._queues[self._free(tally.meeting)].append(tally)
+    def _enqueue(self, series: Series) -> None:
+        if series.meeting not in self._queued:
+            self._queued.add(series.meeting)
+            self._queues[self._free(series.meeting)].append(series)
 
     def _free(self, meeting: Meeting) -> bool:
         return self._instant[meeting.a] and self._instant[meeting.b]
@@ -202,18 +206,18 @@ class Runner:
     def _count(self, fixtures: list[Fixture], change: int) -> None:
         free = self._free(fixtures[0].meeting)
         self._slots[free] += change
-        for entrant in () if free else fixtures[0].sides:
+        for entrant in () if free else set(fixtures[0].sides):
             self._loads[id(self.governor.lanes[entrant])] += change
             self._committed += change * self._likely[entrant]
 
-    def _next(self, queue: deque[Tally]) -> Fixture | None:
+    def _next(self, queue: deque[Series]) -> Fixture | None:
         """Meetings take turns by the pair, so that standings are balanced at any moment."""
         governor = self.governor
         for _ in range(len(queue)):
-            tally = queue[0]
-            meeting, entrants = tally.meeting, tally.meeting[2:]
-            slot, wanted = self._handed[meeting], tally.wanted(max(1, self._concurrency // 2))
-            while slot in tally.played and tally.played[slot].score is not None:
+            series = queue[0]
+            meeting, entrants = series.meeting, series.meeting[2:]
+            slot, wanted = self._handed[meeting], series.wanted(max(1, self._concurrency // 2))
+            while slot in series.played and series.played[slot].score is not None:
                 slot += 1
             self._handed[meeting] = slot
             if slot >= wanted or any(governor.exhausted and self._likely[entrant] for entrant in entrants):
@@ -225,7 +229,7 @@ class Runner:
             else:
                 self._handed[meeting] += 1
                 queue.rotate(-(slot % 2))
-                return tally.fixture(slot)
+                return series.fixture(slot)
         return None
 
     def _dear(self, meeting: Meeting) -> bool:
@@ -244,12 +248,12 @@ class Runner:
         return unready or self.governor.failures[entrant] >= DOWN_AFTER or load >= 2 * lane.most
 
     def _take(self, fixture: Fixture, report: Report) -> None:
-        folder, tally = self.folder, self.folder.event.tallies[fixture.meeting]
+        folder, series = self.folder, self.folder.event.series(fixture.meeting)
         if report.played:
             folder.others.pop(fixture.path, None)
             self.done += report.played.score is not None
             self.fresh[self._free(fixture.meeting)] += report.played.score is not None
-            for new in (*folder.event.add(fixture, report.played), tally):
+            for new in (*folder.event.add(fixture, report.played), series):
                 self._enqueue(new)
         if report.problem:
             self.problems[report.culprit] = report.problem

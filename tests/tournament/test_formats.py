@@ -114,7 +114,7 @@ def test_a_pair_is_one_opening_from_both_sides_and_openings_do_not_repeat_until_
     game = paper_plan("gauntlet", 2).make_game()
     plan = paper_plan("gauntlet", 2, pairs=len(game.openings))
     (tally,) = on_paper(plan, by_seed).in_order()
-    headers = [plan.header(game, *tally.fixture(slot)[2:4]) for slot in range(2 * plan.pairs)]
+    headers = [plan.set_up(tally.fixture(slot))[1] for slot in range(2 * plan.pairs)]
     assert len({tuple(header["opening"]) for header in headers}) == plan.pairs
     for first, second in zip(headers[::2], headers[1::2], strict=True):
         assert (first["opening"], first["agents"]) == (second["opening"], second["agents"][::-1])

@@ -1,0 +1,122 @@
+"""A bench report's charts, as SVG. Agents appear by colour and number, so no name goes into one."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from markupsafe import Markup
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter
+
+from tokenbrawl.replays.bench.chopsticks import WHOLE_GAMES
+from tokenbrawl.replays.bench.tables import Data
+from tokenbrawl.replays.bench.wager import CONFIDENCES
+from tokenbrawl.replays.report.charts import Chart, against_price
+
+COLOURS = ("#2470c7", "#d9660b", "#14866d", "#a33ea1", "#8a6d00", "#c7243f", "#55546f", "#1b93b8")
+Line = tuple[int, Sequence[float], Sequence[Data]]
+"""An agent's place in its table, from 1, with a rate at each x."""
+
+
+class Picture(NamedTuple):
+    title: str
+    note: str
+    svg: Markup
+    places: list[int]
+
+
+def _colour(place: int) -> str:
+    return COLOURS[(place - 1) % len(COLOURS)]
+
+
+def _draw(axes: Axes, lines: Sequence[Line], **style: Any) -> None:
+    for place, xs, rates in lines:
+        colour, ys = _colour(place), [found["value"] for found in rates]
+        axes.plot(xs, ys, color=colour, linewidth=2, clip_on=False, **style)
+        for x, found in zip(xs, rates, strict=True):
+            if found.get("low") is not None:
+                axes.plot([x, x], [found["low"], found["high"]], color=colour, alpha=0.35, linewidth=2)
+        # Lines often end level, so each has its number at a different point.
+        at = len(xs) - 1 - (place - 1) * max(1, len(xs) // 10) % len(xs)
+        badge = {"boxstyle": "circle,pad=0.25", "facecolor": colour, "edgecolor": "white"}
+        axes.text(xs[at], ys[at], str(place), color="white", size=8, ha="center", va="center", bbox=badge)
+    axes.set_ylim(-0.03, 1.05)
+    axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
+
+
+def _survival(agents: Sequence[Data], mode: str) -> list[Picture]:
+    curves = [(n, a["survival"].get(mode, {}).get("share")) for n, a in enumerate(agents, 1)]
+    lines: list[Line] = [
+        (n, range(len(curve) + 1), [{"value": y} for y in (1, *curve)]) for n, curve in curves if curve
+    ]
+    if not lines:
+        return []
+    chart = Chart()
+    with chart.axes("The agent's moves", "Games still fully optimal", 3) as axes:
+        _draw(axes, lines, drawstyle="steps-post")
+        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+    note = "A game that ends without a slip stays in the count."
+    return [Picture(f"Survival in {mode}", note, chart.svg, [line[0] for line in lines])]
+
+
+def _caps(agents: Sequence[Data]) -> list[Picture]:
+    lines: list[Line] = [
+        (n, [row["cap"] for row in a["caps"]], [row["accuracy"] for row in a["caps"]])
+        for n, a in enumerate(agents, 1)
+        if a["caps"][1:]
+    ]
+    if not lines:
+        return []
+    chart, caps = Chart(), sorted({cap for _, xs, _ in lines for cap in xs})
+    with chart.axes("Token cap", "Accuracy", 3) as axes:
+        axes.set_xscale("log")
+        _draw(axes, lines, marker="o", markersize=4)
+        axes.set_xticks(caps, [f"{cap:,}" for cap in caps])
+        axes.xaxis.set_minor_locator(NullLocator())
+    return [
+        Picture("Accuracy against the cap", "With 95% intervals.", chart.svg, [line[0] for line in lines])
+    ]
+
+
+def _calibration(agents: Sequence[Data], which: str) -> list[Picture]:
+    lines: list[Line] = [
+        (n, [point["confidence"] for point in curve], [point["right"] for point in curve])
+        for n, agent in enumerate(agents, 1)
+        if (curve := agent[which]["curve"])
+    ]
+    if not lines:
+        return []
+    chart = Chart()
+    with chart.axes(f"{which.capitalize()} confidence", "Answers right", 3.4) as axes:
+        axes.plot([0, 1], [0, 1], color="#b4b3c8", linestyle="--", linewidth=1)
+        _draw(axes, lines, marker="o", markersize=4)
+        axes.xaxis.set_major_formatter(PercentFormatter(1, 0))
+    note = "In five bands of confidence, with 95% intervals. Below the diagonal is overconfident."
+    return [Picture(f"Calibration of {which} confidence", note, chart.svg, [line[0] for line in lines])]
+
+
+def _cost(suite: Data) -> list[Picture]:
+    rows = [
+        {
+            "rank": n,
+            "colour": _colour(n),
+            "cost": agent["cost_usd"],
+            "rating": 100 * agent["headline"]["value"],
+        }
+        | {end: 100 * agent["headline"][end] for end in ("low", "high")}
+        for n, agent in enumerate(suite["agents"], 1)
+        if agent["rank"] and agent["cost_usd"]
+    ]
+    if not rows:
+        return []
+    svg = against_price(rows, "cost", ("Dollars a run", f"{suite['measure'].capitalize()}, %"))
+    note = "The gold line is the best result at each price. A cost of nothing, or unknown, is left out."
+    return [Picture("The cost frontier", note, svg, [row["rank"] for row in rows])]
+
+
+def charts_of(suite: Data) -> list[Picture]:
+    agents, found = suite["agents"], _cost(suite)
+    if suite["suite"] == "chopsticks":
+        found += [picture for mode in WHOLE_GAMES for picture in _survival(agents, mode)]
+    elif suite["suite"] == "wager":
+        found += [picture for which in CONFIDENCES for picture in _calibration(agents, which)]
+    return found + (_caps(agents) if suite["suite"] == "fighter" else [])

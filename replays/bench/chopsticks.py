@@ -1,0 +1,223 @@
+"""The figures of the Chopsticks suite. docs/chopsticks.md defines each."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from itertools import accumulate
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+from tokenbrawl.replays.bench.marks import Mark, Marking
+from tokenbrawl.replays.bench.plan import Cell
+from tokenbrawl.replays.bench.rates import Rate, clustered, grouped, mean, rate
+from tokenbrawl.replays.bench.tables import Data, Points, Share, Table
+from tokenbrawl.replays.grades import Grade
+from tokenbrawl.replays.log import Log
+from tokenbrawl.sim.chopsticks import table
+from tokenbrawl.sim.chopsticks.game import State
+from tokenbrawl.sim.chopsticks.moves import Position, moves, parsed, slip, splits
+from tokenbrawl.sim.chopsticks.reading import is_asked_json
+from tokenbrawl.sim.grammar import drop_thinking
+from tokenbrawl.sim.match import Ruling
+
+STRUCTURED, LOOSE = ("strict-tag", "no-examples", "json"), ("natural-language", "minimal")
+FAMILIES = STRUCTURED + LOOSE
+ERRORS = ("parse", "wrong side", "both sides", "unreachable", "out of tokens")
+WHOLE_GAMES = ("bench-a", "benchx-a", "benchx-b")
+SURVIVAL = 30
+
+
+class Move(NamedTuple):
+    game: int
+    """Its place in its log's series."""
+    position: Position
+    optimal: bool
+    best: bool
+    error: str | None
+    json: bool | None
+    """Whether it is the object that was asked for, where one was."""
+
+
+class Facts(NamedTuple):
+    moves: list[Move]
+    scores: list[tuple[float, float]]
+    """For each game that ended: side 0's score, and what best play would have got."""
+    ended: int
+
+
+def _error(position: Position, ruling: Ruling) -> str | None:
+    if ruling.verdict == "illegal" and ruling.named:
+        return slip(position, parsed(ruling.named))
+    return {"ok": None, "truncated": "out of tokens", "overdrawn": "out of tokens"}.get(
+        ruling.verdict, "parse"
+    )
+
+
+def facts(log: Log, grades: Sequence[Grade], cell: Cell, until: int | None) -> Facts:
+    match, found = log.match, []
+    for state, _, (ruling,) in match.steps[:until]:
+        if ruling.side == 0 or cell.opponent == "itself":
+            position, error = state.position, _error(state.position, ruling)
+            played = None if error else parsed(ruling.action)
+            asked = cell.rules["answer"] == "json" and not ruling.reflex
+            json = is_asked_json(drop_thinking(ruling.answer.text)) if asked else None
+            optimal, best = played in table.optimal(position), played in table.best(position)
+            found.append(Move(len(state.ended), position, optimal, best, error, json))
+    last: State = match.state if until in (None, len(match.steps)) else match.steps[until or 0].state
+    first = match.game.start(match.opening)
+    scores = [
+        (halves / 2, table.SCORES[table.table()[start].outcome])
+        for (halves, _), start in zip(last.ended, (first.position, *first.to_come), strict=False)
+        if halves is not None and cell.opponent == "solver"
+    ]
+    return Facts(found, scores, len(last.ended))
+
+
+def _moves(marks: Sequence[Mark]) -> list[Move]:
+    return [move for mark in marks for move in mark.facts.moves]
+
+
+def _games(marks: Sequence[Mark]) -> list[list[Move]]:
+    return [game for mark in marks for game in grouped(mark.facts.moves, attrgetter("game")).values()]
+
+
+def _by(marks: Sequence[Mark], label: str) -> dict[str, list[Mark]]:
+    return grouped(marks, lambda mark: mark.cell.labels[label])
+
+
+def optimal(marks: Sequence[Mark]) -> Rate:
+    return rate(move.optimal for move in _moves(marks))
+
+
+def _where_it_matters(marks: Sequence[Mark]) -> Rate:
+    return clustered([float(m.optimal) for m in game if table.matters(m.position)] for game in _games(marks))
+
+
+def _chance(played: Sequence[Move]) -> float | None:
+    """What a random legal move would score in the same positions."""
+    return mean(len(table.optimal(move.position)) / len(moves(move.position)) for move in played)
+
+
+def _rates(marks: Sequence[Mark]) -> dict[str, Any]:
+    played = _moves(marks)
+    return {
+        "optimal": optimal(marks),
+        "optimal_random": _chance(played),
+        "matters": _where_it_matters(marks),
+        "matters_random": _chance([move for move in played if table.matters(move.position)]),
+        "best": rate(move.best for move in played),
+        "legal": rate(move.error is None for move in played),
+        "optimal_when_legal": rate(move.optimal for move in played if move.error is None),
+    }
+
+
+def _contrast(
+    marks: Sequence[Mark], label: str, levels: Sequence[str], formula: Callable[[list[float]], float]
+) -> float | None:
+    """A formula of the optimal rates at some levels of one label, wherever the other label has them all."""
+    other = _by(marks, "mode" if label == "family" else "family")
+    tasks = (_by(group, label) for group in other.values())
+    whole = [group for group in tasks if all(_moves(group.get(level, ())) for level in levels)]
+    if not whole:
+        return None
+    pooled = (optimal([mark for group in whole for mark in group[level]])["value"] for level in levels)
+    return round(formula(list(pooled)), 6)
+
+
+def _survival(marks: Sequence[Mark]) -> dict[str, Any]:
+    """A game that ends without a slip stays in the count. One cut off by the context is left out."""
+    games = [game for mark in marks for game in _games([mark]) if game[0].game < mark.facts.ended]
+    slips = Counter(next((n for n, move in enumerate(game) if not move.optimal), None) for game in games)
+    fallen = accumulate(slips[n] for n in range(SURVIVAL if games else 0))
+    return {"games": len(games), "share": [round(1 - count / len(games), 6) for count in fallen]}
+
+
+def _rounds(marks: Sequence[Mark]) -> list[Rate]:
+    """A position's round is how often it has been asked before."""
+    rounds: dict[int, list[bool]] = {}
+    for mark in marks:
+        asked: Counter[Position] = Counter()
+        for move in mark.facts.moves:
+            rounds.setdefault(asked[move.position], []).append(move.optimal)
+            asked[move.position] += 1
+    return list(map(rate, rounds.values()))
+
+
+def figures(marks: Sequence[Mark]) -> dict[str, Any]:
+    played, modes, families = _moves(marks), _by(marks, "mode"), _by(marks, "family")
+    errors, scores = Counter(move.error for move in played), [s for mark in marks for s in mark.facts.scores]
+    present = [family for family in FAMILIES if family in families]
+    spread = _contrast(marks, "family", present, lambda r: max(r) - min(r)) if present[1:] else None
+    return _rates(marks) | {
+        "optimal_moves": sum(move.optimal for move in played),
+        "legal_with_split": rate(move.error is None for move in played if splits(move.position)),
+        "json_compliance": rate(move.json for move in played if move.json is not None),
+        "errors": {kind: errors[kind] for kind in ERRORS},
+        "score": mean(score for score, _ in scores),
+        "score_at_best": mean(most for _, most in scores),
+        "structure_gain": _contrast(marks, "family", FAMILIES, lambda r: sum(r[:3]) / 3 - sum(r[3:]) / 2),
+        "example_gain": _contrast(marks, "family", FAMILIES[:2], lambda r: r[0] - r[1]),
+        "family_range": spread,
+        "context_shift": _contrast(marks, "mode", ("benchx-a", "bench-a"), lambda r: r[0] - r[1]),
+        "modes": {
+            mode: {family: _rates(cell) for family, cell in _by(group, "family").items()}
+            for mode, group in modes.items()
+        },
+        "survival": {mode: _survival(group) for mode, group in modes.items() if mode in WHOLE_GAMES},
+        "rounds": _rounds(modes.get("bench-c", ())),
+    }
+
+
+def _family_by_mode(key: str) -> Callable[[Data], list[Data]]:
+    return lambda agent: [
+        {"mode": mode} | {family: cells[family][key] for family in FAMILIES if family in cells}
+        for mode, cells in agent["modes"].items()
+    ]
+
+
+MARKING = Marking(
+    "optimal rate",
+    facts,
+    optimal,
+    figures,
+    [
+        Table(
+            "Moves",
+            "Any legal move in a lost position is optimal, so see the positions where the choice matters. "
+            "That interval is clustered by game. Random is a random legal move in the same positions.",
+            lambda a: {
+                "legal": a["legal"],
+                "optimal when legal": a["optimal_when_legal"],
+                "fastest win, slowest loss": a["best"],
+                "optimal where it matters": a["matters"],
+                "random there": Share(a["matters_random"]),
+            },
+        ),
+        Table("Family by mode", "The optimal rate over all turns.", _family_by_mode("optimal")),
+        Table(
+            "Prompt and context",
+            "Differences of optimal rates, in percentage points. They have no intervals: see those above.",
+            lambda a: {
+                key.replace("_", " "): Points(a[key])
+                for key in ("structure_gain", "example_gain", "family_range", "context_shift")
+            },
+        ),
+        Table(
+            "Errors by kind",
+            "Each forfeits its game.",
+            lambda a: (
+                a["errors"]
+                | {"legal with a split open": a["legal_with_split"], "JSON compliance": a["json_compliance"]}
+            ),
+        ),
+        Table(
+            "Score against the solver",
+            "A win is 1 and a draw 0.5. The best possible is for the same starts.",
+            lambda a: {"score": a["score"], "best possible": a["score_at_best"]},
+        ),
+        Table(
+            "Asked again",
+            "The optimal rate in each round of bench-c's one conversation.",
+            lambda a: {f"round {n}": found for n, found in enumerate(a["rounds"], 1)},
+        ),
+    ],
+)

@@ -1,0 +1,51 @@
+"""The little that a report needs of one finished task, and what a suite must say of its own."""
+
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from tokenbrawl.replays.bench.plan import Cell, Item
+from tokenbrawl.replays.bench.rates import Rate
+from tokenbrawl.replays.bench.tables import Table
+from tokenbrawl.replays.grades import Grade
+from tokenbrawl.replays.log import Log
+from tokenbrawl.sim.match import OVERFLOW
+
+_SMALLEST_CONTEXT = 1500
+
+
+class Mark(NamedTuple):
+    cell: Cell
+    task: str
+    item: Item
+    outgrown: bool
+    facts: Any
+    """The suite's own."""
+
+
+class Marking(NamedTuple):
+    measure: str
+    """What the leaderboard ranks by."""
+    facts: Callable[[Log, Sequence[Grade], Cell, int | None], Any]
+    """From a log, its grades, its cell, and the decision from which its conversation no longer fitted."""
+    headline: Callable[[Sequence[Mark]], Rate]
+    figures: Callable[[Sequence[Mark]], dict[str, Any]]
+    tables: Sequence[Table]
+
+
+def outgrown_at(log: Log) -> int | None:
+    """Where the conversation outgrew the model. Nothing from there on is scored.
+
+    Some servers drop old turns and say nothing. That shows as a count of prompt tokens that stops growing.
+    """
+    match = log.match
+    found = [len(match.steps)] if match.result and match.result.reason == OVERFLOW else []
+    for side in range(match.game.sides if match.conversation else 0):
+        own = (r for step in match.steps for r in step.rulings if r.side == side)
+        counts = [(r.decision, r.answer.usage.input) for r in own if r.answer.usage and r.answer.usage.input]
+        most = max((count for _, count in counts), default=0)
+        for (_, before), (decision, now) in pairwise(counts):
+            if before >= max(_SMALLEST_CONTEXT, 0.8 * most) and before / 2 <= now <= before:
+                found.append(decision)
+                break
+    return min(found, default=None)

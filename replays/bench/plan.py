@@ -1,0 +1,179 @@
+"""What one agent is to play of one suite. It is stored with the logs, whole, and holds no results."""
+
+from functools import cached_property
+from hashlib import blake2b
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from tokenbrawl.replays import records
+from tokenbrawl.replays.records import Header, Plain, Side
+from tokenbrawl.replays.tournament.plan import load, slug, store
+from tokenbrawl.replays.tournament.played import Played
+from tokenbrawl.replays.tournament.schedule import Fixture, Meeting
+from tokenbrawl.sim.game import Game
+from tokenbrawl.sim.games import make_game
+
+BENCH_FILE = "bench.json"
+BENCH_VERSION = 1
+SOLVER = Side(name="bot:oracle", kind="bot", provider="bot", model="oracle", bank=None, pacing="own")
+
+Suite = Literal["fighter", "chopsticks", "farm", "battle", "wager"]
+Name = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9_.-]{0,80}$")]
+
+
+class _Stored(BaseModel):
+    model_config = ConfigDict(frozen=True, strict=True, allow_inf_nan=False)
+
+
+class Item(_Stored):
+    """A position, scenario or question. `moves` are played before the agent takes over."""
+
+    opening: list[int]
+    moves: list[list[str | None]] = []
+    kind: str = ""
+
+
+class Cell(_Stored):
+    """Tasks under one set of conditions. A task is an item's name, with `_N` after it for a repeat."""
+
+    labels: dict[str, str]
+    rules: Plain
+    prompt: str
+    tasks: list[Name]
+    opponent: Literal["solver", "itself"] | None = None
+    conversation: bool = False
+    cap: Annotated[int, Field(ge=1)] | None = None
+    stop: Annotated[int, Field(ge=1)] | None = None
+
+
+def item_of(task: str) -> str:
+    return task.partition("_")[0]
+
+
+class Bench(_Stored):
+    version: int = BENCH_VERSION
+    suite: Suite
+    seed: int
+    play_out: bool
+    agent: Side
+    prompts: dict[str, str]
+    items: dict[Name, Item]
+    cells: dict[Name, Cell]
+
+    @model_validator(mode="after")
+    def _whole(self) -> Self:
+        for name, cell in self.cells.items():
+            if cell.prompt not in self.prompts or not self.items.keys() >= set(map(item_of, cell.tasks)):
+                raise ValueError(f"{name} names a prompt or an item that is not there")
+        return self
+
+    @property
+    def section(self) -> str:
+        """Results compare only within one."""
+        return self.suite + "-played-out" * self.play_out + f"-seed{self.seed}" * bool(self.seed)
+
+    def folder(self, out: Path) -> Path:
+        return out / self.section / slug(self.agent["name"])
+
+    @cached_property
+    def entrants(self) -> list[Side]:
+        return [self.agent, SOLVER]
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [side["name"] for side in self.entrants]
+
+    def make_game(self) -> Game[Any]:
+        return make_game(self.suite, next(iter(self.cells.values())).rules)
+
+    def task(self, fixture: Fixture) -> tuple[Cell, str]:
+        cell = self.cells[fixture.meeting.stage]
+        return cell, cell.tasks[fixture.slot]
+
+    def set_up(self, fixture: Fixture) -> tuple[Game[Any], Header]:
+        cell, task = self.task(fixture)
+        game, item = make_game(self.suite, cell.rules), self.items[item_of(task)]
+        agent = self.agent if cell.cap is None else self.agent | {"cap": cell.cap}
+        # The same for every agent, so that each meets the same choices by the solver.
+        key = f"{self.seed}/{fixture.meeting.stage}/{task}".encode()
+        seed = int.from_bytes(blake2b(key, digest_size=6).digest())
+        sides = [SOLVER if entrant else agent for entrant in fixture.sides]
+        header = records.header(game, seed, tuple(item.opening), self.prompts[cell.prompt], sides)
+        if cell.conversation:
+            header["conversation"] = True
+        if cell.stop:
+            header["stop"] = cell.stop
+        if item.moves:
+            source = f"the suite's {item_of(task)}"
+            header["origin"] = {"log": source, "hash": None, "agents": ["a bot"] * 2, "moves": item.moves}
+        return game, header
+
+    def joined(self, earlier: "Bench") -> "Bench":
+        """With the tasks of an earlier run in the same folder."""
+        cells = dict(earlier.cells)
+        for name, cell in self.cells.items():
+            tasks = dict.fromkeys([*(cells[name].tasks if name in cells else ()), *cell.tasks])
+            cells[name] = cell.model_copy(update={"tasks": list(tasks)})
+        prompts, items = earlier.prompts | self.prompts, earlier.items | self.items
+        return Bench.model_validate(dict(self) | {"cells": cells, "prompts": prompts, "items": items})
+
+
+class Sheet:
+    """One cell's tasks, as the runner takes a meeting's matches."""
+
+    def __init__(self, name: str, cell: Cell) -> None:
+        self._tasks = cell.tasks
+        self._sides = {None: (0,), "solver": (0, 1), "itself": (0, 0)}[cell.opponent]
+        self.meeting = Meeting(name, 0, 0, self._sides[-1])
+        self.played: dict[int, Played] = {}
+        self.done = 0
+
+    def wanted(self, ahead: int = 1) -> int:
+        return len(self._tasks)
+
+    def fixture(self, slot: int) -> Fixture:
+        path = f"matches/{self.meeting.stage}/{self._tasks[slot]}.tbr"
+        return Fixture(self.meeting, slot, self._sides, 0, path)
+
+    def left(self) -> list[Fixture]:
+        finished = {slot for slot, played in self.played.items() if played.score is not None}
+        return [self.fixture(slot) for slot in range(self.wanted()) if slot not in finished]
+
+
+class Sitting:
+    """How far a bench has got."""
+
+    def __init__(self, plan: Bench) -> None:
+        self.plan = plan
+        self._sheets = {name: Sheet(name, cell) for name, cell in plan.cells.items()}
+
+    @property
+    def finished(self) -> bool:
+        return all(sheet.done == sheet.wanted() for sheet in self._sheets.values())
+
+    def in_order(self) -> list[Sheet]:
+        return list(self._sheets.values())
+
+    def series(self, meeting: Meeting) -> Sheet:
+        return self._sheets[meeting.stage]
+
+    def add(self, fixture: Fixture, played: Played) -> list[Sheet]:
+        sheet = self.series(fixture.meeting)
+        sheet.played[fixture.slot] = played
+        sheet.done += played.score is not None
+        return []
+
+
+def benches_under(folder: Path) -> list[Path]:
+    """The folder may be a bench's `--out`, one suite in it, or one agent in that."""
+    return sorted(path.parent for depth in range(3) for path in folder.glob("*/" * depth + BENCH_FILE))
+
+
+def read_bench(folder: Path) -> Bench:
+    return load(folder / BENCH_FILE, Bench, BENCH_VERSION)
+
+
+def write_bench(folder: Path, plan: Bench) -> None:
+    store(folder / BENCH_FILE, plan.model_dump_json())

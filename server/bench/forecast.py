@@ -1,0 +1,96 @@
+"""What is left of a bench: the most that it can cost, and what perfect play would."""
+
+from collections import Counter
+from typing import Any
+
+from tokenbrawl.agents import bots
+from tokenbrawl.agents.prompts.template import prompter
+from tokenbrawl.agents.turn import Turn
+from tokenbrawl.replays import records
+from tokenbrawl.replays.bench.plan import SOLVER, Sitting
+from tokenbrawl.replays.log import Log
+from tokenbrawl.replays.records import Header, Side
+from tokenbrawl.replays.summary import is_free
+from tokenbrawl.replays.tournament.folder import Folder
+from tokenbrawl.server.bounds import FRAMING, most_cost, most_output, prompt_bytes
+from tokenbrawl.server.tournament.forecast import BYTES_A_TOKEN, PROBE_CALLS, PROBE_OUTPUT, output_of
+from tokenbrawl.server.tournament.runner import model_of
+from tokenbrawl.sim.game import Game
+
+USUAL_REPLY = 400
+_NEWS = 300
+"""Bytes by which a later turn's prompt can be longer than the first, for telling what happened."""
+_KEYS = ("calls", "input_tokens", "output_tokens")
+
+
+def _first_prompt(game: Game[Any], header: Header) -> tuple[int, int]:
+    """Its bytes, and those of its last message, which is the part that each turn adds."""
+    turn = Turn(Log(header, game).match, 0, 0, prompter(game, header["prompt"]))
+    return prompt_bytes(turn), len(turn.messages[-1]["content"].encode()) + 2 * FRAMING
+
+
+def _perfect_calls(game: Game[Any], header: Header) -> Counter[int]:
+    """By side."""
+    match = Log(header | {"agents": [SOLVER] * game.sides}, game).match
+    prompts, oracle, calls = prompter(game, header["prompt"]), bots.make("oracle", game), Counter[int]()
+    while match.result is None:
+        for side in match.waiting():
+            calls[side] += 1
+            match.rule(side, oracle(Turn(match, side, records.luck(header), prompts)))
+        match.advance()
+    return calls
+
+
+def _tokens(calls: int, first: float, growth: float, output: int) -> Counter[str]:
+    read = round(calls * first + growth * calls * (calls - 1) / 2)
+    return Counter(dict(zip(_KEYS, (calls, read, output), strict=True)))
+
+
+def _priced(side: Side, counts: Counter[str]) -> dict[str, Any]:
+    cost = 0.0 if is_free(side) or not counts["calls"] else None
+    if cost is None and "price" in side:
+        cost = round(most_cost(side, counts["input_tokens"], counts["output_tokens"]), 6)
+    return {key: counts[key] for key in _KEYS} | {"cost_usd": cost}
+
+
+def forecast(folder: Folder[Sitting], limit: float | None) -> dict[str, Any]:
+    plan, most, usual = folder.event.plan, Counter[str](), Counter[str]()
+    left = [fixture for sheet in folder.event.in_order() for fixture in sheet.left()]
+    for fixture in left if plan.agent["kind"] in ("model", "custom") else ():
+        game, header = plan.set_up(fixture)
+        agent, remembers, perfect = (
+            header["agents"][0],
+            "conversation" in header,
+            _perfect_calls(game, header),
+        )
+        first, turn = _first_prompt(game, header)
+        longest = header.get("stop") or game.most_left(game.start(tuple(header["opening"])), 0)
+        reply, short = (
+            most_output(agent, agent.get("cap")),
+            min(USUAL_REPLY, most_output(agent, agent.get("cap"))),
+        )
+        for side in (side for side, entrant in enumerate(fixture.sides) if entrant == 0):
+            written = min(longest * reply, output_of(agent, longest))
+            most += _tokens(longest, first + _NEWS * (longest > 1), (turn + _NEWS) * remembers, written)
+            # Each reply is read again on every later turn.
+            most["input_tokens"] += remembers * min(
+                written * (longest - 1), reply * longest * (longest - 1) // 2
+            )
+            calls, growth = perfect[side], (turn / BYTES_A_TOKEN + short) * remembers
+            usual += _tokens(
+                calls, first / BYTES_A_TOKEN, growth, min(calls * short, output_of(agent, calls))
+            )
+    if left and plan.agent["kind"] == "model" and model_of(plan.agent) not in folder.ledger.probes:
+        most += _tokens(PROBE_CALLS, 2 * first, 0, PROBE_OUTPUT)
+    return {
+        "suite": plan.suite,
+        "name": plan.agent["name"],
+        "kind": plan.agent["kind"],
+        "cells": {name: len(cell.tasks) for name, cell in plan.cells.items()},
+        "tasks_done": sum(sheet.done for sheet in folder.event.in_order()),
+        "tasks_left": len(left),
+        "at_most": _priced(plan.agent, most),
+        "perfect_play": _priced(plan.agent, usual),
+        "spent_usd": round(folder.spent(), 9),
+        "max_cost_usd": limit,
+    }

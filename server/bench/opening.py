@@ -1,0 +1,79 @@
+"""From what a user asked for to a bench that is ready to run in its own folder."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from tokenbrawl.agents.prompts.template import shipped_templates
+from tokenbrawl.replays.bench.plan import BENCH_FILE, SOLVER, Bench, Sitting, read_bench, write_bench
+from tokenbrawl.replays.bench.results import reader
+from tokenbrawl.replays.tournament.folder import Folder
+from tokenbrawl.replays.tournament.plan import is_tournament
+from tokenbrawl.server.bench.suites import Choice, tasks_for
+from tokenbrawl.server.setup import enter
+from tokenbrawl.server.tournament.file import Programme, Seeded, require_price, seeded
+from tokenbrawl.server.tournament.opening import first_of, locked, read_whole, writing
+from tokenbrawl.sim.errors import InputError
+from tokenbrawl.sim.games import make_game
+
+_SAME = ("provider", "model", "endpoint", "params", "bank", "pacing", "cap")
+_CURE = "Nothing was changed. Run it as before, or give this one its own name with -a name=NAME."
+
+
+def programme(
+    suite: str,
+    agent: dict[str, Any],
+    choice: Choice,
+    concurrency: int,
+    max_cost: float | None,
+    need_key: bool,
+) -> Programme[Bench]:
+    tasks, entrant = tasks_for(suite, choice), seeded(agent, "Agent settings", Path())
+    game = make_game(suite, next(iter(tasks.cells.values())).rules)
+    side = enter(entrant.spec(), game, choice.bank, need_key).side
+    if suite == "fighter":
+        if entrant.bank is not None:
+            raise InputError("A fixed position has a cap and no bank. Use --cap.")
+        side["bank"] = None
+    elif choice.cap:
+        side["cap"] = choice.cap[0]
+    if max_cost is not None:
+        require_price(side, "--max-cost")
+    prompts = {cell.prompt: shipped_templates(suite)[cell.prompt] for cell in tasks.cells.values()}
+    terms = {"suite": suite, "seed": choice.seed, "play_out": bool(choice.play_out), "agent": side}
+    plan = Bench.model_validate(terms | {"prompts": prompts, "items": tasks.items, "cells": tasks.cells})
+    return Programme(plan, [entrant, Seeded(agent=SOLVER["name"])], concurrency, max_cost)
+
+
+def _place(out: Path, plan: Bench) -> Path:
+    if out.is_file() or is_tournament(out):
+        raise InputError(
+            f"{out} {'is a file' if out.is_file() else 'holds a tournament'}. Name another folder."
+        )
+    return plan.folder(out)
+
+
+def survey(out: Path, plan: Bench) -> tuple[Folder[Sitting], Bench]:
+    """What the agent's folder holds of the plan, and the plan with that of its earlier runs."""
+    path = _place(out, plan)
+    folder, whole = read_whole(path, reader(path, plan)), plan
+    if (path / BENCH_FILE).is_file() and (folder.logs() or folder.changed):
+        earlier = read_bench(path)
+        for key in _SAME:
+            if (was := earlier.agent.get(key)) != (now := plan.agent.get(key)):
+                raise InputError(f"{path} holds a run whose {key} was {was}, now {now}. {_CURE}")
+        whole = plan.joined(earlier)
+    if folder.changed:
+        raise InputError(f"{first_of(folder.changed)} {_CURE}")
+    return folder, whole
+
+
+@contextmanager
+def claim(out: Path, plan: Bench) -> Iterator[Folder[Sitting]]:
+    """The agent's folder, locked, with its plan written in it."""
+    with locked(_place(out, plan)):
+        folder, whole = survey(out, plan)
+        with writing(folder.path):
+            write_bench(folder.path, whole)
+        yield folder
