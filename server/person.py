@@ -40,11 +40,12 @@ class Person(Player):
         return act
 
 
-def against(game: Game[Any], opponent: Contender, side: int, name: str, seed: int) -> Bout:
+def against(game: Game[Any], opponent: Contender | None, side: int, name: str, seed: int) -> Bout:
+    """A game for one has no opponent."""
     if not 1 <= len(name.strip()) <= 64:
         raise InputError("Your name must have 1 to 64 characters.")
     person = Person(storable(name.strip()))
-    contenders = [opponent]
+    contenders = [opponent] if opponent else []
     contenders.insert(side, Contender(person, cast(Side, person.info | {"bank": None, "pacing": "own"})))
     return Bout(game, contenders, seed)
 
@@ -57,10 +58,14 @@ def taking_over(
     The opponent has the bank that was left. Unless one is named it is free, so that no key press costs money.
     """
     match, game, header = log.match, log.match.game, log.header
+    if game.hidden:
+        raise InputError(f"A replay gives away what {game.name} hides, so it cannot be taken over.")
+    if game.sides == 1:
+        raise InputError("These are single moves with no opponent, so there is no game to take over.")
     states = [step.state for step in match.steps] + ([] if match.result else [match.state])
     if not 0 <= decision < len(states):
         raise InputError(f"{log_name} has decisions 0 to {len(states) - 1}, not {decision}.")
-    while side not in game.to_act(states[decision]):
+    while decision and side not in game.to_act(states[decision]):
         decision -= 1
     steps, other = match.steps[:decision], header["agents"][1 - side]
     banks = [other["bank"], *(r.bank for step in steps for r in step.rulings if r.side != side)]

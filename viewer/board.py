@@ -1,12 +1,11 @@
-"""The picture of a frame: the fight, both replies and the timeline. Windows and exports share it."""
-
-from dataclasses import dataclass
+"""The picture of a frame: the scene, the replies and the timeline. Windows and exports share it."""
 
 import pygame
 
-from tokenbrawl.viewer.fighter.scene import Scene
+from tokenbrawl.viewer.briefing import Briefing
 from tokenbrawl.viewer.film import Film
 from tokenbrawl.viewer.fonts import BOLD, DISPLAY
+from tokenbrawl.viewer.kit import View
 from tokenbrawl.viewer.layout import arrange
 from tokenbrawl.viewer.paint import box, chip
 from tokenbrawl.viewer.panels import Panel
@@ -15,40 +14,34 @@ from tokenbrawl.viewer.theme import INK, LINE, PAGE, SIDES, TEXT
 from tokenbrawl.viewer.timeline import Timeline
 
 
-@dataclass
-class View:
-    """What is switched on."""
-
-    meter: bool = False
-    reach: bool = False
-    options: bool = False
-    tall: bool = False
-    secret: bool = False
-    """A person is playing, and must not read the opponent's plans."""
-
-
 class Board:
     """For one size of picture. It leaves a footer of so many layout units to its caller."""
 
-    def __init__(self, film: Film, size: tuple[int, int], footer: float, tall: bool = False) -> None:
-        self.film, self.made_for = film, (film, size, footer, tall)
-        self.layout = layout = arrange(size, footer, tall)
-        self._scene = None if tall else Scene(film, layout.stage.size, layout.u)
-        self.panels = [Panel(film, side, area, layout.u) for side, area in enumerate(layout.panels)]
-        self.timeline = Timeline(film, layout.timeline, layout.u)
+    def __init__(self, film: Film, size: tuple[int, int], footer: float, view: View) -> None:
+        self.film, self.blind = film, film.blind(view.secret)
+        self.made_for = (film, size, footer, view.tall, self.blind)
+        self.layout = layout = arrange(size, footer, len(film.sides), view.tall, self.blind)
+        u, areas = layout.u, layout.panels
+        self._scene = None if view.tall else film.kit.scene(film, layout.stage.size, u)
+        self._briefing = Briefing(film, areas[0].unionall(areas), u) if self.blind else None
+        self.panels = [] if self.blind else [Panel(film, side, area, u) for side, area in enumerate(areas)]
+        self.timeline = Timeline(film, layout.timeline, u)
 
     def draw(self, surface: pygame.Surface, frame: int, view: View, notice: str = "") -> None:
         stage = self.layout.stage
         surface.fill(PAGE, (0, stage.bottom if self._scene else 0, *surface.size))
         if self._scene:
-            self._scene.draw(surface.subsurface(stage), frame, view.meter, view.reach, bool(notice))
+            self._scene.draw(surface.subsurface(stage), frame, view, bool(notice))
         else:
             self._names(surface)
         for panel in self.panels:
             panel.draw(surface, self.film.decision(frame), view.options, view.secret)
-        self.timeline.draw(surface, frame)
+        if self._briefing:
+            self._briefing.draw(surface, frame)
+        else:
+            self.timeline.draw(surface, frame)
         if notice:
-            self._notice(surface, notice, self._scene.free_row(frame, view.meter) if self._scene else None)
+            self._notice(surface, notice, self._scene.free_row(frame, view) if self._scene else None)
 
     def _names(self, surface: pygame.Surface) -> None:
         u = self.layout.u

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple, Protocol
 
 from tokenbrawl.replays.frames import LogError
 from tokenbrawl.replays.log import read_log
-from tokenbrawl.replays.summary import REASONS
+from tokenbrawl.sim.game import Result
+from tokenbrawl.viewer.ending import ending_of
 from tokenbrawl.viewer.sources import FileSource, Source
-from tokenbrawl.viewer.theme import MARKS
+from tokenbrawl.viewer.theme import MARKS, TEXT, Colour
 
 
 class Entry(NamedTuple):
@@ -26,7 +27,7 @@ class Row(NamedTuple):
 
     sides: Sequence[tuple[str, str]]
     result: str
-    winner: int | None = None
+    colour: Colour = TEXT
     facts: str = ""
 
 
@@ -46,13 +47,11 @@ class Catalogue(Protocol):
         """Raises LogError."""
 
 
-def row_for(
-    sides: Sequence[tuple[str, str]], score: float | None, reason: str = "", unfinished: str = "Unfinished"
-) -> Row:
-    if score is None or score == 0.5:
-        return Row(sides, unfinished if score is None else "A draw")
-    winner = int(score < 0.5)
-    return Row(sides, f"{MARKS[winner]} wins {REASONS.get(reason, '')}".strip(), winner)
+def row_for(sides: Sequence[tuple[str, str]], result: Result | None, unfinished: str = "Unfinished") -> Row:
+    if result is None:
+        return Row(sides, unfinished)
+    winner, words, colour = ending_of(result)
+    return Row(sides, words if winner is None else f"{MARKS[winner]} {words}", colour)
 
 
 @lru_cache(maxsize=256)
@@ -63,10 +62,9 @@ def _row(entry: Entry) -> Row:
         return Row([], f"Cannot be played: {str(error).removeprefix(f'{entry.key}: ')}")
     header, result = log.header, log.match.result
     sides = [(side["name"], str(side["kind"])) for side in header["agents"]]
-    facts = f"{header['rules'].get('name')} rules, {len(log.match.steps)} decisions, {header['date'][:10]}"
-    return (row_for(sides, result.scores[0], result.reason) if result else row_for(sides, None))._replace(
-        facts=facts
-    )
+    rules, steps = f"{header['game']}, {header['rules'].get('name')} rules", len(log.match.steps)
+    facts = f"{rules}, {steps:,} decision{'s' * (steps != 1)}, {header['date'][:10]}"
+    return row_for(sides, result)._replace(facts=facts)
 
 
 class FolderCatalogue:

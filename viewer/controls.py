@@ -1,10 +1,13 @@
 """The replay's controls by name: their keys, and the help that lists them."""
 
+from collections.abc import Set
 from typing import NamedTuple
 
 import pygame
 
+from tokenbrawl.viewer.film import Film
 from tokenbrawl.viewer.fonts import BODY, DISPLAY
+from tokenbrawl.viewer.kit import OVERLAYS
 from tokenbrawl.viewer.paint import box, chip, veil
 from tokenbrawl.viewer.text import Pen
 from tokenbrawl.viewer.theme import CARD, DIM, LINE, TEXT, WHITE
@@ -50,6 +53,16 @@ REPEATING = (
     "page down",
 )
 """The commands that a held key repeats."""
+_HINDSIGHT = {"next blunder", "previous blunder", "worst", "options"}
+_OF_REPLIES = {"reading", "tall", "scroll up", "scroll down", "page up", "page down"}
+
+
+def withheld(film: Film, blind: bool) -> set[str]:
+    """The commands that mean nothing in this match, or would give away what it hides."""
+    commands = set(OVERLAYS) - set(film.kit.overlays)
+    if len(film.sides) == 1:
+        commands |= {"take A", "take B"}
+    return commands | _HINDSIGHT | _OF_REPLIES if blind else commands
 
 
 def command_for(event: pygame.Event) -> str | None:
@@ -58,18 +71,20 @@ def command_for(event: pygame.Event) -> str | None:
     return _COMMANDS.get(event.unicode) or _COMMANDS.get(pygame.key.name(event.key))
 
 
-def draw_help(surface: pygame.Surface, u: float) -> None:
-    rows = (len(CONTROLS) + 1) // 2
+def draw_help(surface: pygame.Surface, u: float, without: Set[str], blind: bool) -> None:
+    controls = [control for control in CONTROLS if without.isdisjoint(control.keys.values())]
+    rows = (len(controls) + 1) // 2
     card = pygame.Rect(0, 0, 940 * u, (140 + 34 * rows) * u).move_to(center=surface.get_rect().center)
     veil(surface, surface.get_rect(), 0.72)
     box(surface, CARD, card, 12 * u)
     box(surface, LINE, card, 12 * u, 1.5 * u)
     Pen(DISPLAY, 32 * u, WHITE).write(surface, "CONTROLS", card.left + 32 * u, card.top + 40 * u)
-    for n, control in enumerate(CONTROLS):
+    for n, control in enumerate(controls):
         x, y = card.left + (32 + 450 * (n // rows)) * u, card.top + (92 + 34 * (n % rows)) * u
         left = x
         for key in control.label.split():
             left = chip(surface, key, left, y, 14 * u, TEXT).right + 5 * u
         Pen(BODY, 15 * u).write(surface, control.help, x + 122 * u, y)
     note = "Click or drag the timeline. The wheel scrolls a reply. Win chance and grades assume best play."
+    note = "Grades and the timeline appear when the match is over." if blind else note
     Pen(BODY, 14 * u, DIM).write(surface, note, card.left + 32 * u, card.bottom - 32 * u)

@@ -4,7 +4,8 @@ import pygame
 
 from tokenbrawl.sim.errors import TokenbrawlError
 from tokenbrawl.viewer import action_bar
-from tokenbrawl.viewer.film import Feed, Film
+from tokenbrawl.viewer.feed import Feed
+from tokenbrawl.viewer.film import Film
 from tokenbrawl.viewer.replay import Branch, Replay
 from tokenbrawl.viewer.seat import Seat, TakeOver
 from tokenbrawl.viewer.theme import MARKS, SIDES
@@ -36,18 +37,25 @@ class Duel(Replay):
 
     def _lay_out(self, size: tuple[int, int]) -> None:
         super()._lay_out(size)
-        self.actions = action_bar.ActionBar(self.film.rules, self.board.layout.footer, self.board.layout.u)
         if self.view.secret:
             self.toolbar.buttons.clear()
+
+    @property
+    def actions(self) -> action_bar.ActionBar:
+        """They are those of the state on show, so that they never run ahead of the picture."""
+        film, layout = self.film, self.board.layout
+        assert film.kit.choices is not None
+        choices = film.kit.choices(film.game, film.state(self.playback.frame // film.pace), self._seat.side)
+        return action_bar.ActionBar(choices, layout.footer, layout.u)
 
     def _footer(self) -> int:
         return action_bar.HEIGHT if self.view.secret else super()._footer()
 
     def legal(self) -> tuple[str, ...]:
-        """What the person may choose now. Nothing, until half of the last exchange has been seen."""
+        """What the person may choose now. Nothing, until enough of the last step has been seen."""
         match, side = self.film.log.match, self._seat.side
         asked = not self.film.over and side in match.waiting() and self._chosen < len(match.steps)
-        seen = self.playback.frame >= self.film.last - self.film.pace // 2
+        seen = self.playback.frame >= self.film.last - int(self.film.pace * self.film.kit.early)
         ready = asked and seen and not (self._seat.stopped or self.helping)
         return match.game.legal(match.state, side) if ready else ()
 
@@ -60,7 +68,7 @@ class Duel(Replay):
             self._action = action
             self._seat.choose(self._chosen, action)
         elif self.legal():
-            self.say(f"Not enough meter for {action}")
+            self.say(self.actions.choices[action].refusal)
         elif self.playback.paused:
             self.do("end")
 
@@ -80,11 +88,13 @@ class Duel(Replay):
         if self._seat.stopped:
             return f"Suspended. {self._seat.stopped}"
         if self.view.secret and self.playback.paused and self.playback.frame < self.film.last:
-            return self.notice or "Paused. Space plays on, and End goes back to the fight"
+            return self.notice or "Paused. Space plays on, and End goes back to the game"
         return super().status()
 
     def _waiting(self) -> str:
         side, film = self._seat.side, self.film
+        if len(film.sides) == 1:
+            return "Your move: press a number, or click" if self.legal() else ""
         if self.legal():
             last = f"Last: {film.log.match.game.narrate(*film.steps[-1][:2], MARKS)}. " if film.steps else ""
             return f"{last}Your move as {MARKS[side]}: press a number, or click"

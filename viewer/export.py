@@ -10,9 +10,10 @@ import pygame
 
 from tokenbrawl.sim.errors import InputError
 from tokenbrawl.sim.solving import watcher
-from tokenbrawl.viewer.board import Board, View
+from tokenbrawl.viewer.board import Board
 from tokenbrawl.viewer.film import FPS, Film
 from tokenbrawl.viewer.fonts import BODY
+from tokenbrawl.viewer.kit import View
 from tokenbrawl.viewer.paint import canvas
 from tokenbrawl.viewer.text import Pen
 from tokenbrawl.viewer.theme import DIM
@@ -27,13 +28,13 @@ class Camera:
 
     def __init__(self, film: Film, size: tuple[int, int], view: View) -> None:
         self._film, self._view = film, view
-        self._board, self._surface = Board(film, size, _CAPTION), canvas(*size)
+        self._board, self._surface = Board(film, size, _CAPTION, view), canvas(*size)
 
     def picture(self, frame: int) -> pygame.Surface:
         surface, film, (u, *_, footer) = self._surface, self._film, self._board.layout
         self._board.draw(surface, frame, self._view)
         pen, header = Pen(BODY, max(9, 12 * u), DIM), film.log.header
-        caption = f"Tokenbrawl: {film.rules.name} rules, seed {header['seed']}"
+        caption = f"Tokenbrawl: {film.game.name}, {film.game.rules['name']} rules, seed {header['seed']}"
         caption += ", custom prompt" * header.get("own_prompt", False) + ", unfinished" * (not film.over)
         if "origin" in header:
             caption += f", taken over from {header['origin']['log']} at decision {film.log.match.inherited}"

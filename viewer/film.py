@@ -1,20 +1,17 @@
 """A log as a numbered run of frames. It shows completed decision points only, never a pending reply."""
 
-from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from tokenbrawl.replays.frames import LogError
 from tokenbrawl.replays.log import Log
 from tokenbrawl.sim.bank import in_reflex
-from tokenbrawl.sim.fighter.game import Fighter
 from tokenbrawl.sim.match import FORFEIT, Ruling
 from tokenbrawl.viewer.grading import Grading
+from tokenbrawl.viewer.kit import Kit
 from tokenbrawl.viewer.paint import smooth
-from tokenbrawl.viewer.sources import Source
 
 FPS = 60
 OUTRO = 120
-"""Frames after a match's last tick, for the fall and the result."""
+"""Frames after a match's last tick, for its ending."""
 _DRAIN = 16
 
 
@@ -32,15 +29,12 @@ class Purse(NamedTuple):
 class Film:
     """Frame N is tick N of the match. An unfinished one ends on a still of its next decision point."""
 
-    def __init__(self, log: Log, wait_for_grades: bool) -> None:
-        game = log.match.game
-        assert isinstance(game, Fighter)
-        self.log = log
+    def __init__(self, log: Log, kit: Kit, wait_for_grades: bool) -> None:
+        self.log, self.kit, self.game = log, kit, log.match.game
         self.steps = log.match.steps
         self.sides = log.header["agents"]
-        self.pace = game.ruleset.interval
+        self.pace = kit.pace(self.game)
         """Frames from one decision point to the next."""
-        self.rules = game.ruleset
         self.grading = Grading(log.match, wait_for_grades)
 
     @property
@@ -52,13 +46,27 @@ class Film:
         return self.log.match.result is not None and self.log.match.result.reason == FORFEIT
 
     @property
+    def first(self) -> int:
+        """Where it opens. A match that was set up for a few decisions opens at the first of them."""
+        return self.log.match.inherited * self.pace if self.log.match.stop else 0
+
+    @property
     def last(self) -> int:
         return len(self.steps) * self.pace + (OUTRO if self.over else 0)
 
     @property
     def span(self) -> int:
         """The decision points that a timeline must have room for."""
-        return max(1, len(self.steps)) if self.over else self.rules.decisions
+        match = self.log.match
+        return max(1, len(self.steps) + (0 if self.over else self.game.decisions_left(match.state, 0)))
+
+    def blind(self, playing: bool) -> bool:
+        """Whether to show only what the player may know. A person's unfinished match can be resumed."""
+        unfinished = not self.over and any(side["kind"] == "person" for side in self.sides)
+        return self.game.hidden and (playing or unfinished)
+
+    def state(self, decision: int) -> Any:
+        return self.steps[decision].state if decision < len(self.steps) else self.log.match.state
 
     def decision(self, frame: int) -> int:
         """The decision point that a frame belongs to. In an unfinished match it may not be played yet."""
@@ -86,6 +94,19 @@ class Film:
             return "".join(self.log.header["origin"]["agents"][side : side + 1]), "original"
         return self.sides[side]["name"], self.sides[side]["kind"]
 
+    def label(self, frame: int, side: int) -> str:
+        kind = self.who(frame, side)[1]
+        return "REMOTE, SELF-REPORTED" if kind == "remote" else kind.upper()
+
+    def allowance(self, frame: int, side: int) -> str:
+        """What to say of a side that has no purse."""
+        kind, cap = self.who(frame, side)[1], self.sides[side].get("cap")
+        if kind == "original":
+            return "From the original match"
+        if not self.metered(side):
+            return f"No Token Bank: a {kind} spends none"
+        return f"No Token Bank: at most {cap:,} tokens a reply" if cap else "No Token Bank"
+
     def metered(self, side: int) -> bool:
         return self.sides[side]["kind"] not in ("bot", "person")
 
@@ -93,55 +114,22 @@ class Film:
         """The frame on which a side enters Reflex Mode."""
         if not self.metered(side):
             return None
-        if in_reflex(self.sides[side]["bank"]):
+        if in_reflex(self.sides[side]["bank"]) or in_reflex(self.sides[side].get("cap")):
             return self.log.match.inherited * self.pace
         dry = (r for step in self.steps for r in step.rulings if r.side == side and in_reflex(r.bank))
         return next((ruling.decision * self.pace + min(_DRAIN, self.pace) for ruling in dry), None)
 
     def purse(self, frame: int, side: int) -> Purse | None:
         full, decision = self.sides[side]["bank"], self.decision(frame)
-        if full is None or not self.metered(side) or decision < self.log.match.inherited:
+        if not self.metered(side) or decision < self.log.match.inherited:
             return None
+        dry = self.dry_from(side)
+        reflex_for = frame - dry if dry is not None and frame >= dry else None
+        if full is None:
+            return None if reflex_for is None else Purse(0, 0, 0, 0, reflex_for)
         before, after = (
             ruling.bank or 0 if ruling else full
             for ruling in (self.latest(decision - 1, side), self.latest(decision, side))
         )
         paid = smooth((frame - decision * self.pace) / min(_DRAIN, self.pace))
-        dry = self.dry_from(side)
-        reflex_for = frame - dry if dry is not None and frame >= dry else None
         return Purse(full, before, round(before + (after - before) * paid), after, reflex_for)
-
-
-class Feed:
-    """Keeps a film up with its source. `film` is None until a header has arrived."""
-
-    def __init__(self, source: Source, wait_for_grades: bool = False) -> None:
-        self.source = source
-        self.film: Film | None = None
-        self.problem = ""
-        self._wait = wait_for_grades
-
-    def poll(self) -> bool:
-        """Take in what is new, and say whether anything was. After bad data, what came before is kept."""
-        changed = False
-        if not self.problem and not (self.film and self.film.log.finished):
-            try:
-                for record in self.source.poll():
-                    if record["type"] == "sealed":
-                        if self.film:
-                            self.film.log.add_sealed(record)
-                    elif self.film is None or record["type"] == "header":
-                        self.film = Film(Log.begin(record, Path(self.source.name)), self._wait)
-                    else:
-                        self.film.log.add(record)
-                    changed = True
-            except LogError as error:
-                self.problem, changed = f"{self.source.name}: {error}.", True
-        return (self.film is not None and self.film.grading.catch_up()) or changed
-
-    def opened(self) -> Film:
-        """The film of a source that should have one by now. Raises LogError."""
-        self.poll()
-        if self.film is None:
-            raise LogError(self.problem or f"{self.source.name}: it is empty, or was cut off in its header.")
-        return self.film

@@ -14,8 +14,8 @@ class FolderFollower:
     """`latest` is the tournament's JSON, without grades, once the logs have been read."""
 
     def __init__(self, folder: Path) -> None:
-        self._folder, self._reader = folder, Reader(folder, read_plan(folder), graded=False)
-        self.title = self._reader.plan.title
+        self._folder, self._plan = folder, read_plan(folder)
+        self._reader, self.title = Reader(folder, self._plan, graded=False), self._plan.title
         self.latest: dict[str, Any] | None = None
         self.problem = ""
         self._closed = threading.Event()
@@ -26,8 +26,8 @@ class FolderFollower:
         while not self._closed.wait(pause):
             began = time.monotonic()
             try:
-                if (plan := read_plan(self._folder)).model_dump() != self._reader.plan.model_dump():
-                    self._reader = Reader(self._folder, plan, graded=False)
+                if (plan := read_plan(self._folder)).model_dump() != self._plan.model_dump():
+                    self._plan, self._reader = plan, Reader(self._folder, plan, graded=False)
                 folder = self._reader.read()
                 failed = folder.damaged + folder.changed
                 self.problem = (

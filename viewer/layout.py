@@ -12,7 +12,7 @@ class Layout(NamedTuple):
 
     u: float
     stage: Rect
-    panels: tuple[Rect, Rect]
+    panels: tuple[Rect, ...]
     timeline: Rect
     footer: Rect
 
@@ -21,14 +21,15 @@ def unit_for(size: tuple[int, int]) -> float:
     return min(size[0] / 1000, size[1] / 720)
 
 
-def arrange(size: tuple[int, int], footer: float, tall_panels: bool = False) -> Layout:
-    """Tall panels cover the stage, for reading a long reply."""
+def arrange(size: tuple[int, int], footer: float, sides: int, tall_panels: bool, blind: bool) -> Layout:
+    """Tall panels cover the stage, for reading a long reply. A blind picture has no timeline."""
     (width, height), u = size, unit_for(size)
     gap = round(8 * u)
     bottom = Rect(0, height - round(footer * u), width, round(footer * u))
-    timeline = Rect(gap, bottom.top - round(78 * u), width - 2 * gap, round(78 * u))
+    strip = 0 if blind else round(78 * u)
+    timeline = Rect(gap, bottom.top - strip, width - 2 * gap, strip)
     # A narrow picture has height to spare, and text makes better use of it than sky.
     stage = Rect(0, 0, width, min(timeline.top - round(172 * u), round(width * 0.45)))
-    top, across = (round(30 * u) if tall_panels else stage.bottom) + gap, (width - 3 * gap) // 2
+    top, across = (round(30 * u) if tall_panels else stage.bottom) + gap, (width - gap) // sides - gap
     left = Rect(gap, top, across, timeline.top - gap - top)
-    return Layout(u, stage, (left, left.move_to(right=width - gap)), timeline, bottom)
+    return Layout(u, stage, (left, left.move_to(right=width - gap))[:sides], timeline, bottom)

@@ -12,6 +12,7 @@ from tokenbrawl.viewer.fonts import BODY, BOLD, DISPLAY
 from tokenbrawl.viewer.paint import box, canvas, chip, coin
 from tokenbrawl.viewer.text import Passage, Pen
 from tokenbrawl.viewer.theme import (
+    BAD,
     CARD,
     DIM,
     GOLD,
@@ -26,6 +27,18 @@ from tokenbrawl.viewer.theme import (
     WHITE,
     mix,
 )
+
+_MOST_OPTIONS = 20
+
+
+def _outcomes(grade: Grade) -> dict[str, str]:
+    """Empty in a game that has no words for them."""
+    return dict(zip(grade.assessment.legal, grade.assessment.outcomes, strict=False))
+
+
+def _worth_listing(grade: Grade) -> bool:
+    found = grade.assessment
+    return len(found.legal) <= _MOST_OPTIONS and bool(found.outcomes or any(found.regrets))
 
 
 class Panel:
@@ -89,7 +102,7 @@ class Panel:
         self._heading(x, ruling, grade, ruling.decision == decision)
         self._verdict(ruling, grade)
         image.fill(RAISED, (14 * u, 55 * u, image.width - 28 * u, max(1, u)))
-        if grade and (options or not film.metered(self._side)):
+        if grade and _worth_listing(grade) and (options or not film.metered(self._side)):
             self._options(grade)
         elif (secret or ruling.answer is SEALED) and film.metered(self._side):
             note = "Its words are hidden until the match is over."
@@ -108,7 +121,8 @@ class Panel:
         pen = Pen(DISPLAY, 24 * u, WHITE if current else DIM)
         x = pen.write(image, ruling.action.upper(), x, 17 * u, room=130 * u).right + 9 * u
         if ruling.verdict != "ok":
-            x = chip(image, ruling.verdict, x, 19 * u, 12 * u, WHITE).right + 6 * u
+            named = f": {ruling.named}" if ruling.verdict == "illegal" and ruling.named else ""
+            x = chip(image, ruling.verdict + named, x, 19 * u, 12 * u, WHITE, room=110 * u).right + 6 * u
         if grade and grade.live:
             mark, colour = LABELS[grade.label]
             lost = f"\u2212{grade.regret:.2f}"
@@ -124,9 +138,14 @@ class Panel:
         if grade is None:
             text = self._film.grading.status
         elif not grade.live:
-            text = "Nothing at stake"
+            text = self._film.kit.calm
         else:
-            shares = [f"{action} {share:.0%}" for action, share in grade.mix.items() if share >= 0.005]
+            outcomes = _outcomes(grade)
+            shares = [
+                f"{action} ({outcomes[action]})" if outcomes else f"{action} {share:.0%}"
+                for action, share in grade.mix.items()
+                if share >= 0.005
+            ]
             lists = [shares, *([*shares[:count], "…"] for count in range(len(shares) - 1, 0, -1))]
             lead, pen = "Optimal" if grade.label == "best" else "Better", pen.inked(TEXT)
             text = pen.first_fit((f"{lead}: {', '.join(items)}" for items in lists), room)
@@ -143,18 +162,23 @@ class Panel:
             box(image, DIM, track.move_to(top=track.top + top, height=length).clamp(track), 3 * u)
 
     def _options(self, grade: Grade) -> None:
-        """Every legal action, with a bar for its regret."""
+        """Every legal action, with what it leads to or a bar for its regret."""
         image, body, u = self._image, self._body, self._u
         ranked = sorted(zip(grade.assessment.regrets, grade.assessment.legal, strict=True))
-        columns = max(2, ceil(len(ranked) / max(1, self.rows - 1)))
-        rows, width = ceil(len(ranked) / columns), (body.width + 26 * u) / columns
+        outcomes = _outcomes(grade)
+        columns = max(1 if outcomes else 2, ceil(len(ranked) / max(1, self.rows - 1)))
+        rows, width = ceil(len(ranked) / columns), min(340 * u, (body.width + 26 * u) / columns)
         small = self._pen._replace(size=self._pen.size * 0.92)
-        small.inked(DIM).write(image, "What each action gives away", body.left, body.top + self._leading / 2)
+        title = "What each action leads to" if outcomes else "What each action gives away"
+        small.inked(DIM).write(image, title, body.left, body.top + self._leading / 2)
         for n, (regret, action) in enumerate(ranked):
             x, y = body.left + n // rows * width, body.top + (n % rows + 1.5) * self._leading
             played = action == grade.ruling.action
             pen = small._replace(face=BOLD, colour=WHITE) if played else small.inked(DIM)
             pen.write(image, action, x, y, room=width * 0.34)
+            if outcomes:
+                pen.inked(BAD if regret else pen.colour).write(image, outcomes[action], x + width * 0.35, y)
+                continue
             pen.write(image, f"{regret:.2f}", x + width - 18 * u, y, 1)
             start, longest = x + width * 0.35, max(0, width * 0.65 - 54 * u)
             bar = pygame.Rect(start, y - 4 * u, 2 * u + longest * regret / max(0.3, grade.worst), 8 * u)

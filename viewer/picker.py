@@ -8,7 +8,8 @@ from tokenbrawl.replays.frames import LogError
 from tokenbrawl.replays.tournament.plan import is_tournament
 from tokenbrawl.viewer.bracket import Bracket, Data
 from tokenbrawl.viewer.catalogue import Catalogue, Entry, FolderCatalogue
-from tokenbrawl.viewer.film import FPS, Feed
+from tokenbrawl.viewer.feed import Feed
+from tokenbrawl.viewer.film import FPS
 from tokenbrawl.viewer.following import FolderFollower
 from tokenbrawl.viewer.fonts import BODY, BOLD, DISPLAY
 from tokenbrawl.viewer.layout import unit_for
@@ -66,7 +67,7 @@ class Picker:
             if self.entries:
                 feed = Feed(self._catalogue.open(self.entries[self.selected]))
                 film = feed.opened()
-                start = film.last if self._catalogue.live and not film.over else 0
+                start = film.last if self._catalogue.live and not film.over else None
                 self._window.push(Replay(self._window, feed, self._branch, start))
         except LogError as error:
             self.problem = str(error)
@@ -157,10 +158,8 @@ class Picker:
         if not row.sides:
             Pen(BOLD, 15 * u, LABELS["blunder"][1]).write(surface, row.result, left, y, room=right - left)
             return
-        Pen(BOLD, 15 * u, TEXT if row.winner is None else SIDES[row.winner]).write(
-            surface, row.result, right, y, 1
-        )
-        column = (right - left - 170 * u) / 2
+        result = Pen(BOLD, 15 * u, row.colour).write(surface, row.result, right, y, 1)
+        column = (right - left - max(250 * u, result.width + 12 * u)) / len(row.sides)
         for side, (name, kind) in enumerate(row.sides):
             x = chip(surface, MARKS[side], left + side * column, y, 12 * u, SIDES[side]).right + 8 * u
             pen = Pen(DISPLAY, 22 * u, WHITE)

@@ -6,9 +6,11 @@ import pygame
 
 from tokenbrawl.replays.grades import Grade
 from tokenbrawl.viewer import toolbar
-from tokenbrawl.viewer.board import Board, View
-from tokenbrawl.viewer.controls import REPEATING, command_for, draw_help
-from tokenbrawl.viewer.film import FPS, Feed, Film
+from tokenbrawl.viewer.board import Board
+from tokenbrawl.viewer.controls import REPEATING, command_for, draw_help, withheld
+from tokenbrawl.viewer.feed import Feed
+from tokenbrawl.viewer.film import FPS, Film
+from tokenbrawl.viewer.kit import View
 from tokenbrawl.viewer.playback import Playback
 from tokenbrawl.viewer.theme import MARKS
 from tokenbrawl.viewer.window import Window
@@ -20,11 +22,12 @@ Branch = Callable[[Film, int, int], str]
 class Replay:
     poll_every = 6
 
-    def __init__(self, window: Window, feed: Feed, branch: Branch, frame: int = 0) -> None:
+    def __init__(self, window: Window, feed: Feed, branch: Branch, frame: int | None = None) -> None:
         self._window, self._feed, self._branch = window, feed, branch
         self.film = feed.opened()
         self.title = feed.source.name
-        self.playback = Playback(min(frame, self.film.last))
+        self.playback = Playback(self.film.first if frame is None else min(frame, self.film.last))
+        self.playback.paused = frame is None and self.film.first > 0 and self.film.over
         self.view = View()
         self.helping = False
         self.notice = "Press H for the controls"
@@ -36,8 +39,9 @@ class Replay:
         self._lay_out(window.surface().size)
 
     def _lay_out(self, size: tuple[int, int]) -> None:
-        self.board = Board(self.film, size, self._footer(), self.view.tall)
-        self.toolbar = toolbar.Toolbar(self.board.layout.footer, self.board.layout.u)
+        self.board = Board(self.film, size, self._footer(), self.view)
+        self._withheld = withheld(self.film, self.board.blind)
+        self.toolbar = toolbar.Toolbar(self.board.layout.footer, self.board.layout.u, self._withheld)
 
     def _footer(self) -> int:
         return toolbar.HEIGHT
@@ -82,6 +86,9 @@ class Replay:
 
     def do(self, command: str) -> None:
         film, playback, frame = self.film, self.playback, self.playback.frame
+        # A takeover that is not on offer still says why not.
+        if command in self._withheld and not command.startswith("take"):
+            return
         match command:
             case "pause" if film.over and frame == film.last:
                 playback.seek(0, film.last)
@@ -145,7 +152,8 @@ class Replay:
     def _errors(self) -> list[Grade]:
         errors = self.film.grading.worst_first()
         if not errors:
-            self.say(self.film.grading.status or "Neither side made an error")
+            flawless = "Neither side made an error" if self.film.sides[1:] else "It made no error"
+            self.say(self.film.grading.status or flawless)
         return errors
 
     def _show(self, grade: Grade, lead: str) -> None:
@@ -206,12 +214,13 @@ class Replay:
         return f"Unfinished: waiting for the replies to decision {len(self.film.steps)}"
 
     def draw(self, surface: pygame.Surface) -> None:
-        if self.board.made_for != (self.film, surface.size, self._footer(), self.view.tall):
+        blind = self.film.blind(self.view.secret)
+        if self.board.made_for != (self.film, surface.size, self._footer(), self.view.tall, blind):
             self._lay_out(surface.size)
         self.board.draw(surface, self.playback.frame, self.view, self.status())
         self._draw_footer(surface)
         if self.helping:
-            draw_help(surface, self.board.layout.u)
+            draw_help(surface, self.board.layout.u, self._withheld, blind)
 
     def _draw_footer(self, surface: pygame.Surface) -> None:
         playback, film = self.playback, self.film

@@ -13,14 +13,17 @@ WHITE: Colour = (255, 255, 255)
 GOLD: Colour = (255, 220, 84)
 REFLEX: Colour = (255, 79, 180)
 METER: Colour = (150, 255, 226)
+LILAC: Colour = (196, 190, 255)
+GOOD: Colour = (110, 226, 190)
+BAD: Colour = (255, 98, 110)
 MARKS = "AB"
 SIDES: tuple[Colour, Colour] = ((72, 174, 255), (255, 138, 40))
 
 LABELS: dict[str, tuple[str, Colour]] = {
-    "best": ("", (110, 226, 190)),
-    "inaccuracy": ("?!", (196, 190, 255)),
+    "best": ("", GOOD),
+    "inaccuracy": ("?!", LILAC),
     "mistake": ("?", GOLD),
-    "blunder": ("??", (255, 98, 110)),
+    "blunder": ("??", BAD),
 }
 """Each grade's mark, as in chess, and its colour."""
 

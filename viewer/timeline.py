@@ -6,13 +6,28 @@ from tokenbrawl.viewer.film import Film
 from tokenbrawl.viewer.fonts import BODY, BOLD
 from tokenbrawl.viewer.paint import box, canvas, chip, disc, shape, stroke
 from tokenbrawl.viewer.text import Pen
-from tokenbrawl.viewer.theme import CARD, DIM, GOLD, LABELS, LINE, MARKS, PAGE, REFLEX, SIDES, WHITE, mix
+from tokenbrawl.viewer.theme import (
+    CARD,
+    DIM,
+    GOLD,
+    LABELS,
+    LINE,
+    MARKS,
+    PAGE,
+    REFLEX,
+    SIDES,
+    WHITE,
+    Colour,
+    mix,
+)
 
 
 class Timeline:
     def __init__(self, film: Film, area: pygame.Rect, u: float) -> None:
         self._film, self.area, self._u = film, area, u
         self._graph = pygame.Rect(104 * u, 19 * u, area.width - 116 * u, area.height - 38 * u)
+        if len(film.sides) == 1:
+            self._graph.height += round(11 * u)
         self._image = canvas(*area.size)
         self._drawn: object = None
 
@@ -34,13 +49,16 @@ class Timeline:
         surface.fill(WHITE, (x - u, area.top + 2 * u, max(2, 2 * u), area.height - 4 * u))
         shape(surface, WHITE, (complex(x, area.top) + corner * u for corner in (-5, 5, 7j)))
         if values:
-            value = values[min(frame // film.pace, len(values) - 1)]
-            side = int(value < 0.5)
-            lead = max(value, 1 - value)
-            chance = ">99%" if 0.995 <= lead < 1 else f"{lead:.0%}"
-            text = "even" if chance == "50%" else f"{MARKS[side]} {chance}"
-            pen = Pen(BOLD, 15 * u, WHITE if text == "even" else SIDES[side])
-            pen.write(surface, text, area.left + 14 * u, area.centery + 7 * u)
+            text, colour = self._chance(values[min(frame // film.pace, len(values) - 1)])
+            pen = Pen(BOLD, 15 * u, colour)
+            pen.write(surface, text, area.left + 14 * u, area.top + self._graph.centery + 7 * u)
+
+    def _chance(self, value: float) -> tuple[str, Colour]:
+        if len(self._film.sides) == 1:
+            return f"{value:.0%}", SIDES[0] if value else DIM
+        side, lead = int(value < 0.5), max(value, 1 - value)
+        chance = ">99%" if 0.995 <= lead < 1 else f"{lead:.0%}"
+        return ("even", WHITE) if chance == "50%" else (f"{MARKS[side]} {chance}", SIDES[side])
 
     def _paint(self) -> None:
         image, film, graph, u = self._image, self._film, self._graph, self._u
@@ -53,7 +71,7 @@ class Timeline:
         if not film.grading.values:
             small.write(image, film.grading.status, graph.centerx, graph.top + 9 * u, 0.5)
         most = max((ruling.tokens for step in film.steps for ruling in step.rulings), default=0)
-        for side in (0, 1):
+        for side in range(len(film.sides)):
             if film.metered(side):
                 small.write(
                     image, f"{MARKS[side]}'s tokens", 14 * u, image.height - 11 * u if side else 11 * u
@@ -72,16 +90,16 @@ class Timeline:
         image, graph = self._image, self._graph
         values = enumerate(self._film.grading.values)
         line = [complex(self._x(index), graph.bottom - graph.height * value) for index, value in values]
+        alone = len(self._film.sides) == 1
+        base = graph.bottom if alone else graph.centery
         if len(line) > 1:
-            ends = (complex(point.real, graph.centery) for point in (line[-1], line[0]))
+            ends = (complex(point.real, base) for point in (line[-1], line[0]))
             outline = [*line, *ends]
-            for side in (0, 1):
-                image.set_clip(
-                    graph.move_to(top=graph.centery if side else graph.top, h=graph.height // 2 + 1)
-                )
+            for side, (top, bottom) in enumerate(((graph.top, base), (base, graph.bottom))[: 2 - alone]):
+                image.set_clip(graph.move_to(top=top, h=bottom - top + 1))
                 shape(image, mix(SIDES[side], PAGE, 0.4), outline)
             image.set_clip(None)
-        image.fill(LINE, (graph.left, graph.centery, graph.width, 1))
+        image.fill(LINE, (graph.left, base, graph.width, 1))
         for n in range(1, len(line)):
             stroke(image, WHITE, line[n - 1], line[n], 1.4 * self._u)
 

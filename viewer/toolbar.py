@@ -37,7 +37,7 @@ _RIGHT = {
 
 
 class Toolbar:
-    def __init__(self, area: pygame.Rect, u: float) -> None:
+    def __init__(self, area: pygame.Rect, u: float, withheld: Container[str]) -> None:
         self._u, self._pen = u, Pen(BOLD, 12.5 * u)
         self.buttons: dict[str, pygame.Rect] = {}
         top, height, x = area.top + 6 * u, 28 * u, 8 * u
@@ -46,10 +46,11 @@ class Toolbar:
             self.buttons[name] = pygame.Rect(x, top, 28 * u, height)
             x += 31 * u
         x = area.right - 5 * u
-        for name, label in reversed(_RIGHT.items()):
-            width = max(28 * u, self._pen.width(label) + 14 * u)
+        for name in (name for name in reversed(_RIGHT) if name not in withheld):
+            width = max(28 * u, self._pen.width(_RIGHT[name]) + 14 * u)
             x -= width + 3 * u
             self.buttons[name] = pygame.Rect(x, top, width, height)
+        self._free_until = x
 
     def at(self, point: tuple[int, int]) -> str | None:
         return next((name for name, area in self.buttons.items() if area.collidepoint(point)), None)
@@ -73,5 +74,5 @@ class Toolbar:
                 pen.inked(INK if lit else TEXT).write(surface, label, *area.center, 0.5)
         y, left = buttons["faster"].centery, buttons["faster"].right + 10 * u
         pen.write(surface, f"{speed:g}x", (buttons["slower"].right + buttons["faster"].left) / 2, y, 0.5)
-        room = buttons["next blunder"].left - left - 4 * u
+        room = self._free_until - left - 4 * u
         pen.inked(DIM).write(surface, pen.first_fit(places, room), left, y)

@@ -24,14 +24,14 @@ def export(
         str | None, typer.Option(metavar="WxH", help="In pixels.  [default: 1280x720; a GIF, 960x540]")
     ] = None,
     speed: Annotated[float, typer.Option(metavar="X", help="From 0.25 to 8.")] = 1,
-    meter: Annotated[bool, typer.Option("--frame-meter", help="Show the frame meter.")] = False,
-    reach: Annotated[bool, typer.Option("--reach", help="Show each attack's reach.")] = False,
+    meter: Annotated[bool, typer.Option("--frame-meter", help="Show the fighter's frame meter.")] = False,
+    reach: Annotated[bool, typer.Option("--reach", help="Show the reach of the fighter's attacks.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Draw a match, or part of it, to a picture, a GIF or a video. It needs no display."""
     from tokenbrawl.viewer import export as drawing
-    from tokenbrawl.viewer.board import View
-    from tokenbrawl.viewer.film import Feed
+    from tokenbrawl.viewer.feed import Feed
+    from tokenbrawl.viewer.kit import View
     from tokenbrawl.viewer.sources import FileSource
 
     suffix = out.suffix.lower()
@@ -50,9 +50,12 @@ def export(
     film = feed.opened()
     if feed.problem:
         raise InputError(feed.problem)
+    if (meter or reach) and not film.kit.overlays:
+        raise InputError(f"A match of {film.game.name} has no frame meter or reach to show.")
     if tick is not None or suffix == ".png":
         first = last = film.last if tick is None else tick
-    first, last = first or 0, film.last if last is None else last
+    last = film.last if last is None else last
+    first = (film.first if film.first <= last else 0) if first is None else first
     for wanted in (first, last):
         if not 0 <= wanted <= film.last:
             raise InputError(f"{log} has ticks 0 to {film.last}, not {wanted}.")

@@ -8,6 +8,7 @@ from tokenbrawl.replays import records
 from tokenbrawl.replays.frames import LogError
 from tokenbrawl.replays.records import Record, SealedRecord
 from tokenbrawl.server.host.spectating import Link
+from tokenbrawl.sim.game import Result
 from tokenbrawl.viewer.bracket import Bracket, Data
 from tokenbrawl.viewer.catalogue import Entry, Row, row_for
 from tokenbrawl.viewer.picker import Picker
@@ -48,13 +49,14 @@ class ServerCatalogue:
         found = []
         for listed in self._link.lists.get(self._meeting, []):
             sides = tuple((name, kind) for name, kind in listed["sides"])
-            label = f"{sides[0][0]} against {sides[1][0]}, {listed['match']}"
-            found.append(Entry(listed["match"], label, (sides, listed["score"])))
+            label = f"{' against '.join(name for name, _ in sides)}, {listed['match']}"
+            found.append(Entry(listed["match"], label, (sides, listed["score"], listed["live"])))
         return found
 
     def row(self, entry: Entry) -> Row:
-        sides, score = entry.state
-        return row_for(sides, score, unfinished="Live")
+        sides, score, live = entry.state
+        result = None if score is None else Result((score, 1 - score), "")
+        return row_for(sides, result, "Live" if live else "No result")
 
     def open(self, entry: Entry) -> SocketSource:
         return SocketSource(self._link, entry.label, entry.key)

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -23,6 +23,7 @@ from tokenbrawl.sim.errors import InputError
 if TYPE_CHECKING:
     from tokenbrawl.replays.log import Log
     from tokenbrawl.server.cli.seats import FileSeat
+    from tokenbrawl.sim.game import Game
     from tokenbrawl.viewer.replay import Branch
     from tokenbrawl.viewer.window import Screen, Window
 
@@ -36,7 +37,7 @@ class SideName(StrEnum):
 
 def watch(
     target: Annotated[str, typer.Argument(metavar="LOG_OR_FOLDER_OR_URL")],
-    tick: Annotated[int, typer.Option(min=0, metavar="N", help="Start a log at this tick.")] = 0,
+    tick: Annotated[int | None, typer.Option(min=0, metavar="N", help="Start a log at this tick.")] = None,
 ) -> None:
     """Replay a match in a window, or pick one from a folder, a tournament or a server."""
     from tokenbrawl.server.cli.seats import seats
@@ -62,9 +63,9 @@ def _server(url: str) -> "First":
     return lambda window, branch: first_screen(window, link, branch)
 
 
-def _on_disk(path: Path, tick: int) -> "First":
+def _on_disk(path: Path, tick: int | None) -> "First":
     from tokenbrawl.replays.tournament.plan import is_tournament
-    from tokenbrawl.viewer.film import Feed
+    from tokenbrawl.viewer.feed import Feed
     from tokenbrawl.viewer.picker import browse
     from tokenbrawl.viewer.replay import Replay
     from tokenbrawl.viewer.sources import FileSource
@@ -89,7 +90,10 @@ def _name_takeovers(taken: list["FileSeat"]) -> None:
 
 def spectate(log: "Log") -> subprocess.Popen[bytes]:
     """Follow a running match from another process, so that nothing in the window can cost a reply."""
-    tick = len(log.match.steps) * log.header["rules"]["interval"] * (not log.finished)
+    from tokenbrawl.viewer.games import KITS
+
+    game = log.match.game
+    tick = len(log.match.steps) * KITS[game.name].pace(game) * (not log.finished)
     command = [
         sys.executable,
         "-P",
@@ -103,14 +107,37 @@ def spectate(log: "Log") -> subprocess.Popen[bytes]:
     return subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
 
 
+def _playable(name: str | None, rules: str | None, play_out: bool) -> "Game[Any]":
+    from tokenbrawl.sim.games import DEFAULT_GAME, load_game, make_game
+    from tokenbrawl.viewer.games import KITS
+
+    game = load_game(DEFAULT_GAME if name is None else name, rules)
+    if KITS[game.name].choices is None:
+        raise InputError(
+            f"A person cannot play {game.name}. "
+            f"Run `tokenbrawl match AGENT --game {game.name} --watch` to see an agent play it."
+        )
+    if play_out and "play_out" not in game.rules:
+        raise InputError(f"A match of {game.name} is never stopped early. Leave out --play-out.")
+    return make_game(game.name, {**game.rules, "play_out": True}) if play_out else game
+
+
 def play(
-    opponent: Annotated[str, typer.Argument(metavar="OPPONENT", help="Any agent that `match` takes.")],
+    opponent: Annotated[
+        str | None,
+        typer.Argument(metavar="[OPPONENT]", help="Any agent that `match` takes. A game for one has none."),
+    ] = None,
+    game_name: Annotated[
+        str | None,
+        typer.Option("--game", metavar="G", help="fighter, chopsticks, farm or battle.  [default: fighter]"),
+    ] = None,
     side: Annotated[
         SideName, typer.Option(case_sensitive=False, help="Yours. A is on the left.")
     ] = SideName.A,
     name: Annotated[str, typer.Option("--name", metavar="NAME", help="Yours, for the log.")] = "player",
     rules: RulesOption = None,
     seed: Annotated[int | None, typer.Option(metavar="N", help="Picks the opening.  [default: 0]")] = None,
+    play_out: Annotated[bool, typer.Option("--play-out", help="Do not stop Farm or Battle early.")] = False,
     bank: BankOption = None,
     origin: Annotated[
         Path | None, typer.Option("--from", metavar="LOG", help="Take over in this match.")
@@ -121,31 +148,38 @@ def play(
     retries: RetriesOption = 6,
     as_json: JsonFlag = False,
 ) -> None:
-    """Fight an agent yourself, in a window. Run it again to resume a match that you left."""
+    """Play a game yourself, in a window. Run it again to resume a match that you left."""
     from tokenbrawl.replays.log import read_log
     from tokenbrawl.server import person
     from tokenbrawl.server.cli import outcome, running
     from tokenbrawl.server.cli.seats import FileSeat, seats
     from tokenbrawl.server.setup import enter
-    from tokenbrawl.sim.games import load_game
     from tokenbrawl.viewer import window
     from tokenbrawl.viewer.duel import Duel, brancher
 
     if (origin is None) != (decision is None):
         raise InputError("--from and --decision go together.")
-    if origin and (rules is not None or seed is not None):
-        raise InputError("A takeover has its origin's rules and seed. Leave out --rules and --seed.")
+    if origin and (play_out or (game_name, rules, seed) != (None, None, None)):
+        raise InputError(
+            "A takeover has its origin's game, rules and seed. "
+            "Leave out --game, --rules, --seed and --play-out."
+        )
+    original, yours = read_log(origin) if origin else None, list(SideName).index(side)
+    game = original.match.game if original else _playable(game_name, rules, play_out)
+    if game.sides == 2 and opponent is None:
+        raise InputError(f"Name an opponent, as in `tokenbrawl play bot:random --game {game.name}`.")
+    if game.sides == 1 and not original and (opponent or yours or settings or bank is not None):
+        raise InputError(f"This {game.name} is for one player. Leave out OPPONENT, --side, --set and --bank.")
     if not window.has_display():
         raise InputError("There is no display to open a window on, and `play` needs one.")
-    spec, yours = agent_settings(opponent, settings), list(SideName).index(side)
-    if bank is not None:
+    spec = None if opponent is None else agent_settings(opponent, settings)
+    if spec and bank is not None:
         spec.setdefault("bank", bank)
     with running.agents_print_to_stderr(), seats() as opened:
-        if origin and decision is not None:
-            bout = person.taking_over(read_log(origin), origin.name, decision, yours, spec, name)
+        if origin and original and decision is not None:
+            bout = person.taking_over(original, origin.name, decision, yours, spec, name)
         else:
-            game = load_game("fighter", rules)
-            bout = person.against(game, enter(spec, game), yours, name, seed or 0)
+            bout = person.against(game, enter(spec, game) if spec else None, yours, name, seed or 0)
         opened.all.append(FileSeat(bout, out, retries))
         window.show(lambda frame: Duel(frame, opened.all[0], brancher(frame, opened.take_over)))
     if not opened.all:

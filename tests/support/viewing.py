@@ -1,15 +1,16 @@
 """Driving the viewer through pygame's event queue, and looking at what it draws."""
 
 import time
+from itertools import combinations
 from pathlib import Path
 
 import pygame
 
 from tokenbrawl.server.cli.seats import Seats
-from tokenbrawl.viewer.board import View
 from tokenbrawl.viewer.duel import Duel, brancher
 from tokenbrawl.viewer.export import Camera
-from tokenbrawl.viewer.film import Feed
+from tokenbrawl.viewer.feed import Feed
+from tokenbrawl.viewer.kit import View
 from tokenbrawl.viewer.picker import browse
 from tokenbrawl.viewer.replay import Replay
 from tokenbrawl.viewer.sources import FileSource
@@ -40,6 +41,24 @@ def written(monkeypatch):
 
     monkeypatch.setattr(Pen, "write", spy)
     return lines
+
+
+def overlapping(lines):
+    """The pairs of gathered lines whose letters collide. A line's box is taller than its letters."""
+    return [
+        (a, b)
+        for (a, first, on), (b, second, other) in combinations(lines, 2)
+        if on is other
+        and (a, first) != (b, second)
+        and first.inflate(-2, -first.height * 0.45).colliderect(second.inflate(-2, -second.height * 0.45))
+    ]
+
+
+def texts(lines):
+    """The gathered texts, which are then forgotten."""
+    found = [text for text, _, _ in lines]
+    lines.clear()
+    return found
 
 
 def scripted(*moves):

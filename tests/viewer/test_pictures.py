@@ -1,5 +1,4 @@
 import random
-from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -10,18 +9,18 @@ from hypothesis import strategies as st
 
 from support.playing import play, variant
 from support.provider import Say
-from support.viewing import film_of, picture, pixels, scripted, written
+from support.viewing import film_of, overlapping, picture, pixels, scripted, written
 from tokenbrawl.server import play_match
 from tokenbrawl.server.retry import Patience
 from tokenbrawl.server.setup import arrange
 from tokenbrawl.sim.answer import storable
 from tokenbrawl.sim.games import rulesets
-from tokenbrawl.viewer.board import View
 from tokenbrawl.viewer.export import Camera
 from tokenbrawl.viewer.fighter.motion import Motion
 from tokenbrawl.viewer.fighter.overlays import phase
 from tokenbrawl.viewer.fighter.poses import CELL
 from tokenbrawl.viewer.fonts import BODY
+from tokenbrawl.viewer.kit import View
 from tokenbrawl.viewer.text import Passage, Pen, render
 from tokenbrawl.viewer.theme import REFLEX, SIDES
 
@@ -81,10 +80,7 @@ async def test_no_text_of_the_panels_or_the_hud_overlaps(size, provider, monkeyp
         camera = Camera(film, size, View())
         lines.clear()
         camera.picture(frame)
-        for (a, first, on), (b, second, other) in combinations(lines, 2):
-            # A line's box is taller than its letters.
-            boxes = [box.inflate(-2, -box.height * 0.45) for box in (first, second)]
-            assert on is not other or (a, first) == (b, second) or not boxes[0].colliderect(boxes[1]), (a, b)
+        assert overlapping(lines) == []
 
 
 def test_the_figures_on_show_are_the_logs(demo, monkeypatch):
@@ -122,7 +118,7 @@ def test_fighters_move_smoothly_stay_apart_and_strike_on_their_active_frames(rul
             assert right.x - left.x >= 80
             for side, figure in enumerate((left, right)):
                 assert abs(motion.place(frame, side) - motion.place(frame - 1, side)) < CELL * 0.65
-                attack = film.rules.attacks.get(figure.pose.doing)
+                attack = film.game.ruleset.attacks.get(figure.pose.doing)
                 if (
                     attack
                     and figure.pose.frame == attack.startup
@@ -136,7 +132,7 @@ def test_fighters_move_smoothly_stay_apart_and_strike_on_their_active_frames(rul
 
 def test_the_frame_meter_counts_the_rules_frames():
     film = film_of(play_match(scripted("smash"), "bot:turtle", opening=(0, 7, 0)).path)
-    motion, smash = Motion(film), film.rules.attacks["smash"]
+    motion, smash = Motion(film), film.game.ruleset.attacks["smash"]
     expected = ["startup"] * smash.startup + ["active"] * smash.active + ["recovery"] * smash.recovery
     assert [phase(motion, frame, 0) for frame in range(smash.frames + 1)] == [*expected, "guard"]
 

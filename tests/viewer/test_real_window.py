@@ -85,6 +85,17 @@ def test_play_takes_real_keys_and_clicks(start):
     assert (game.wait(60), mine("mine.tbr")[0]) == (3, "advance")
 
 
+def test_a_person_wins_a_game_of_farm(start):
+    game = start("play", "--game", "farm", "--seed", 5, "--out", "mine.tbr", "--json")
+    frame = window("mine.tbr")
+    keep_on(lambda: xdotool("key", "1"), lambda: len(mine("mine.tbr")) == 3)
+    click = ("mousemove", "--window", frame, 800, 685, "click", 1)
+    keep_on(lambda: xdotool(*click), lambda: len(mine("mine.tbr")) == 4)
+    xdotool("key", "q")
+    summary = json.loads(game.communicate(timeout=60)[0])
+    assert (summary["result"]["reason"], summary["agents"][0]["kind"]) == ("chosen", "person")
+
+
 def test_the_demo_opens_a_window_in_which_a_side_can_be_taken_over(start):
     demo = start("demo", "--out", "demo.tbr")
     window("demo.tbr")

@@ -59,7 +59,7 @@ class Half:
         self._band(edge, start - 3.5, self._inner + 3.5, rows[0] - 3, rows[1] + 3)
         self._band(INK, start - 2, self._inner + 2, rows[0] - 1.5, rows[1] + 1.5)
 
-    def name(self, name: str, kind: str, meter: int, most: int) -> None:
+    def name(self, name: str, label: str, meter: int, most: int) -> None:
         u, side, at = self._u, self._side, self._at(_MARGIN - 6, 18)
         x = _MARGIN + chip(self._surface, MARKS[side], at.real, at.imag, 13 * u, SIDES[side], side).width / u
         pip = min(22, 90 / max(1, most))
@@ -69,7 +69,6 @@ class Half:
         end = self._inner - 8 - most * pip
         if most:
             end -= self._write(Pen(BOLD, 10, METER if meter else DIM), "METER", end - 2, 19, False)
-        label = "REMOTE, SELF-REPORTED" if kind == "remote" else kind.upper()
         name = Pen(DISPLAY, 23 * u).squeezed(name, (end - x - 28) * u - Pen(BOLD, 10.5 * u).width(label))
         x += self._write(Pen(DISPLAY, 23, WHITE), name, x, 16)
         at = self._at(x + 8, 18)
@@ -86,9 +85,7 @@ class Half:
             self._band(INK, start + length * n / full - 0.5, start + length * n / full + 0.5, *_HEALTH)
         self._write(Pen(DISPLAY, 26 if full < 100 else 19, WHITE), str(now), start - 10, 43, False)
 
-    def no_bank(self, kind: str) -> None:
-        text = f"No Token Bank: a {kind} spends none" if kind in ("bot", "person") else "No Token Bank"
-        text = "From the original match" if kind == "original" else text
+    def no_bank(self, text: str) -> None:
         self._write(Pen(BOLD, 12, DIM), text, _MARGIN + 34, 72)
 
     def bank(self, purse: Purse) -> None:
@@ -147,23 +144,23 @@ class Hud:
         self._drawn: list[object] = [None, None]
 
     def update(self, frame: int) -> None:
-        film, strip, rules = self._film, self.strip, self._film.rules
+        film, strip, rules = self._film, self.strip, self._motion.rules
         tick, left = self._motion.tick(frame), rules.decisions - min(frame // film.pace, len(film.steps))
         for side in (0, 1):
-            name, kind = film.who(frame, side)
+            name, label = film.who(frame, side)[0], film.label(frame, side)
             purse, trailing = film.purse(frame, side), self._trailing(frame, side)
             if purse and purse.reflex_for:
                 purse = purse._replace(reflex_for=min(purse.reflex_for, _FLASH))
-            state = (left, tick.health[side], trailing, tick.poses[side].meter, purse)
+            state = (label, left, tick.health[side], trailing, tick.poses[side].meter, purse)
             if state == self._drawn[side]:
                 continue
             self._drawn[side], half, middle = state, Half(strip, self._stage, side), strip.width // 2
             strip.set_clip((middle * side, 0, strip.width - middle if side else middle, strip.height))
             strip.blit(self._stage.backdrop)
-            half.name(name, kind, tick.poses[side].meter, rules.max_meter)
+            half.name(name, label, tick.poses[side].meter, rules.max_meter)
             half.health(tick.health[side], trailing, rules.health)
             if purse is None:
-                half.no_bank(kind)
+                half.no_bank(film.allowance(frame, side))
             else:
                 half.bank(purse)
             self._clock(left)
@@ -171,7 +168,7 @@ class Hud:
 
     def _trailing(self, frame: int, side: int) -> float:
         """Health, with what was just lost still fading."""
-        motion, full = self._motion, self._film.rules.health
+        motion, full = self._motion, self._motion.rules.health
         trailing = float(motion.tick(frame).health[side])
         for then, event in motion.events(frame, _TRAIL):
             if event.damage and event.side != side:

@@ -40,9 +40,9 @@ class Figure(NamedTuple):
 
 class Motion:
     def __init__(self, film: Film) -> None:
-        game = film.log.match.game
+        game = film.game
         assert isinstance(game, Fighter)
-        self.rules = film.rules
+        self.rules = game.ruleset
         self._film = film
         self.styles = poses.styles_for(self.rules.attacks)
         self._trace = lru_cache(maxsize=16)(lambda index: game.trace(*film.steps[index][:2]))
@@ -141,7 +141,8 @@ class Motion:
             body = poses.REELING.toward(poses.FLUNG, ease_out(flight * 2.5))
             body = body.toward(poses.FALLEN, smooth(flight * 2 - 1))
             return body.raised(52 * sin(pi * flight) + 9 * sin(pi * unit((age - 34) / 10)))
-        final = {0.0: poses.KNEELING, 1.0: poses.VICTORIOUS}.get(match.result.scores[side], poses.STANDING)
+        score = match.result.scores[side] if match.result.scores else 0.5
+        final = {0.0: poses.KNEELING, 1.0: poses.VICTORIOUS}.get(score, poses.STANDING)
         return posture.toward(final, smooth((age - 36) / 16))
 
     def _act(self, frame: int, side: int) -> tuple[Posture, Strike | None]:

@@ -5,9 +5,9 @@ from math import tau
 
 import pygame
 
-from tokenbrawl.replays.summary import REASONS
 from tokenbrawl.sim.fighter.rules import BLOCK
 from tokenbrawl.sim.fighter.ticks import GUARD, STUNNED
+from tokenbrawl.viewer.ending import banner
 from tokenbrawl.viewer.fighter import effects, overlays
 from tokenbrawl.viewer.fighter.hud import Hud
 from tokenbrawl.viewer.fighter.motion import FORWARD, Figure, Motion
@@ -15,6 +15,7 @@ from tokenbrawl.viewer.fighter.rig import Look, draw_fighter
 from tokenbrawl.viewer.fighter.stage import HUD_HEIGHT, Stage
 from tokenbrawl.viewer.film import Film
 from tokenbrawl.viewer.fonts import BODY, DISPLAY
+from tokenbrawl.viewer.kit import View
 from tokenbrawl.viewer.paint import box, ease_out, shape, unit
 from tokenbrawl.viewer.text import Pen
 from tokenbrawl.viewer.theme import GOLD, INK, LABELS, MARKS, REFLEX, SIDES, TEXT, WHITE, mix
@@ -28,8 +29,8 @@ class Scene:
         self._stage = Stage(size, self._motion.rules.cells, u)
         self._hud = Hud(self._stage, film, self._motion)
 
-    def draw(self, surface: pygame.Surface, frame: int, meter: bool, reach: bool, quiet: bool) -> None:
-        stage, motion = self._stage, self._motion
+    def draw(self, surface: pygame.Surface, frame: int, view: View, quiet: bool) -> None:
+        stage, motion, meter, reach = self._stage, self._motion, view.meter, view.reach
         figures, ending = motion.figures(frame), motion.ending()
         ended = None if ending is None or frame < ending else frame - ending
         self._hud.update(frame)
@@ -62,11 +63,12 @@ class Scene:
         elif ended < _RESULT_AFTER:
             self._call(surface, ended)
         else:
-            self._result(surface, ended - _RESULT_AFTER, meter)
+            y = (HUD_HEIGHT + 22) * stage.u if meter else stage.height - 25 * stage.u
+            banner(surface, self._film, ended - _RESULT_AFTER, y, stage.u)
 
-    def free_row(self, frame: int, meter: bool) -> float:
+    def free_row(self, frame: int, view: View) -> float:
         """Where a line of text covers neither the frame meter nor the result."""
-        ending, stage = self._motion.ending(), self._stage
+        ending, stage, meter = self._motion.ending(), self._stage, view.meter
         if ending is not None and frame >= ending + _RESULT_AFTER and not meter:
             return (HUD_HEIGHT + 16) * stage.u
         return stage.apron.centery - (stage.apron.height if meter else 0)
@@ -142,7 +144,8 @@ class Scene:
 
     def _call(self, surface: pygame.Surface, age: int) -> None:
         stage, knockout = self._stage, 0 in self._film.log.match.state.health
-        if age >= 6:
+        result = self._film.log.match.result
+        if age >= 6 and result and (result.scores or knockout):
             size = (104 + 40 * (1 - ease_out((age - 6) / 4))) * stage.u
             pen = Pen(DISPLAY, size, GOLD if knockout else WHITE, 5 * stage.u)
             # It goes where the fighters are not.
@@ -156,29 +159,3 @@ class Scene:
                 stage.at(0, 150).imag,
                 0.5,
             )
-
-    def _result(self, surface: pygame.Surface, age: int, meter: bool) -> None:
-        film, stage, u = self._film, self._stage, self._stage.u
-        assert film.log.match.result is not None
-        scores, reason = film.log.match.result
-        name, words, colour = "", "A DRAW", TEXT
-        if scores[0] != scores[1]:
-            side = scores.index(max(scores))
-            name, colour = f"{MARKS[side]}  {film.sides[side]['name']}", SIDES[side]
-            words = f"  WINS {REASONS[reason].upper()}"
-        pen, y = Pen(DISPLAY, 30 * u, INK), (HUD_HEIGHT + 22) * u if meter else stage.height - 25 * u
-        name = pen.squeezed(name, stage.width * 0.5)
-        named = pen.width(name)
-        whole = named + pen.width(words)
-        half, middle = (whole / 2 + 44 * u) * ease_out((age + 1) / 8), complex(stage.width / 2, y)
-        for tint, grow in ((INK, 3 * u), (colour, 0)):
-            across, down = half + grow, (19 * u + grow) * (-0.3 + 1j)
-            shape(
-                surface,
-                tint,
-                (middle + p for p in (-across - down, across - down, across + down, down - across)),
-            )
-        if age >= 4:
-            x = middle.real - whole / 2
-            pen.write(surface, name, x, y - 2 * u)
-            pen.write(surface, words, x + named, y - 2 * u)

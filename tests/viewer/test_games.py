@@ -1,0 +1,199 @@
+"""Replays and exports of the games beside the fighter, and of matches that end with no scores."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from support.playing import HASTY, records_in, rewrite
+from support.provider import Say
+from support.viewing import film_of, overlapping, picture, pixels, texts, written
+from tokenbrawl.replays.writer import LogWriter
+from tokenbrawl.server import play_match
+from tokenbrawl.server.setup import arrange
+from tokenbrawl.sim.battle.scenarios import TYPES
+from tokenbrawl.sim.game import Result
+from tokenbrawl.sim.games import NAMES, load_game
+from tokenbrawl.viewer.battle.creatures import creature
+from tokenbrawl.viewer.ending import ending_of
+from tokenbrawl.viewer.export import Camera
+from tokenbrawl.viewer.games import KITS
+from tokenbrawl.viewer.kit import View
+
+SMALL = (640, 480)
+MATCHES = {
+    "chopsticks": (("bot:oracle", "bot:random"), 0),
+    "farm": (("bot:stubborn",), 5),
+    "battle": (("bot:explorer",), 1),
+    "wager": (("bot:random",), 7),
+}
+
+
+def match_of(game, **options):
+    agents, seed = MATCHES[game]
+    return play_match(*agents, game=game, **{"seed": seed} | options)
+
+
+def saying(*replies):
+    class Saying:
+        def act(self, turn):
+            return replies[min(turn.index, len(replies) - 1)]
+
+    return Saying
+
+
+def shown(monkeypatch, log, step=None):
+    """The texts late in a step, or in the last frame."""
+    film, lines = film_of(log.path), written(monkeypatch)
+    picture(film, film.last if step is None else (step + 1) * film.pace - 1, SMALL)
+    return texts(lines)
+
+
+def test_every_game_has_a_kit_and_every_type_its_own_look():
+    assert tuple(KITS) == NAMES
+    assert len({pixels(creature(name, 0.3)) for name in TYPES}) == len(TYPES)
+
+
+@pytest.mark.parametrize("game", MATCHES)
+def test_a_picture_depends_only_on_the_log_and_the_frame(game):
+    film = film_of(match_of(game).path)
+    frames, camera = range(0, film.last, film.last // 11), Camera(film, SMALL, View())
+    forward = [pixels(camera.picture(frame)) for frame in frames]
+    camera = Camera(film, SMALL, View())
+    assert [pixels(camera.picture(frame)) for frame in frames[::-1]] == forward[::-1]
+
+
+@pytest.mark.parametrize("size", [SMALL, (1280, 720)])
+@pytest.mark.parametrize("game", MATCHES)
+def test_no_text_overlaps_or_leaves_the_picture(game, size, monkeypatch):
+    agents, seed = MATCHES[game]
+    named = [{"agent": agent, "name": "W" * 64} for agent in agents]
+    film, lines = film_of(play_match(*named, game=game, seed=seed, bank=900).path), written(monkeypatch)
+    camera = Camera(film, size, View())
+    for frame in (0, len(film.steps) * film.pace // 2 - 1, film.last):
+        lines.clear()
+        camera.picture(frame)
+        assert overlapping(lines) == []
+        assert [text for text, box, on in lines if box.left < 0 or box.right > on.width] == []
+
+
+@pytest.mark.parametrize("game", MATCHES)
+def test_only_the_controls_that_mean_something_are_offered(game, user, monkeypatch):
+    screen, lines = user.watch(match_of(game).path), written(monkeypatch)
+    buttons, pair = set(screen.toolbar.buttons), game == "chopsticks"
+    assert not buttons & {"meter", "reach"}
+    assert ("take B" in buttons, len(screen.board.panels)) == (pair, 1 + pair)
+    user.press("m", "d", "right", "t", "t", "h")
+    assert (screen.view, user.frame) == (View(), screen.film.pace)
+    assert "Frame meter" not in texts(lines)
+
+
+@pytest.mark.parametrize(("game", "suffix"), [*zip(MATCHES, ("gif", "mp4") * 2, strict=True)])
+def test_films_are_exported(game, suffix, cli):
+    log = match_of(game).path
+    done = cli("export", log, f"a.{suffix}", "--from", 30, "--to", 33, "--size", "640x480", "--json")
+    assert json.loads(done.out)["bytes"] > 2000
+    assert "no frame meter" in cli("export", log, "a.png", "--reach").err
+
+
+def test_chopsticks_gives_the_verdict_and_what_an_illegal_reply_named(monkeypatch):
+    replies = saying("<move>12-02</move>", "", "<move>15-11</move>")
+    log = play_match(replies, "bot:oracle", game="chopsticks", opening=(1, 2, 0, 1), bank=500)
+    first = shown(monkeypatch, log, 0)
+    assert {"12-01  →  12-02", "Throws away the win"} <= set(first)
+    assert any(text.startswith("Better: ") and text.endswith(", win in 3") for text in first)
+    assert any(text.endswith("TOKEN BANK") for text in first)
+    last = shown(monkeypatch, log)
+    assert any(text.endswith("→  15-11") for text in last)
+    assert "  WINS ON AN ILLEGAL REPLY" in last
+
+
+def test_a_series_shows_its_game_its_countdown_and_its_shares(monkeypatch):
+    log = play_match("bot:oracle", "bot:oracle", game="chopsticks", opening=(1, 2, 0, 1, 1, 1, 1, 1))
+    assert {"GAME 1 OF 2", "A won 1, B won 0, 0 drawn"} <= set(shown(monkeypatch, log, 2))
+    assert {"GAME 2 OF 2", "17"} <= set(shown(monkeypatch, log, len(log.match.steps) - 18))
+    assert "  WINS ON POINTS, 75% TO 25%" in shown(monkeypatch, log)
+
+
+def test_single_moves_have_one_side_and_no_winner(user, monkeypatch):
+    Path("single.toml").write_text("single = true")
+    log = play_match("bot:random", game="chopsticks", rules="single.toml", opening=(1, 2, 0, 1, 1, 1, 1, 1))
+    assert {"POSITION 2 OF 2", "GRADED, AND NOT PLAYED ON"} <= set(shown(monkeypatch, log))
+    user.watch(log.path)
+    user.press("a")
+    assert "no game to take over" in user.screen.status()
+
+
+def test_a_replay_of_farm_points_out_a_silent_change(monkeypatch):
+    log = match_of("farm", seed=7)
+    assert "NOT ANNOUNCED" not in shown(monkeypatch, log, 1)
+    assert {"NOT ANNOUNCED", "The target is now 60 gold, not 20."} <= set(shown(monkeypatch, log, 2))
+
+
+def test_wager_shows_all_of_a_long_question_and_both_confidences(user, monkeypatch):
+    log = play_match(saying("a", "72", "bet"), game="wager", seed=7)
+    last = shown(monkeypatch, log)
+    assert log.match.state.question.text.replace(" ", "") in "".join(last).replace(" ", "")
+    assert {"72%", "95%"} <= set(last)
+    assert "95%" not in shown(monkeypatch, log, 9)
+    assert not any(text.startswith("What each") for text in shown(monkeypatch, match_of("wager"), 1))
+
+
+@pytest.mark.parametrize("game", ["farm", "battle", "wager"])
+def test_unreadable_replies_are_drawn_to_the_end(game, monkeypatch):
+    last = shown(monkeypatch, play_match(saying("hm"), game=game))
+    assert any(text.startswith(("LOST", "NO ANSWER")) for text in last)
+
+
+def test_a_live_match_for_one_is_followed(user):
+    whole = match_of("battle").path
+    rewrite("live.tbr", records_in(whole)[:4])
+    screen = user.watch("live.tbr")
+    user.window.beat(300)
+    assert screen.status() == "Unfinished: waiting for the replies to decision 3"
+    rewrite("live.tbr", records_in(whole))
+    user.until(lambda: screen.film.over)
+    assert len(screen.film.grading.grades) == len(screen.film.steps)
+
+
+def test_the_picker_words_each_result(user, monkeypatch):
+    for game in MATCHES:
+        match_of(game)
+    lines = written(monkeypatch)
+    user.browse("matches")
+    assert overlapping(lines) == []
+    assert {"Lost: stopped early, as no line wins", "Won: the rest was simulated"} <= set(texts(lines))
+
+
+@pytest.mark.parametrize("reason", ["stopped", "context"])
+def test_no_scores_are_neither_a_win_nor_a_draw(reason):
+    winner, words, _ = ending_of(Result((), reason))
+    assert (winner, "draw" in words, "Lost" in words) == (None, False, False)
+
+
+@pytest.mark.parametrize(
+    ("cap", "words"), [(8, "REFLEX MODE"), (64, "No Token Bank: at most 64 tokens a reply")]
+)
+async def test_a_fixed_position_of_the_fighter_opens_at_its_one_decision(
+    cap, words, user, demo, provider, monkeypatch
+):
+    provider.script = [Say("block", 2)]
+    original, game = film_of(demo).log, load_game("fighter")
+    bout = arrange(game, (provider.agent(), "bot:turtle"), opening=original.match.opening)
+    moves = [list(step.moves) for step in original.match.steps[:6]]
+    origin = {"log": "x", "hash": None, "agents": ["bot:rush", "bot:rush"], "moves": moves}
+    header = bout.header() | {"stop": 1, "origin": origin}
+    header["agents"][0] |= {"bank": None, "cap": cap}
+    with LogWriter(Path("one.tbr"), header, game) as writer:
+        await bout.play(writer, HASTY)
+    await bout.close()
+    lines = written(monkeypatch)
+    user.watch("one.tbr")
+    user.window.beat(10)
+    assert (user.frame, words in texts(lines)) == (180, True)
+    user.press("space")
+    for _ in range(15):
+        user.window.beat(10)
+    seen = texts(lines)
+    assert "GRADED, AND NOT PLAYED ON" in seen
+    assert not any("WINS" in text or "DRAW" in text or text == "TIME" for text in seen)

@@ -1,0 +1,1 @@
+"""Chopsticks on screen."""

@@ -1,0 +1,36 @@
+"""The fighter's kit, and the words on a person's buttons."""
+
+from math import ceil
+
+from tokenbrawl.sim.fighter.game import Fighter, State
+from tokenbrawl.sim.fighter.rules import ADVANCE, BLOCK, RETREAT, Rules
+from tokenbrawl.viewer.fighter.scene import Scene
+from tokenbrawl.viewer.kit import OVERLAYS, Choice, Kit
+
+_MOVES = {ADVANCE: "one cell in", RETREAT: "one cell back", BLOCK: "guard"}
+
+
+def _facts(rules: Rules, action: str) -> list[str]:
+    if action in _MOVES:
+        return [_MOVES[action]]
+    attack = rules.attacks[action]
+    turns = ceil(attack.frames / rules.interval)
+    extras = {
+        f"{attack.meter_cost} meter": attack.meter_cost,
+        "beats block": attack.ignores_guard,
+        f"chip {attack.chip}": attack.chip,
+        f"{turns} turns": turns > 1,
+    }
+    return [
+        f"reach {attack.reach}, damage {attack.damage}",
+        f"{attack.startup}+{attack.active}+{attack.recovery} ticks",
+        ", ".join(text for text, holds in extras.items() if holds),
+    ]
+
+
+def _choices(game: Fighter, state: State, side: int) -> list[Choice]:
+    rules = game.ruleset
+    return [Choice(name, _facts(rules, name), f"Not enough meter for {name}") for name in rules.actions]
+
+
+KIT = Kit(Scene, lambda game: game.ruleset.interval, _choices, overlays=OVERLAYS, early=0.5)

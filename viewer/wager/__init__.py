@@ -1,0 +1,1 @@
+"""Wager on screen."""
