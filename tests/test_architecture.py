@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from support import ROOT
+from tokenbrawl.sim.games import NAMES
 
 MAY_IMPORT = {
     "sim": set(),
@@ -38,9 +39,18 @@ def test_the_rules_have_no_clock_network_or_global_randomness():
         assert not used & {"time", "datetime", "random", "socket", "asyncio"}, path
 
 
-@pytest.mark.parametrize("path", ["server/referee.py", "sim/match.py", "replays/log.py", "replays/writer.py"])
+@pytest.mark.parametrize(
+    "path",
+    [
+        "server/referee.py",
+        "sim/match.py",
+        "replays/log.py",
+        "replays/writer.py",
+        "server/tournament/runner.py",
+    ],
+)
 def test_the_referee_and_the_log_name_no_game(path):
-    assert "fighter" not in (ROOT / path).read_text(encoding="utf-8").lower()
+    assert not any(name in (ROOT / path).read_text(encoding="utf-8").lower() for name in NAMES)
 
 
 @pytest.mark.parametrize("arguments", [["--help"], ["match", "bot:rush", "bot:random"]])

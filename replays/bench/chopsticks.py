@@ -190,6 +190,7 @@ MARKING = Marking(
                 "fastest win, slowest loss": a["best"],
                 "optimal where it matters": a["matters"],
                 "random there": Share(a["matters_random"]),
+                "random, all turns": Share(a["optimal_random"]),
             },
         ),
         Table("Family by mode", "The optimal rate over all turns.", _family_by_mode("optimal")),

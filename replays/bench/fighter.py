@@ -123,8 +123,9 @@ def figures(marks: Sequence[Mark]) -> dict[str, Any]:
 
 def _baselines(agent: Data) -> Data:
     constant = f"always {agent['constant_action']}"
-    return dict(agent["kinds"]) | {
-        "random, in all": Share(agent["random"]),
+    return {
+        "its own": agent["accuracy"],
+        "random": Share(agent["random"]),
         constant: Share(agent["constant"]),
     }
 
@@ -154,7 +155,14 @@ MARKING = Marking(
     figures,
     [
         Table(
-            "Accuracy by kind", "At the highest cap. 100% is the best action, and 0 the worst.", _baselines
+            "Accuracy by kind",
+            "At the highest cap. 100% is the best action, and 0 the worst.",
+            lambda a: a["kinds"],
+        ),
+        Table(
+            "Against mindless play",
+            "A random action, and the best constant one, in the same positions.",
+            _baselines,
         ),
         Table("Accuracy by token cap", "A cap of 8 or less is Reflex Mode.", _caps),
         envelope_table("accuracy at the highest cap"),

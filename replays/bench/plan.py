@@ -60,7 +60,7 @@ class Bench(_Stored):
     agent: Side
     prompts: dict[str, str]
     items: dict[Name, Item]
-    cells: dict[Name, Cell]
+    cells: Annotated[dict[Name, Cell], Field(min_length=1)]
 
     @model_validator(mode="after")
     def _whole(self) -> Self:

@@ -65,11 +65,12 @@ def _farm(marks: Sequence[Mark]) -> dict[str, Any]:
 
 def _battle(marks: Sequence[Mark]) -> dict[str, Any]:
     games = [mark.facts for mark in _scored(marks)]
-    changed = [game["adapted_in"] for game in games if game["met_change"]]
+    changed = grouped((mark for mark in _scored(marks) if mark.facts["met_change"]), lambda mark: mark.task)
+    turns = [[mark.facts["adapted_in"] for mark in same] for same in changed.values()]
     return _figures(marks, battle.FAILURES, wins) | {
         "relearning_a_game": mean(game["relearning"] for game in games),
-        "adapted": rate(turns is not None for turns in changed),
-        "turns_to_adapt": mean(changed),
+        "adapted": rate(1 - same.count(None) / len(same) for same in turns),
+        "turns_to_adapt": mean(count for same in turns for count in same),
     }
 
 

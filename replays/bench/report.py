@@ -71,8 +71,8 @@ def tables_of(suite: Data) -> list[Laid]:
         return {
             suite["measure"]: agent["headline"],
             "n": agent["headline"]["n"],
-            "tokens": agent["tokens"] or None,
             "cost a run": dollars(agent["cost_usd"]),
+            "tokens": agent["tokens"] or None,
             "cost an optimal move": each and f"${each:.6f}",
             "outgrew its context": agent["outgrown"] or None,
         }

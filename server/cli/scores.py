@@ -1,12 +1,15 @@
 """A bench's results, progress and forecast in a terminal."""
 
+from collections.abc import Iterator
+from typing import Any, cast
+
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
 from tokenbrawl.replays.bench.plan import Sitting
 from tokenbrawl.replays.bench.report import tables_of, title_of
-from tokenbrawl.replays.bench.tables import Data, Laid
+from tokenbrawl.replays.bench.tables import Data, Laid, Shown
 from tokenbrawl.replays.summary import dollars
 from tokenbrawl.replays.tournament.words import spend
 from tokenbrawl.server.bench.forecast import USUAL_REPLY
@@ -14,25 +17,46 @@ from tokenbrawl.server.cli import driving
 from tokenbrawl.server.cli.standings import print_limit
 from tokenbrawl.server.cli.terminal import one_line
 
+_WIDEST_NAME = 32
+
 
 class Progress(driving.Progress[Sitting]):
     unit = "tasks"
 
 
-def _table(laid: Laid, named: bool, ranked: bool) -> Table:
-    table = Table(box=None, pad_edge=False, header_style="dim")
-    for _ in range(named):
-        table.add_column("agent", overflow="fold")
-    for heading in laid.headings:
-        table.add_column(heading, justify="right", overflow="fold")
-    last = None
-    for agent, cells in laid.rows:
+def _tables(laid: Laid, named: bool, ranked: bool, width: int) -> Iterator[Table]:
+    """As many as it takes to fit the width without breaking a figure. Each starts with its rows' names."""
+    names, last = [], None
+    for agent, _ in laid.rows:
         rank = f"{agent['rank'] or '-'} " * ranked
-        name = "" if agent is last else f"{rank}{one_line(agent['name'])} ({agent['kind']})"
-        figures = (Text.assemble(cell.text, (f" ({cell.small})" * bool(cell.small), "dim")) for cell in cells)
-        table.add_row(*[Text(name)] * named, *figures)
+        names.append(Text("" if agent is last else f"{rank}{one_line(agent['name'])} ({agent['kind']})"))
         last = agent
-    return table
+    columns = [("agent", names)] * named + [
+        (heading, [_figure(cells[n]) for _, cells in laid.rows]) for n, heading in enumerate(laid.headings)
+    ]
+    widths = [max(*map(len, heading.split()), *map(len, cells)) for heading, cells in columns]
+    widths[0] = min(widths[0], _WIDEST_NAME)
+    # Where an agent has several rows, the first column says which each is.
+    keys = list(range(named + any(not name for name in names)))
+    parts = [list(keys)]
+    for n in range(len(keys), len(columns)):
+        if parts[-1] != keys and sum(widths[m] + 2 for m in (*parts[-1], n)) - 2 > width:
+            parts.append(list(keys))
+        parts[-1].append(n)
+    for part in parts:
+        table = Table(box=None, pad_edge=False, header_style="dim")
+        spare = width - sum(widths[n] + 2 for n in part) + 2
+        for n in part:
+            more = max(0, min(spare, len(columns[n][0]) - widths[n]))
+            spare, justify = spare - more, cast(Any, "left" if n < named else "right")
+            table.add_column(columns[n][0], justify=justify, width=widths[n] + more, overflow="fold")
+        for row in zip(*(columns[n][1] for n in part), strict=True):
+            table.add_row(*row)
+        yield table
+
+
+def _figure(cell: Shown) -> Text:
+    return Text.assemble(cell.text, (f" ({cell.small})" * bool(cell.small), "dim"))
 
 
 def print_suite(out: Console, suite: Data) -> None:
@@ -42,7 +66,7 @@ def print_suite(out: Console, suite: Data) -> None:
     for number, laid in enumerate(tables_of(suite)):
         if number or not alone:
             out.print(f"\n{laid.title}", style="bold")
-        out.print(_table(laid, not alone, number == 0))
+        out.print(*_tables(laid, not alone, number == 0, out.width))
         out.print(laid.note, style="dim")
     if suite["frontier"] and not alone:
         out.print(f"\nOn the cost frontier: {one_line(', '.join(suite['frontier']))}.", soft_wrap=True)

@@ -27,8 +27,9 @@ class Question(NamedTuple):
 @lru_cache(maxsize=1024)
 def question(kind: int, level: int, number: int) -> Question:
     """`level` counts from 0."""
-    dice = Dice("wager", kind, level, number)
-    return (_product, _letters, _chopsticks)[kind](dice, level)
+    if KINDS[kind] == "chopsticks":
+        return _chopsticks(level, number)
+    return (_product, _letters)[kind](Dice("wager", kind, level, number), level)
 
 
 def _evenly_spaced(dice: Dice, text: str, answer: int, gap: int) -> Question:
@@ -51,13 +52,13 @@ def _letters(dice: Dice, level: int) -> Question:
     return _evenly_spaced(dice, f"How many times is the letter {wanted} in {text}?", text.count(wanted), 1)
 
 
-def _chopsticks(dice: Dice, level: int) -> Question:
+def _chopsticks(level: int, number: int) -> Question:
     """The level sets how far off a win or loss is. A third are draws at every level."""
-    right, (least, most) = dice.between(0, 2), _PLIES[level]
-    solved = [(position, table.table()[position]) for position in POSITIONS if in_play(position)]
-    outcome = ("win", "loss", "draw")[right]
-    position = dice.pick(
-        [p for p, s in solved if s.outcome == outcome and least <= (s.plies or least) <= most]
-    )
+    (lap, right), (least, most) = divmod(number + level, 3), _PLIES[level]
+    outcome, solved = ("win", "loss", "draw")[right], table.table()
+    pool = [position for position in POSITIONS if in_play(position) and solved[position].outcome == outcome]
+    pool = [p for p in pool if least <= (solved[p].plies or 0) <= most] or pool[level::LEVELS]
+    # There are few, so they are dealt in turn and not drawn, to repeat as late as possible.
+    position = Dice("wager", outcome, level).shuffled(pool)[lap % len(pool)]
     text = f"{_CHOPSTICKS} With best play from {written(position)}, who wins?"
     return Question(text, ("the player to move", "the other player", "nobody"), right)

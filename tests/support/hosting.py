@@ -86,7 +86,9 @@ async def serving(*entrants, port=0, tls=None, start=False, terms=None, **option
 
             task = asyncio.create_task(run())
         else:
-            hall.host = Arena(hall, load_game("fighter", options.get("rules", "short.toml")), None)
+            hall.host = Arena(
+                hall, load_game(options.get("game", "fighter"), options.get("rules", "short.toml")), None
+            )
             hall.host.resume()
         url = await stack.enter_async_context(Door(hall).open(Address(port=port, tls=tls)))
 

@@ -1,0 +1,130 @@
+"""A conversation's prefix is stable and cached, and one that outgrows its model is never a bad move."""
+
+import json
+from itertools import pairwise
+from pathlib import Path
+
+import pytest
+
+from support.events import logs_in
+from support.games import bench
+from support.playing import records_in, rewrite
+from support.provider import Raw, Say, error
+from tokenbrawl.replays import LogError, read_log
+from tokenbrawl.server import Suspended, play_match
+
+AGAIN = ("--mode", "bench-c", "--family", "minimal", "--limit", 1, "--rounds", 8, "--no-probe")
+GOOD = "23-00"
+TOO_LONG = {
+    "OpenAI": error(
+        400,
+        "This model's maximum context length is 8192 tokens.",
+        code="context_length_exceeded",
+    ),
+    "Anthropic": error(
+        400, "prompt is too long: 200251 tokens > 200000 maximum", type="invalid_request_error"
+    ),
+    "llama.cpp": error(
+        400,
+        "request (8300 tokens) exceeds the available context size (8192 tokens), try increasing it",
+        type="exceed_context_size_error",
+    ),
+    "Gemini": Raw(
+        400,
+        [{"error": {"message": "The input token count (1100000) exceeds the maximum allowed (1048576)."}}],
+    ),
+}
+
+
+def usage(read, written=4):
+    return {
+        "prompt_tokens": read,
+        "completion_tokens": written,
+        "input_tokens": read,
+        "output_tokens": written,
+    }
+
+
+def test_each_request_begins_with_the_last_even_across_a_resume(provider, sdk):
+    provider.answer = lambda request: Say(
+        ["ACTION: attack", "", "erm"][len(request.body["messages"]) // 2 % 3]
+    )
+    provider.script = [Say("Hm.\nACTION: attack", reasoning="private"), Say(""), error(401, "bad key")]
+    with pytest.raises(Suspended):
+        play_match(provider.agent(sdk), game="battle", bank=500, out="battle.tbr")
+    log = play_match(provider.agent(sdk), game="battle", bank=500, out="battle.tbr")
+    sent = [request.body["messages"] for request in provider.requests]
+    assert sent[2] == sent[3] and "private" not in json.dumps(sent)
+    for before, after in pairwise(sent[3:]):
+        if sdk == "anthropic":
+            (block,) = before[-1]["content"]
+            assert block["cache_control"] == {"type": "ephemeral"}
+            before = [*before[:-1], {"role": "user", "content": block["text"]}]
+        assert after[: len(before)] == before and len(after) == len(before) + 2
+    wasted = [d for d in log.summary()["decisions"] if d["verdict"] == "unparsed"]
+    assert {d["action"] for d in wasted} == {"idle"}
+    assert "Your reply was unparsed." in json.dumps(sent[2]) and "(no reply)" in json.dumps(sent[2])
+
+
+@pytest.mark.parametrize("refusal", TOO_LONG)
+def test_a_refused_conversation_ends_with_no_result_and_is_not_asked_again(cli, provider, refusal):
+    provider.script = [Say(GOOD)] * 3 + [TOO_LONG[refusal]]
+    for _ in range(2):
+        done = bench(cli, "chopsticks", provider.agent(), *AGAIN)
+        assert (done.status, done.data["outgrown"], len(provider.requests)) == (0, 1, 4)
+        assert (
+            done.data["optimal"]["n"],
+            done.data["legal"]["value"],
+            sum(done.data["errors"].values()),
+        ) == (3, 1, 0)
+    (path,) = logs_in().values()
+    assert read_log(path).summary()["result"] == {"scores": [], "reason": "context"}
+    assert "outgrew the model" in cli("show", path).out and "outgrew" in done.data["warnings"][0]
+
+
+def test_a_reply_that_the_context_cut_off_is_kept_and_paid_for_but_not_marked(cli, provider, sdk):
+    provider.script = [Say(GOOD, usage=usage(8000)), Say("I think", cut=True, usage=usage(8150, 42))]
+    data = bench(cli, "chopsticks", provider.agent(sdk), *AGAIN, "-a", "price={input=1,output=0}").data
+    assert (data["outgrown"], data["optimal"]["n"], data["cost_usd"]) == (1, 1, 0.01615)
+    assert [r["text"] for r in records_in(*logs_in().values()) if r["type"] == "fault"] == ["I think"]
+
+
+def test_a_reply_that_fills_the_context_by_itself_is_the_models_own_error(cli, provider):
+    provider.script = [Say(GOOD), Say("and so on", cut=True, usage=usage(200, 7992))]
+    provider.answer = lambda request: Say(GOOD)
+    data = bench(cli, "chopsticks", provider.agent(), *AGAIN).data
+    assert (data["outgrown"], data["errors"]["out of tokens"], data["optimal"]["n"]) == (0, 1, 8)
+
+
+def test_a_server_that_drops_old_turns_in_silence_is_noticed(cli, provider):
+    counts = (1000, 2000, 3000, 4000, 3900, 4050, 3950, 4000)
+    provider.script = [Say(GOOD if n < 4 else "lost", usage=usage(read)) for n, read in enumerate(counts)]
+    data = bench(cli, "chopsticks", provider.agent(), *AGAIN).data
+    assert (data["outgrown"], data["optimal"]["n"], data["legal"]["value"]) == (1, 4, 1)
+
+
+def test_a_first_prompt_that_is_too_long_suspends(cli, provider):
+    provider.answer = lambda request: TOO_LONG["llama.cpp"]
+    done = bench(cli, "chopsticks", provider.agent(), *AGAIN)
+    assert (done.status, done.data["outgrown"]) == (3, 0) and "too long" in done.err
+
+
+def test_an_outgrown_game_is_neither_won_nor_lost(cli, provider):
+    provider.script = [Say("gather"), TOO_LONG["Anthropic"]]
+    data = bench(
+        cli, "farm", provider.agent(), "--limit", 1, "--variant", "target", "--framing", "terse", "--no-probe"
+    ).data
+    assert (data["outgrown"], data["wins"]["value"], data["rank"], sum(data["failures"].values())) == (
+        1,
+        None,
+        None,
+        0,
+    )
+    assert cli("report", "out").status == 0
+
+
+def test_a_match_with_no_conversation_cannot_claim_to_have_outgrown_one():
+    play_match("bot:rush", "bot:turtle", out="match.tbr")
+    rewrite("match.tbr", [*records_in("match.tbr")[:3], {"type": "overflow", "index": 1, "side": 0}])
+    with pytest.raises(LogError, match="no conversation"):
+        read_log(Path("match.tbr"))
