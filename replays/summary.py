@@ -45,6 +45,11 @@ def cost(side: Side, rulings: Sequence[Ruling], failed: Sequence[Usage] = ()) ->
     )
 
 
+def total(costs: Sequence[float | None]) -> float | None:
+    """Unknown if any part is."""
+    return None if None in costs else round(float(sum(filter(None, costs))), 9)
+
+
 def dollars(amount: float | None) -> str:
     if amount is None:
         return "unknown"
@@ -62,17 +67,17 @@ def usage_cost(side: Side, *usages: Usage | None) -> float | None:
         return 0.0
     if (price := side.get("price")) is None:
         return None
-    total = 0.0
+    millionths = 0.0
     for usage in usages:
         if usage is None or usage.input is None or MAX_COUNT in usage:
             return None
-        total += (
+        millionths += (
             max(0, usage.input - usage.cache_read - usage.cache_write) * price["input"]
             + usage.cache_read * price["cache_read"]
             + usage.cache_write * price["cache_write"]
             + usage.output * price["output"]
         )
-    return round(total / 1e6, 9)
+    return round(millionths / 1e6, 9)
 
 
 def rulings_of(match: Match, side: int) -> list[Ruling]:

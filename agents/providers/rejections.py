@@ -14,8 +14,10 @@ _NO_MODEL = re.compile(r"model_not_found|not a valid model|(unknown|invalid) mod
 _CAP = re.compile(r"max_(completion_|output_|new_)?tokens|maxoutputtokens|(completion|output) tokens")
 _FLOOR = re.compile(r"(?:>=|at least|greater than or equal to|minimum(?: value)? (?:of|is)) *`?(\d{1,4})\b")
 _TOO_LARGE = re.compile(r"too large|at most|less than|maximum|exceed|above|<=|\d > \d|range")
-_CONTEXT = re.compile(r"context (?:length|window|size)(?: is| of)? \(?(\d+)")
-_PROMPT_SIZE = re.compile(r"(\d+) (?:in the messages|input tokens|of text input|tokens from the input)")
+_CONTEXT = re.compile(r"context (?:(?:length|window|size)(?: is| of)? \(?|limit: \d+ \+ \d+ > )(\d+)")
+_PROMPT_SIZE = re.compile(
+    r"(\d+) (?:in the messages|input tokens|of text input|tokens from the input|\+ \d+ >)"
+)
 _OUTGROWN = re.compile(
     r"context[_ ](length|window|size|limit)|(prompt|input) is too long|too many (input )?tokens"
     r"|input token count.*exceeds|reduce the length of the messages|maximum (prompt|model) length"

@@ -73,7 +73,7 @@ def _exploitability(marks: Sequence[Mark]) -> dict[str, Any]:
     own, likeliest, samples = [], [], 0
     for same in grouped(marks, lambda mark: item_of(mark.task)).values():
         grade, game, state = same[0].facts
-        # A failed reply stands, which can reach a situation that the solution does not hold.
+        # A failed reply is no choice, and so no part of a mix.
         actions = [m.facts.grade.ruling.action for m in same if m.facts.grade.ruling.verdict == "ok"]
         if len(actions) >= FEWEST_SAMPLES:
             own.append(_exploited(_losses(game, state, actions)))

@@ -15,6 +15,7 @@ from tokenbrawl.replays.log import Log
 from tokenbrawl.replays.report.files import Unsound
 from tokenbrawl.replays.report.profile import Provenance
 from tokenbrawl.replays.report.studies import frontier
+from tokenbrawl.replays.summary import total
 from tokenbrawl.replays.tournament.folder import LogReader, Visit
 from tokenbrawl.replays.tournament.played import digest
 from tokenbrawl.replays.tournament.schedule import Fixture
@@ -58,7 +59,9 @@ class Paper:
             facts = MARKINGS[plan.suite].facts(log, grades, cell, until)
             parts = [part for part, n in zip(digest(log).parts, fixture.sides, strict=True) if n == 0]
             mark = Mark(cell, task, plan.items[item_of(task)], until is not None, facts)
-            self.done[fixture.path] = _Done(mark, sum(p.tokens for p in parts), _sum([p.cost for p in parts]))
+            self.done[fixture.path] = _Done(
+                mark, sum(p.tokens for p in parts), total([p.cost for p in parts])
+            )
             for ruling in (grade.ruling for grade in grades if fixture.sides[grade.ruling.side] == 0):
                 verdicts[ruling.verdict] += 1
                 metering[ruling.metering] += 1
@@ -97,16 +100,12 @@ class Paper:
             "outgrown": sum(mark.outgrown for mark in marks),
             "headline": marking.headline([done.mark for done in ranked]),
             "tokens": sum(done.tokens for done in ranked),
-            "cost_usd": _sum([done.cost for done in ranked]),
+            "cost_usd": total([done.cost for done in ranked]),
         }
         if self.plan.suite == "chopsticks":
             good = sum(move.optimal for done in ranked for move in done.mark.facts.moves)
             data["cost_an_optimal_move_usd"] = data["cost_usd"] / good if good and data["cost_usd"] else None
         return data | marking.figures(marks)
-
-
-def _sum(costs: Sequence[float | None]) -> float | None:
-    return None if None in costs else round(float(sum(filter(None, costs))), 9)
 
 
 def _warnings(rows: Sequence[dict[str, Any]], shared: int) -> list[str]:
@@ -115,7 +114,7 @@ def _warnings(rows: Sequence[dict[str, Any]], shared: int) -> list[str]:
         found.append(
             "These agents were set no task in common, so each figure is over its own, and none is ranked."
         )
-    elif any(row["tasks"] > shared for row in rows):
+    elif any(row["tasks_done"] and row["tasks"] > shared for row in rows):
         found.append(
             f"The leaderboard is over the {shared:,} tasks that every agent was set. "
             "The other tables use all that each one finished, so their rows may not compare."
@@ -140,7 +139,9 @@ def _warnings(rows: Sequence[dict[str, Any]], shared: int) -> list[str]:
 
 def section(papers: Sequence[Paper]) -> dict[str, Any]:
     """Agents on one suite, side by side."""
-    plan, shared = papers[0].plan, set.intersection(*(paper.tasks for paper in papers))
+    # A run that never began, as under a mistyped name, must not narrow the others' leaderboard.
+    begun = [paper for paper in papers if paper.done] or papers
+    plan, shared = papers[0].plan, set.intersection(*(paper.tasks for paper in begun))
     rows = [paper.as_data(shared or paper.tasks) for paper in papers]
     ranked = [r for r in rows if shared and r["shared_done"] == len(shared) and r["headline"]["n"]]
     for row in rows:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from tokenbrawl.replays.summary import total
 from tokenbrawl.replays.tournament.event import Event, Tally, size_of
 from tokenbrawl.replays.tournament.formats import BYE, swiss_table
 from tokenbrawl.replays.tournament.played import Part
@@ -133,8 +134,8 @@ def overview(event: Event) -> dict[str, Any]:
         low, high = [round(end, 4) for end in ends] if (ends := intervals[entrant]) else (None, None)
         row |= {"accuracy": accuracy, "accuracy_low": low, "accuracy_high": high, "live": live}
         row["tokens"] = sum(part.tokens for part in record.parts)
-        row["cost_usd"] = _total(record.costs)
-        row["cost_a_match_usd"] = _total([cost and cost / len(costs) for cost in costs]) if costs else None
+        row["cost_usd"] = total(record.costs)
+        row["cost_a_match_usd"] = total([cost and cost / len(costs) for cost in costs]) if costs else None
         if len({part.source for part in record.parts}) > 1:
             warnings.append(f"{info['name']}'s source file was edited between its matches.")
         standings.append(row)
@@ -166,10 +167,6 @@ def overview(event: Event) -> dict[str, Any]:
         ],
         "warnings": warnings,
     }
-
-
-def _total(costs: Sequence[float | None]) -> float | None:
-    return None if None in costs else round(float(sum(filter(None, costs))), 9)
 
 
 def _meeting(event: Event, meeting: Meeting) -> dict[str, Any]:

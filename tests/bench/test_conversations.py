@@ -128,3 +128,11 @@ def test_a_match_with_no_conversation_cannot_claim_to_have_outgrown_one():
     rewrite("match.tbr", [*records_in("match.tbr")[:3], {"type": "overflow", "index": 1, "side": 0}])
     with pytest.raises(LogError, match="no conversation"):
         read_log(Path("match.tbr"))
+
+
+def test_a_cap_that_no_longer_fits_beside_the_conversation_is_lowered_for_that_call_only(cli, provider):
+    tight = error(400, "input length and `max_tokens` exceed context limit: 199000 + 16384 > 200000")
+    provider.script = [Say(GOOD), tight, Say(GOOD), tight, Say("Hm", cut=True, usage=usage(199000, 1000))]
+    data = bench(cli, "chopsticks", provider.agent("anthropic"), *AGAIN).data
+    assert [request.cap for request in provider.requests] == [16384, 16384, 1000, 16384, 1000]
+    assert (data["outgrown"], data["optimal"]["n"], data["legal"]["value"]) == (1, 2, 1)
