@@ -14,7 +14,7 @@ REASONS = {
     "health": "on health",
     "position": "on position",
     "forfeit": "by forfeit",
-    "hands": "with both hands out",
+    "hands": "by putting both hands out",
     "foul": "on an illegal reply",
     "series": "on points",
 }

@@ -53,18 +53,17 @@ def _cell(text: str) -> Text:
 
 
 def _headline(summary: Mapping[str, Any], decisions: int) -> str:
+    played = f"after {decisions} decision point{'s' * (decisions != 1)}"
     if summary["result"] is None:
-        return f"Unfinished after {decisions} decision points. The command that started it resumes it."
+        return f"Unfinished {played}. The command that started it resumes it."
     scores, reason = summary["result"]["scores"], summary["result"]["reason"]
     if len(scores) < 2:
-        return f"{ENDINGS[reason]}, after {decisions} decision point{'s' * (decisions != 1)}."
+        return f"{ENDINGS[reason]}, {played}."
     if max(scores) == min(scores):
-        return f"A draw after {decisions} decision points."
+        return f"A draw {played}."
     side = scores.index(max(scores))
     name = one_line(summary["agents"][side]["name"])
-    return (
-        f"{name} ({SIDE_MARKS[side]}) wins {REASONS.get(reason, reason)} after {decisions} decision points."
-    )
+    return f"{name} ({SIDE_MARKS[side]}) wins {REASONS.get(reason, reason)} {played}."
 
 
 def _facts(agent: Mapping[str, Any]) -> dict[str, str]:
