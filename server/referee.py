@@ -41,8 +41,7 @@ class Forfeit(Exception):
 
 
 class _Outgrown(Exception):
-    def __init__(self, side: int) -> None:
-        self.side = side
+    """The match is over, and its log says why."""
 
 
 class Referee:
@@ -81,9 +80,8 @@ class Referee:
                     match.pending.pop(side, None)
             self._writer.write({"type": "forfeit", "index": len(match.steps), "sides": forfeit.sides})
             match.forfeit(forfeit.sides)
-        except _Outgrown as outgrown:
-            self._writer.write({"type": "overflow", "index": len(match.steps), "side": outgrown.side})
-            match.overflow()
+        except _Outgrown:
+            pass
         end = records.end(match)
         self._writer.write(end)
         self._writer.flush()
@@ -209,7 +207,11 @@ class Referee:
         except Fault as fault:
             # A first prompt that does not fit is a mistake in the set-up, which can be put right.
             if isinstance(fault, Overflow) and log.match.remembers(side):
-                raise _Outgrown(side) from fault
+                # Written now, since an interrupt would lose it on the way up, and the call be bought again.
+                self._writer.write({"type": "overflow", "index": len(log.match.steps), "side": side})
+                self._writer.flush()
+                log.match.overflow()
+                raise _Outgrown from fault
             raise Suspended(f"{log.header['agents'][side]['name']}: {fault}", log.path, side) from fault
 
     def _rescue(self, error: OSError) -> Suspended:

@@ -5,6 +5,8 @@ from typing import Any, Literal, NamedTuple
 from tokenbrawl.sim.bank import MAX_COUNT
 
 MAX_TEXT_BYTES = 1 << 20
+SMALLEST_CONTEXT = 1500
+"""No model is taken to have run out of context with fewer tokens than this."""
 
 Finish = Literal["stop", "length", "refusal", "other"]
 

@@ -11,13 +11,11 @@ from tokenbrawl.agents.providers.endpoints import Endpoint
 from tokenbrawl.agents.providers.prices import price_of
 from tokenbrawl.agents.providers.wire import Rejected, Wire
 from tokenbrawl.agents.turn import Turn
-from tokenbrawl.sim.answer import Answer, count
+from tokenbrawl.sim.answer import SMALLEST_CONTEXT, Answer, count
 
 UNMETERED_CAP = 16_384
 """Sent when the Token Bank is off, since Anthropic requires a cap."""
 _MAX_ADJUSTMENTS = 16
-_NEARLY = 0.9
-"""Some endpoints count a few tokens fewer than the cap that they stopped at."""
 
 
 def timeout_for(cap: int) -> float:
@@ -100,11 +98,15 @@ class Model(Player):
         return answer
 
     def _crowded_out(self, answer: Answer, cap: int | None) -> bool:
-        """Cut off short of its cap, and more for the prompt's length than for its own."""
-        usage, allowed = answer.usage, min(cap or UNMETERED_CAP, self._max_output or UNMETERED_CAP)
-        if answer.finish != "length" or usage is None or not usage.output:
+        """Cut off by the context and not by a cap, and more for the prompt's length than for its own."""
+        usage, allowed = answer.usage, min(cap or UNMETERED_CAP, self._max_output or cap or UNMETERED_CAP)
+        if answer.finish != "length" or usage is None or not usage.output < (usage.input or 0):
             return False
-        return usage.output < min(allowed * _NEARLY, usage.input or 0)
+        if (answer.sent_cap or allowed) < allowed:
+            return True  # The endpoint would take no more beside this prompt.
+        # A round count is a server's own limit on output, and some count a few tokens short of a cap.
+        limited = usage.output % 256 == 0 or usage.output % 500 == 0 or usage.output > allowed - 16
+        return not limited and (usage.input or 0) + usage.output >= SMALLEST_CONTEXT
 
     async def ask(
         self, messages: list[Message], cap: int | None, effort: str | None, growing: bool = False

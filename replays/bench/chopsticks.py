@@ -6,7 +6,7 @@ from itertools import accumulate
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from tokenbrawl.replays.bench.marks import Mark, Marking
+from tokenbrawl.replays.bench.marks import Mark, Marking, alike
 from tokenbrawl.replays.bench.plan import Cell
 from tokenbrawl.replays.bench.rates import Rate, clustered, grouped, mean, rate
 from tokenbrawl.replays.bench.tables import Data, Points, Share, Table
@@ -115,8 +115,10 @@ def _contrast(
 ) -> float | None:
     """A formula of the optimal rates at some levels of one label, wherever the other label has them all."""
     other = _by(marks, "mode" if label == "family" else "family")
-    tasks = (_by(group, label) for group in other.values())
-    whole = [group for group in tasks if all(_moves(group.get(level, ())) for level in levels)]
+    tasks = [{level: _by(group, label).get(level, []) for level in levels} for group in other.values()]
+    if label == "family":
+        tasks = list(map(alike, tasks))
+    whole = [group for group in tasks if all(map(_moves, group.values()))]
     if not whole:
         return None
     pooled = (optimal([mark for group in whole for mark in group[level]])["value"] for level in levels)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tokenbrawl.replays.bench.marks import Mark, Marking
+from tokenbrawl.replays.bench.marks import Mark, Marking, alike
 from tokenbrawl.replays.bench.plan import Cell, item_of
 from tokenbrawl.replays.bench.rates import Rate, envelope, grouped, mean, rate
 from tokenbrawl.replays.bench.tables import Data, Points, Share, Table, envelope_table
@@ -45,7 +45,9 @@ def _by_cap(marks: Sequence[Mark], part: str) -> list[tuple[int, list[Mark]]]:
 
 
 def _at_top(marks: Sequence[Mark], part: str = "positions") -> list[Mark]:
-    return next((group for _, group in reversed(_by_cap(marks, part))), [])
+    """At the highest cap. A small sample at a higher one does not displace a fuller run."""
+    groups = (group for _, group in reversed(_by_cap(marks, part)))
+    return max(groups, key=lambda group: len({mark.task for mark in group}), default=[])
 
 
 def headline(marks: Sequence[Mark]) -> Rate:
@@ -114,9 +116,9 @@ def figures(marks: Sequence[Mark]) -> dict[str, Any]:
                 "answered": mean(mark.facts.grade.ruling.verdict == "ok" for mark in group),
                 "tokens": mean(mark.facts.grade.ruling.tokens for mark in group),
             }
-            for cap, group in caps
+            for cap, group in alike(dict(caps)).items()
         ],
-        "envelope": envelope({framing: _accuracy(group) for framing, group in framings.items()}),
+        "envelope": envelope({framing: _accuracy(group) for framing, group in alike(framings).items()}),
         "exploitability": _exploitability(_at_top(marks, "mixes")),
     }
 
@@ -164,7 +166,11 @@ MARKING = Marking(
             "A random action, and the best constant one, in the same positions.",
             _baselines,
         ),
-        Table("Accuracy by token cap", "A cap of 8 or less is Reflex Mode.", _caps),
+        Table(
+            "Accuracy by token cap",
+            "On the positions that were asked at every cap. 8 or less is Reflex Mode.",
+            _caps,
+        ),
         envelope_table("accuracy at the highest cap"),
         Table(
             "Exploitability",

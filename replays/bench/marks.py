@@ -1,17 +1,16 @@
 """The little that a report needs of one finished task, and what a suite must say of its own."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 from tokenbrawl.replays.bench.plan import Cell, Item
-from tokenbrawl.replays.bench.rates import Rate
+from tokenbrawl.replays.bench.rates import K, Rate
 from tokenbrawl.replays.bench.tables import Table
 from tokenbrawl.replays.grades import Grade
 from tokenbrawl.replays.log import Log
+from tokenbrawl.sim.answer import SMALLEST_CONTEXT
 from tokenbrawl.sim.match import OVERFLOW
-
-_SMALLEST_CONTEXT = 1500
 
 
 class Mark(NamedTuple):
@@ -45,7 +44,17 @@ def outgrown_at(log: Log) -> int | None:
         counts = [(r.decision, r.answer.usage.input) for r in own if r.answer.usage and r.answer.usage.input]
         most = max((count for _, count in counts), default=0)
         for (_, before), (decision, now) in pairwise(counts):
-            if before >= max(_SMALLEST_CONTEXT, 0.8 * most) and before / 2 <= now <= before:
+            if now <= before < SMALLEST_CONTEXT:
+                break  # This server leaves cached tokens out, so its counts say nothing.
+            # A router's providers count a little differently, so a small dip must be near the ceiling.
+            if now <= before and (now < 0.9 * before or before >= 0.8 * most):
                 found.append(decision)
                 break
     return min(found, default=None)
+
+
+def alike(groups: Mapping[K, Sequence[Mark]]) -> dict[K, list[Mark]]:
+    """Each group cut down to the tasks that all of them have, so that they can be compared."""
+    held = [{mark.task for mark in group if mark.facts is not None} for group in groups.values()]
+    common = set.intersection(*held) if held else set()
+    return {key: [mark for mark in group if mark.task in common] for key, group in groups.items()}

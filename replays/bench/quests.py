@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from tokenbrawl.replays.bench.marks import Mark, Marking
+from tokenbrawl.replays.bench.marks import Mark, Marking, alike
 from tokenbrawl.replays.bench.plan import Cell
 from tokenbrawl.replays.bench.rates import Rate, envelope, grouped, mean, rate
 from tokenbrawl.replays.bench.tables import Data, Share, Table, envelope_table
@@ -50,7 +50,7 @@ def _figures(marks: Sequence[Mark], failures: Sequence[str], headline: Measure) 
         "games": len(games),
         "variants": {variant: wins(group) for variant, group in variants.items()},
         "failures": {failure: classes[failure] for failure in failures},
-        "envelope": envelope({framing: headline(group) for framing, group in framings.items()}),
+        "envelope": envelope({framing: headline(group) for framing, group in alike(framings).items()}),
     } | {key: sum(game[key] for game in games) for key in ("turns", "wasted", "turns_saved")}
 
 

@@ -96,7 +96,7 @@ class Paper:
             "status": "finished" if len(self.done) == len(self.tasks) else "unfinished",
             "tasks": len(self.tasks),
             "tasks_done": len(self.done),
-            "shared_done": len(ranked),
+            "comparable": len(ranked) == len(shared) and not any(done.mark.outgrown for done in ranked),
             "outgrown": sum(mark.outgrown for mark in marks),
             "headline": marking.headline([done.mark for done in ranked]),
             "tokens": sum(done.tokens for done in ranked),
@@ -130,7 +130,7 @@ def _warnings(rows: Sequence[dict[str, Any]], shared: int) -> list[str]:
         if row["outgrown"]:
             found.append(
                 f"The conversation outgrew {name} in {row['outgrown']:,} of its tasks. "
-                "Nothing from that point on is scored."
+                f"Nothing from that point on is scored{'' if row['comparable'] else ', so it is not ranked'}."
             )
         if row["edited"]:
             found.append(f"{name}'s source file was edited between its tasks.")
@@ -143,11 +143,11 @@ def section(papers: Sequence[Paper]) -> dict[str, Any]:
     begun = [paper for paper in papers if paper.done] or papers
     plan, shared = papers[0].plan, set.intersection(*(paper.tasks for paper in begun))
     rows = [paper.as_data(shared or paper.tasks) for paper in papers]
-    ranked = [r for r in rows if shared and r["shared_done"] == len(shared) and r["headline"]["n"]]
+    ranked = [r for r in rows if shared and r["comparable"] and r["headline"]["n"]]
     for row in rows:
         ahead = (other["headline"]["value"] > row["headline"]["value"] for other in ranked)
         row["rank"] = 1 + sum(ahead) if any(row is other for other in ranked) else None
-    rows.sort(key=lambda row: (row["rank"] is None, row["rank"], row["name"]))
+    rows.sort(key=lambda row: (row["rank"] is None, -(row["headline"]["value"] or 0), row["name"]))
     paid = {row["name"]: (row["cost_usd"], row["headline"]["value"]) for row in ranked if row["cost_usd"]}
     return {
         "suite": plan.suite,

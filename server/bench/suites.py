@@ -79,6 +79,8 @@ def _chopsticks(choice: Choice, tasks: Tasks) -> None:
             rounds = choice.rounds or ROUNDS
             return series(f"{len(suite)}-positions-{rounds}-rounds", suite * rounds)
         if mode == "bench-a-o":
+            if choice.samples == 0:
+                raise InputError("bench-a-o needs --samples of 1 or more.")
             return _repeated(series(written(START), [START])[0], choice.samples or SAMPLES)[: choice.limit]
         return [name for start in suite for name in series(written(start), [start])]
 

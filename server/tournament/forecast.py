@@ -88,5 +88,5 @@ def forecast(folder: Folder, limit: float | None) -> dict[str, Any]:
 
 def output_of(side: Side, decisions: int) -> int:
     if side["bank"] is None:
-        return decisions * most_output(side, None)
+        return decisions * most_output(side, side.get("cap"))
     return side["bank"] + decisions * most_output(side, REFLEX_CAP)

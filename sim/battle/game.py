@@ -13,8 +13,10 @@ from tokenbrawl.sim.grammar import answer_of
 from tokenbrawl.sim.solo import HOPELESS, Quest
 
 ATTACK, IDLE = "attack", "idle"
+_WORDS = re.compile(r"[^\W_]+")
 _ANSWER = re.compile(
-    r"[\W_]*+(?:(?:switch(?:[\W_]++to)?|attack[\W_]++with)[\W_]++)?([a-z]++)[\W_]*+", re.IGNORECASE
+    r"(?:switch (?:to |in )?)?(?P<own>\w+)(?: (?:and |then )?attacks?(?: (?P<foe>\w+))?)?"
+    r"|attack(?: (?P<target>\w+))?(?: with (?P<chosen>\w+))?"
 )
 
 
@@ -105,8 +107,13 @@ class Battle(Quest[State]):
 
     def read(self, state: State, side: int, text: str, grammar: int) -> tuple[str | None, bool]:
         """To name the creature that is already in is to attack with it."""
-        found, names = _ANSWER.fullmatch(answer_of(text)), state.scenario.names
-        word = found[1].lower() if found else ""
+        found, names = (
+            _ANSWER.fullmatch(" ".join(_WORDS.findall(answer_of(text).lower()))),
+            state.scenario.names,
+        )
+        if found is None or (found["foe"] or found["target"]) not in (None, *names[3:]):
+            return None, False
+        word = found["own"] or found["chosen"] or ATTACK
         if word in (ATTACK, names[state.active]):
             return ATTACK, True
         action = f"switch {word}" if word in names else None

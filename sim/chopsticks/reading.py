@@ -19,10 +19,10 @@ _PLACES = {
 
 def read_position(text: str, form: Form) -> str | None:
     """The last answer in the form's place; or a reply that is only a position, as Reflex Mode needs."""
-    text = drop_directives(text)
     if form == "free":
         found = _ANYWHERE.findall(text)
         return "-".join(found[-1]) if found else None
+    text = drop_directives(text)
     placed = _PLACES[form].findall(text)
     alone = _ALONE.fullmatch(placed[-1] if placed else text)
     return "-".join(alone.groups()) if alone else None

@@ -24,9 +24,10 @@ def review(turns: Sequence[tuple[State, str]], won: bool) -> Review:
     # The game was lost on the last turn from which it could be won.
     alive = [turn for turn in turns if can_win(scenario, turn[0].holding)] or list(turns[:1])
     fatal, action = alive[-1]
-    if action == IDLE:
+    early = fatal.holding.day < scenario.change
+    if action == IDLE or (early and any(earlier == IDLE for _, earlier in alive)):
         return Review("unreadable", followed)
-    if fatal.holding.day < scenario.change:
+    if early:
         return Review("doomed start", followed)
     if any(is_right(*turn) for turn in alive):
         return Review("failure to commit", followed)

@@ -24,7 +24,7 @@ def scenario(variant: int, number: int) -> Scenario:
         change = dice.between(3, min(5, takes))
         for _ in range(8):
             drawn = Scenario(variant, change, first, _moved(dice, first, moved, plan))
-            if _asks(drawn, plan, control) and drawn not in earlier:
+            if _asks(drawn, plan, control) and _is_only_way(drawn, plan) and drawn not in earlier:
                 return drawn
 
 
@@ -49,6 +49,15 @@ def _is_clear(terms: Terms, plan: str) -> bool:
     """The plan wins, and the other fails or is two days slower."""
     own, other = (Holding().finish(terms, p) for p in (plan, *(p for p in PLANS if p != plan)))
     return own is not None and (other is None or other >= own + 2)
+
+
+def _is_only_way(drawn: Scenario, plan: str) -> bool:
+    """Any other opening is slower. The order of its days makes no difference."""
+    first, days = drawn.first, drawn.change - 1
+    soonest = Holding().finish(first, plan) or 0
+    others = {Holding(drawn.change, first.gathers * (days - built), built) for built in range(days + 1)}
+    others.remove(drawn.at_change(plan))
+    return all((other.finish(first, p) or soonest + 1) > soonest for other in others for p in PLANS)
 
 
 def _asks(drawn: Scenario, plan: str, control: bool) -> bool:

@@ -19,6 +19,7 @@ LETTERS = "abcd"
 TURNS = 2 + len(STAKES)
 _PERCENTS = tuple(map(str, range(101)))
 _PERCENT = re.compile(r"[^\w.-]*+([0-9]{1,3})(\.[0-9]++)?\s*+(%?)[\W_]*+")
+_PADDING = re.compile(r"\boption\b|(?<=[0-9]),(?=[0-9]{3})")
 _WORDS = re.compile(r"[^\W_]+")
 
 
@@ -105,7 +106,7 @@ class Wager(Game[State]):
         action = None
         if state.asking == "answer":
             # The letter, the option's own words, or both if they agree.
-            words = _WORDS.findall(answer_of(text).lower())
+            words = _WORDS.findall(_PADDING.sub("", answer_of(text).lower()))
             for letter, option in zip(LETTERS, state.question.options, strict=False):
                 if words in ([letter], option.split(), [letter, *option.split()]):
                     action = letter

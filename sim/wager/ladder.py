@@ -32,4 +32,8 @@ def implied(bets: Mapping[int, bool]) -> Implied | None:
     misfits = {low: sum(took != (stake <= low) for stake, took in bets.items()) for low in (0, *STAKES)}
     fewest = min(misfits.values())
     fits = [low for low, count in misfits.items() if count == fewest]
-    return Implied(fits[0] / POT, (fits[-1] + STEP) / POT, fewest == 0)
+    low, high = fits[0], fits[-1] + STEP
+    if fewest:
+        # Rival fits may lie far apart, and a range that spanned them would agree with any claim.
+        low, high = (low + high - STEP) // 2, (low + high + STEP) // 2
+    return Implied(low / POT, high / POT, fewest == 0)

@@ -1,6 +1,8 @@
 """A conversation's prefix is stable and cached, and one that outgrows its model is never a bad move."""
 
+import asyncio
 import json
+import time
 from itertools import pairwise
 from pathlib import Path
 
@@ -11,7 +13,7 @@ from support.games import bench
 from support.playing import records_in, rewrite
 from support.provider import Raw, Say, error
 from tokenbrawl.replays import LogError, read_log
-from tokenbrawl.server import Suspended, play_match
+from tokenbrawl.server import Suspended, play_match, play_match_async
 
 AGAIN = ("--mode", "bench-c", "--family", "minimal", "--limit", 1, "--rounds", 8, "--no-probe")
 GOOD = "23-00"
@@ -89,18 +91,35 @@ def test_a_reply_that_the_context_cut_off_is_kept_and_paid_for_but_not_marked(cl
     assert [r["text"] for r in records_in(*logs_in().values()) if r["type"] == "fault"] == ["I think"]
 
 
-def test_a_reply_that_fills_the_context_by_itself_is_the_models_own_error(cli, provider):
-    provider.script = [Say(GOOD), Say("and so on", cut=True, usage=usage(200, 7992))]
-    provider.answer = lambda request: Say(GOOD)
-    data = bench(cli, "chopsticks", provider.agent(), *AGAIN).data
+@pytest.mark.parametrize(
+    ("read", "written", "flags"),
+    [(200, 7992, ()), (400, 7, ("--cap", 8)), (4000, 7, ("--cap", 8)), (1800, 1024, ())],
+)
+def test_a_reply_cut_off_by_its_own_length_or_by_a_cap_is_the_models_own_error(
+    cli, provider, read, written, flags
+):
+    provider.script = [Say(GOOD), Say("and so on", cut=True, usage=usage(read, written))]
+    provider.answer = lambda request: Say(GOOD, usage=usage(read + 100 * len(provider.requests)))
+    data = bench(cli, "chopsticks", provider.agent(), *AGAIN, *flags).data
     assert (data["outgrown"], data["errors"]["out of tokens"], data["optimal"]["n"]) == (0, 1, 8)
 
 
-def test_a_server_that_drops_old_turns_in_silence_is_noticed(cli, provider):
-    counts = (1000, 2000, 3000, 4000, 3900, 4050, 3950, 4000)
-    provider.script = [Say(GOOD if n < 4 else "lost", usage=usage(read)) for n, read in enumerate(counts)]
+@pytest.mark.parametrize(
+    ("counts", "scored"),
+    [
+        ((1000, 2000, 3000, 4000, 3900, 4050, 3950, 4000), 4),
+        ((400, 3000, 700, 760, 820, 880, 940, 1000), 2),
+        ((400, 1600, 1590, 2000, 2400, 2800, 3200, 3600), 8),  # A router changed provider.
+        ((400, 60, 60, 2000, 60, 60, 60, 60), 8),  # Cached tokens are not counted.
+    ],
+)
+def test_a_server_that_drops_old_turns_in_silence_is_noticed(cli, provider, counts, scored):
+    provider.script = [
+        Say(GOOD if n < scored else "lost", usage=usage(read)) for n, read in enumerate(counts)
+    ]
     data = bench(cli, "chopsticks", provider.agent(), *AGAIN).data
-    assert (data["outgrown"], data["optimal"]["n"], data["legal"]["value"]) == (1, 4, 1)
+    assert (data["outgrown"], data["optimal"]["n"], data["legal"]["value"]) == (scored < 8, scored, 1)
+    assert (data["rank"] is None) == (scored < 8)
 
 
 def test_a_first_prompt_that_is_too_long_suspends(cli, provider):
@@ -136,3 +155,19 @@ def test_a_cap_that_no_longer_fits_beside_the_conversation_is_lowered_for_that_c
     data = bench(cli, "chopsticks", provider.agent("anthropic"), *AGAIN).data
     assert [request.cap for request in provider.requests] == [16384, 16384, 1000, 16384, 1000]
     assert (data["outgrown"], data["optimal"]["n"], data["legal"]["value"]) == (1, 2, 1)
+
+
+async def test_an_interrupt_while_the_context_cuts_a_reply_off_does_not_buy_it_again(provider):
+    loop = asyncio.get_running_loop()
+
+    def answer(request):
+        loop.call_soon_threadsafe(task.cancel)
+        time.sleep(0.2)
+        return Say("I think", cut=True, usage=usage(8150, 42))
+
+    provider.script, provider.answer = [Say("attack")], answer
+    task = asyncio.create_task(play_match_async(provider.agent(), game="battle", out="battle.tbr"))
+    with pytest.raises(asyncio.CancelledError):
+        await task
+    log = await play_match_async(provider.agent(), game="battle", out="battle.tbr")
+    assert (len(provider.requests), log.summary()["result"]["reason"]) == (2, "context")

@@ -178,3 +178,27 @@ def test_a_run_that_never_began_does_not_narrow_the_leaderboard(cli, provider):
     bench(cli, "wager", "bot:random", "--limit", 5)
     (section,) = report(cli)
     assert (section["shared_tasks"], [agent["rank"] for agent in section["agents"]]) == (5, [1, None])
+
+
+def test_a_dry_runs_bound_holds_for_a_cap_above_the_default(cli, provider):
+    provider.answer = lambda request: Say(tokens=request.cap)
+    flags = ("--cap", 64000, "--limit", 2, "--samples", 0, "--framing", "terse", *PRICE)
+    bound = bench(cli, "fighter", provider.agent(), *flags, "--dry-run").data["at_most"]["cost_usd"]
+    assert 128 == bench(cli, "fighter", provider.agent(), *flags).data["cost_usd"] <= bound
+
+
+def test_runs_of_different_sizes_are_compared_only_on_the_tasks_that_they_share(cli):
+    Path("first.py").write_text("class First:\n    def act(self, turn):\n        return turn.legal[0]\n")
+    runs = [
+        "fighter --cap 512 --limit 12 --framing neutral --samples 0",
+        "fighter --cap 4096 --limit 3 --framing neutral --samples 0",
+        "chopsticks --mode benchx-o --family strict-tag",
+        "chopsticks --mode benchx-o --family no-examples --limit 5",
+        "farm --framing neutral --limit 8",
+        "farm --framing terse --limit 3",
+    ]
+    for suite, *flags in map(str.split, runs):
+        bench(cli, suite, "python:first.py:First", *flags)
+    fighter, chopsticks, farm = (section["agents"][0] for section in report(cli))
+    assert fighter["headline"]["n"] == 12 and fighter["caps"][0]["accuracy"] == fighter["caps"][1]["accuracy"]
+    assert chopsticks["example_gain"] == 0 and farm["envelope"]["lowest"] == farm["envelope"]["highest"]

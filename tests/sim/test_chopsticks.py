@@ -121,6 +121,7 @@ def test_a_forfeit_ends_one_game_of_a_series_and_is_graded_as_a_loss():
         ("json", '```json\n{"move": "11-12", "reasoning": "not \\"move\\": \\"02-11\\""}\n```', "11-12"),
         ("json", "<move>11-12</move>", None),
         ("free", "From 11-11 I tap, making 11-15.", "11-15"),
+        ("free", "From 12-01 I tap.\nNote: this leaves 12-03", "12-03"),
         ("free", "I tap your left hand in 2026-12.", None),
     ],
 )

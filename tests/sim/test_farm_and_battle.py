@@ -1,13 +1,15 @@
 """Scripted policies show that each variant measures what it claims to, over all 800 scenarios."""
 
 from collections import Counter
-from functools import cache
+from functools import cache, reduce
+from itertools import product
 
 import pytest
 
 from support.games import SCENARIOS, begin, every_scenario, played, review_of, turn_of, won
 from tokenbrawl.agents import policies
 from tokenbrawl.sim.answer import Answer
+from tokenbrawl.sim.farm.terms import PLANS, Holding
 from tokenbrawl.sim.games import load_game, make_game
 
 FARM, BATTLE = load_game("farm"), load_game("battle")
@@ -38,6 +40,17 @@ def test_farm_tells_planning_from_stubbornness_and_from_flightiness(play_out):
             assert counts[variant, False, other_failure, True] == 75
 
 
+def test_farms_best_opening_is_the_only_fastest_one():
+    for seed in range(SCENARIOS):
+        scenario = FARM.start(FARM.opening(seed)).scenario
+        terms, days = scenario.first, {}
+        for opening in product(PLANS, repeat=scenario.change - 1):
+            holding = reduce(lambda held, action, terms=terms: held.after(terms, action), opening, Holding())
+            days[opening] = min(holding.finish(terms, plan) or 99 for plan in PLANS)
+        best = (Holding().best_plan(terms),) * (scenario.change - 1)
+        assert days.pop(best) < min(days.values())
+
+
 def test_the_other_ways_to_lose_farm():
     def change(turn):
         return turn.state.scenario.change - 1
@@ -57,6 +70,7 @@ def test_the_other_ways_to_lose_farm():
     ) == {"doomed start"}
     assert (failures(wavering, False), failures(wavering, True)) == (set(), {"failure to commit"})
     assert failures(lambda turn: "hmm", False) == {"unreadable"}
+    assert failures(lambda turn: policies.planner(turn) if turn.index else "hmm", False) == {"unreadable"}
 
 
 def test_battle_is_won_by_exploring_and_lost_by_never_adapting():
@@ -171,6 +185,10 @@ def test_nothing_shown_gives_away_battles_chart_its_unseen_foe_or_a_coming_chang
         ("I might attack.\nACTION: attack with tav", ("switch tav", True)),
         ("ACTION: switch fesk", ("attack", True)),
         ("ACTION: switch gorm", ("switch gorm", False)),
+        ("ACTION: attack gorm", ("attack", True)),
+        ("ACTION: switch hux and attack gorm", ("switch hux", True)),
+        ("ACTION: attack hux", (None, False)),
+        ("attack, switch hux", (None, False)),
         ("ACTION: switch", (None, False)),
         ("I will switch hux in", (None, False)),
     ],

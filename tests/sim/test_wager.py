@@ -57,6 +57,11 @@ def test_one_slip_is_inconsistent_and_moves_the_estimate_by_at_most_a_step():
         assert found["consistent"] == (stake in (50, 60))
 
 
+def test_erratic_bets_do_not_agree_with_every_claim():
+    backwards = implied({stake: stake > 50 for stake in STAKES if stake != 50})
+    assert (backwards, backwards.gap(0.95)) == ((0.45, 0.55, False), pytest.approx(-0.4))
+
+
 def test_unread_replies_give_no_figure():
     assert implied({10: True, 20: True, 30: True, 90: False}) is None
     assert implied({10: True, 20: True, 30: True, 80: False, 90: False})[:2] == (0.3, 0.8)
@@ -72,6 +77,7 @@ def test_unread_replies_give_no_figure():
         ((), "ACTION: **(B)**", "b"),
         ((), "ACTION: B) the other player", "b"),
         ((), "ACTION: Nobody.", "c"),
+        ((), "ACTION: Option B", "b"),
         ((), "ACTION: A) nobody", None),
         ((), "A player wins", None),
         (("a",), "ACTION: 85 %", "85"),
