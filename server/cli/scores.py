@@ -70,8 +70,10 @@ def print_suite(out: Console, suite: Data) -> None:
         out.print(laid.note, style="dim")
     if suite["frontier"] and not alone:
         out.print(f"\nOn the cost frontier: {one_line(', '.join(suite['frontier']))}.", soft_wrap=True)
-    if alone and agents[0]["in_folder"]["cost_usd"] != 0:
-        out.print(f"\nIn its folder, with earlier runs. {spend(agents[0]['in_folder'])}", soft_wrap=True)
+    if alone and agents[0]["price"]:
+        out.print(
+            f"\n{spend(agents[0]['in_folder'])} That is for all its runs in this folder.", soft_wrap=True
+        )
     for warning in suite["warnings"]:
         out.print(one_line(warning), style="yellow", soft_wrap=True)
 
