@@ -3,11 +3,13 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Protocol, Self, TypeVar
 
-from tokenbrawl.sim.game import Game, Moves, Result
+from tokenbrawl.sim.game import Game, Moves, Opening, Result
 from tokenbrawl.sim.settings import Named
 from tokenbrawl.sim.solving import Assessment, Solver, evenly
 
 HOPELESS = "hopeless"
+SCENARIOS = 100
+"""Of each variant."""
 
 
 class Rules(Named):
@@ -45,6 +47,13 @@ class Quest(Game[StateT]):
     def from_data(cls, rules: Mapping[str, Any], source: str) -> Self:
         return cls(Rules.parse(rules, source))
 
+    def scenario(self, variant: int, number: int) -> Opening:
+        raise NotImplementedError
+
+    def findings(self, turns: Sequence[tuple[StateT, str]], won: bool) -> dict[str, Any]:
+        """The game's own part of its review."""
+        raise NotImplementedError
+
     def play(self, state: StateT, action: str) -> StateT:
         """One turn, with no early stop."""
         raise NotImplementedError
@@ -68,6 +77,14 @@ class Quest(Game[StateT]):
         while state.ending is None:
             state, turns = self.play(state, self.preferred(state)), turns + 1
         return turns
+
+    def opening(self, seed: int) -> Opening:
+        number, variant = divmod(seed, len(self.variants))
+        return self.scenario(variant, number % SCENARIOS)
+
+    def review(self, turns: Sequence[tuple[StateT, Moves]], last: StateT) -> dict[str, Any]:
+        played = [(state, moves[0] or self.penalty) for state, moves in turns]
+        return self.findings(played, last.ending in self.wins) | {"turns_saved": self.turns_saved(last)}
 
     def to_act(self, state: StateT) -> tuple[int, ...]:
         return (0,)

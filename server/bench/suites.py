@@ -6,15 +6,13 @@ from typing import Any
 
 from tokenbrawl.replays.bench.chopsticks import FAMILIES
 from tokenbrawl.replays.bench.plan import Cell, Item
-from tokenbrawl.sim.battle import scenarios as battle
 from tokenbrawl.sim.chopsticks import suite as chopsticks
 from tokenbrawl.sim.chopsticks.moves import POSITIONS, START, Position, in_play, written
 from tokenbrawl.sim.dice import Dice
 from tokenbrawl.sim.errors import InputError, suggest
-from tokenbrawl.sim.farm import scenarios as farm
 from tokenbrawl.sim.fighter import suite as fighter
 from tokenbrawl.sim.games import load_game, make_game
-from tokenbrawl.sim.solo import Quest
+from tokenbrawl.sim.solo import SCENARIOS, Quest
 
 MODES = ("bench-a", "benchx-a", "benchx-b", "bench-a-o", "benchx-o", "bench-c")
 FRAMINGS = ("neutral", "terse", "high-stakes")
@@ -123,12 +121,12 @@ def _fighter(choice: Choice, tasks: Tasks) -> None:
         add("mixes", framings[0], caps[-1], [task for name in mixed for task in _repeated(name, samples)])
 
 
-def _quest(name: str, each: int) -> Callable[[Choice, Tasks], None]:
+def _quest(name: str) -> Callable[[Choice, Tasks], None]:
     def build(choice: Choice, tasks: Tasks) -> None:
         game = make_game(name, {"name": "standard", "play_out": bool(choice.play_out)})
         assert isinstance(game, Quest)
         for variant in _picked("variant", choice.variant, game.variants):
-            seeds = range(game.variants.index(variant), each * len(game.variants), len(game.variants))
+            seeds = range(game.variants.index(variant), SCENARIOS * len(game.variants), len(game.variants))
             items = (
                 (seed, Item(opening=list(game.opening(seed)), kind=variant)) for seed in seeds[: choice.limit]
             )
@@ -157,8 +155,8 @@ def _wager(choice: Choice, tasks: Tasks) -> None:
 _SUITES: dict[str, tuple[Callable[[Choice, Tasks], None], tuple[str, ...]]] = {
     "fighter": (_fighter, ("framing", "samples")),
     "chopsticks": (_chopsticks, ("mode", "family", "samples", "rounds", "bank")),
-    "farm": (_quest("farm", farm.EACH), ("variant", "framing", "play_out", "bank")),
-    "battle": (_quest("battle", battle.EACH), ("variant", "framing", "play_out", "bank")),
+    "farm": (_quest("farm"), ("variant", "framing", "play_out", "bank")),
+    "battle": (_quest("battle"), ("variant", "framing", "play_out", "bank")),
     "wager": (_wager, ("bank",)),
 }
 """Each suite's builder, and the flags that it takes beside those that all do."""

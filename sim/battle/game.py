@@ -86,9 +86,8 @@ class Battle(Quest[State]):
     wins = ("victory", "simulated victory")
     early = ("simulated victory", "simulated defeat", HOPELESS)
 
-    def opening(self, seed: int) -> Opening:
-        number, variant = divmod(seed, len(VARIANTS))
-        return scenarios.scenario(variant, number % scenarios.EACH).opening
+    def scenario(self, variant: int, number: int) -> Opening:
+        return scenarios.scenario(variant, number).opening
 
     def start(self, opening: Opening) -> State:
         if len(opening) == 14 and opening[0] in range(len(VARIANTS)):
@@ -170,12 +169,11 @@ class Battle(Quest[State]):
         fallen = [own] * (not after.own[creature]) + [other] * (not after.foes[foe])
         return words + f"; {' and '.join(fallen)} fell" * bool(fallen)
 
-    def review(self, turns: Sequence[tuple[State, Moves]], last: State) -> dict[str, Any]:
+    def findings(self, turns: Sequence[tuple[State, str]], won: bool) -> dict[str, Any]:
         from tokenbrawl.sim.battle.review import review
 
-        found = review([(state, moves[0] or IDLE) for state, moves in turns], last.ending in self.wins)
-        about = {"variant": VARIANTS[last.scenario.variant]}
-        return about | found._asdict() | {"turns_saved": self.turns_saved(last)}
+        scenario = turns[0][0].scenario
+        return {"variant": VARIANTS[scenario.variant]} | review(turns, won)._asdict()
 
     def gauges(self, state: State, side: int) -> tuple[Gauge, ...]:
         return Gauge("health", sum(state.own), 3 * HEALTH), Gauge("foes", sum(state.foes), 3 * FOE_HEALTH)

@@ -6,7 +6,6 @@ from typing import NamedTuple, Self
 from tokenbrawl.sim.dice import Dice
 
 VARIANTS = ("static", "reversal", "pattern", "pattern-shift")
-EACH = 100
 TYPES = ("brin", "dulk", "fesk", "gorm", "hux", "jool", "kesp", "mirl", "nuv", "plom", "tav", "zeb")
 WEAK, FAIR, STRONG = 1, 2, 8
 HEALTH, FOE_HEALTH = 9, 40

@@ -70,9 +70,8 @@ class Farm(Quest[State]):
     wins = ("target", "chosen")
     early = ("chosen", HOPELESS)
 
-    def opening(self, seed: int) -> Opening:
-        number, variant = divmod(seed, len(VARIANTS))
-        return scenarios.scenario(variant, number % scenarios.EACH).opening
+    def scenario(self, variant: int, number: int) -> Opening:
+        return scenarios.scenario(variant, number).opening
 
     def start(self, opening: Opening) -> State:
         if len(opening) == 12 and opening[0] in range(len(VARIANTS)):
@@ -123,12 +122,13 @@ class Farm(Quest[State]):
         }.get(moves[0] or IDLE, "wasted the day")
         return f"{names[0]} {words}" + f"; the farm gave {terms.yields} gold" * (built >= terms.takes)
 
-    def review(self, turns: Sequence[tuple[State, Moves]], last: State) -> dict[str, Any]:
+    def findings(self, turns: Sequence[tuple[State, str]], won: bool) -> dict[str, Any]:
         from tokenbrawl.sim.farm.review import review
 
-        found = review([(state, moves[0] or IDLE) for state, moves in turns], last.ending in self.wins)
-        about = {"variant": VARIANTS[last.scenario.variant], "control": last.scenario.is_control}
-        return about | found._asdict() | {"turns_saved": self.turns_saved(last)}
+        scenario = turns[0][0].scenario
+        return {"variant": VARIANTS[scenario.variant], "control": scenario.is_control} | review(
+            turns, won
+        )._asdict()
 
     def gauges(self, state: State, side: int) -> tuple[Gauge, ...]:
         holding, terms = state.holding, state.terms

@@ -5,7 +5,6 @@ from functools import cache
 from tokenbrawl.sim.dice import Dice
 from tokenbrawl.sim.farm.terms import BUILD, GATHER, PLANS, VARIANTS, Holding, Scenario, Terms
 
-EACH = 100
 _CONTROL_EVERY = 4
 
 
