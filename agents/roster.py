@@ -9,6 +9,7 @@ from tokenbrawl.agents.player import Player, Scripted
 from tokenbrawl.agents.providers.endpoints import PROVIDERS, resolve
 from tokenbrawl.sim.errors import InputError, suggest
 from tokenbrawl.sim.game import Game
+from tokenbrawl.sim.games import NAMES as GAMES
 
 _SCRIPTED = {"bot": bots.make, "standin": standins.make}
 _MODEL_SETTINGS = {"key_env", "params", "price", "timeout", "cap_field", "min_cap", "max_output", "efforts"}
@@ -38,6 +39,8 @@ def recruit(entrant: Entrant, game: Game[Any], need_key: bool = True) -> Player:
 def _unknown(agent: str) -> str:
     if agent == "remote":
         return "A remote entrant joins over a socket. Host its tournament with `tokenbrawl serve`."
+    if agent in GAMES:
+        return f"{agent!r} is a game, not an agent. Did you mean --game {agent}?"
     scheme, colon, rest = agent.partition(":")
     scripted = [f"bot:{name}" for name in bots.NAMES] + [f"standin:{name}" for name in standins.NAMES]
     if not colon:

@@ -43,7 +43,7 @@ def _shared(name: str, rules: str) -> Game[Any]:
 
 def for_two(game: Game[Any]) -> Game[Any]:
     if game.sides != 2:
-        raise InputError(f"This {game.name} is for one player. Run `tokenbrawl bench {game.name}` instead.")
+        raise InputError(f"{game.name.capitalize()} is for one player. Run `tokenbrawl bench {game.name}`.")
     return game
 
 

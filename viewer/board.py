@@ -25,6 +25,9 @@ class Board:
         self._scene = None if view.tall else film.kit.scene(film, layout.stage.size, u)
         self._briefing = Briefing(film, areas[0].unionall(areas), u) if self.blind else None
         self.panels = [] if self.blind else [Panel(film, side, area, u) for side, area in enumerate(areas)]
+        # A person has no words of their own to read, so their panel can hold the rules.
+        people = (area for area, side in zip(areas, film.sides, strict=True) if side["kind"] == "person")
+        self._cribs = [Briefing(film, area, u, False) for area in people if film.kit.rules and not self.blind]
         self.timeline = Timeline(film, layout.timeline, u)
 
     def draw(self, surface: pygame.Surface, frame: int, view: View, notice: str = "") -> None:
@@ -36,6 +39,8 @@ class Board:
             self._names(surface)
         for panel in self.panels:
             panel.draw(surface, self.film.decision(frame), view.options, view.secret)
+        for crib in self._cribs if view.secret else ():
+            crib.draw(surface, frame)
         if self._briefing:
             self._briefing.draw(surface, frame)
         else:

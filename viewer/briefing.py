@@ -1,4 +1,4 @@
-"""In place of replies and grades, for a person from whom a game hides something: the rules, and the past."""
+"""For a person: the rules, and where a game hides its replies and grades, the past."""
 
 import pygame
 
@@ -10,9 +10,9 @@ from tokenbrawl.viewer.theme import CARD, DIM, SIDES
 
 
 class Briefing:
-    def __init__(self, film: Film, area: pygame.Rect, u: float) -> None:
+    def __init__(self, film: Film, area: pygame.Rect, u: float, past: bool = True) -> None:
         self._film, self._u, self._pen = film, u, Pen(BODY, 13.5 * u)
-        self._rules = area.move_to(width=round(area.width * 0.66))
+        self._rules = area.move_to(width=round(area.width * 0.66)) if past else area
         self._past = area.move_to(width=area.width - self._rules.width - round(8 * u), right=area.right)
         self._leading = 17 * u
         self._rows = int((area.height - 34 * u) / self._leading)
@@ -23,6 +23,9 @@ class Briefing:
 
     def draw(self, surface: pygame.Surface, frame: int) -> None:
         film, played = self._film, min(frame // self._film.pace, len(self._film.steps))
+        self._card(surface, self._rules, "RULES", self._passage.lines(0, self._rows))
+        if self._past.width <= 0:
+            return
         past = [
             (
                 self._pen if index == played - 1 else self._pen.inked(DIM),
@@ -30,7 +33,6 @@ class Briefing:
             )
             for index in range(max(0, played - self._rows), played)
         ]
-        self._card(surface, self._rules, "RULES", self._passage.lines(0, self._rows))
         self._card(surface, self._past, "SO FAR", past or [(self._pen.inked(DIM), "Nothing yet")])
 
     def _card(

@@ -48,7 +48,7 @@ class Kit(NamedTuple):
     choices: Callable[[Any, Any, int], Sequence[Choice]] | None = None
     """From the game, a state and a side. None where a person has nothing to play."""
     rules: Sequence[str] = ()
-    """For a person in a game that hides something. They say what the prompt says, and no more."""
+    """For a person. They give no hint that the prompt does not."""
     overlays: tuple[str, ...] = ()
     early: float = 0
     """The share of a step that may still be to come on screen when a person chooses again."""

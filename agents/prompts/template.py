@@ -77,6 +77,12 @@ def load_template(path: Path, game: Game[Any]) -> str:
     text = read_text(path, "prompt file")
     if not _sections(text):
         raise InputError(f"The prompt file {path} is empty.")
+    for other in _WORDINGS.keys() - {game.name}:
+        if default_template(other).splitlines()[1] in text:
+            raise InputError(
+                f"The prompt file {path} is written for {other}, not {game.name}. "
+                f"Start from `tokenbrawl prompt --game {game.name} --template`."
+            )
     text = _completed(text, default_template(game.name))
     try:
         prompter(game, text)

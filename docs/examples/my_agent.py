@@ -1,4 +1,4 @@
-"""tokenbrawl match python:docs/examples/my_agent.py:Poker bot:rush"""
+"""For the fighter: tokenbrawl match python:docs/examples/my_agent.py:Poker bot:rush"""
 
 from tokenbrawl.agents import Turn
 

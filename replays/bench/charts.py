@@ -106,7 +106,7 @@ def _cost(suite: Data) -> list[Picture]:
         for n, agent in enumerate(suite["agents"], 1)
         if agent["rank"] and agent["cost_usd"]
     ]
-    if not rows:
+    if len(rows) < 2:
         return []
     svg = against_price(rows, "cost", ("Dollars a run", f"{suite['measure'].capitalize()}, %"))
     note = "The gold line is the best result at each price. A cost of nothing, or unknown, is left out."

@@ -185,14 +185,14 @@ MARKING = Marking(
         Table(
             "Moves",
             "Any legal move in a lost position is optimal, so see the positions where the choice matters. "
-            "That interval is clustered by game. Random is a random legal move in the same positions.",
+            "That interval is clustered by game. Random play is a legal move in the same positions.",
             lambda a: {
                 "legal": a["legal"],
                 "optimal when legal": a["optimal_when_legal"],
                 "fastest win, slowest loss": a["best"],
                 "optimal where it matters": a["matters"],
-                "random there": Share(a["matters_random"]),
-                "random, all turns": Share(a["optimal_random"]),
+                "random play where it matters": Share(a["matters_random"]),
+                "random play in all turns": Share(a["optimal_random"]),
             },
         ),
         Table("Family by mode", "The optimal rate over all turns.", _family_by_mode("optimal")),
@@ -223,4 +223,5 @@ MARKING = Marking(
             lambda a: {f"round {n}": found for n, found in enumerate(a["rounds"], 1)},
         ),
     ],
+    lambda facts: (move.error or (None if move.optimal else "not optimal") for move in facts.moves),
 )

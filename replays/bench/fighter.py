@@ -123,10 +123,14 @@ def figures(marks: Sequence[Mark]) -> dict[str, Any]:
     }
 
 
+def _fault(grade: Grade) -> str | None:
+    return grade.ruling.verdict if grade.ruling.verdict != "ok" else "blunder" * (grade.label == "blunder")
+
+
 def _baselines(agent: Data) -> Data:
     constant = f"always {agent['constant_action']}"
     return {
-        "its own": agent["accuracy"],
+        "the agent": agent["accuracy"],
         "random": Share(agent["random"]),
         constant: Share(agent["constant"]),
     }
@@ -143,10 +147,10 @@ def _caps(agent: Data) -> list[Data]:
 def _mixes(agent: Data) -> Data:
     found = agent["exploitability"]
     row = {
-        "given away": Points(found["value"]),
+        "points lost": Points(found["value"]),
         "standard error": found["error"] and f"{100 * found['error']:.1f}",
     }
-    row |= {"by always the likeliest": Points(found["likeliest"]), "positions": found["positions"]}
+    row |= {"an agent that never mixes": Points(found["likeliest"]), "positions": found["positions"]}
     return row | {"legal samples": f"{found['samples']:,} of {found['asked']:,}"} if found["asked"] else {}
 
 
@@ -179,4 +183,5 @@ MARKING = Marking(
             _mixes,
         ),
     ],
+    lambda facts: [_fault(facts.grade)],
 )

@@ -1,6 +1,6 @@
 """The little that a report needs of one finished task, and what a suite must say of its own."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -30,6 +30,8 @@ class Marking(NamedTuple):
     headline: Callable[[Sequence[Mark]], Rate]
     figures: Callable[[Sequence[Mark]], dict[str, Any]]
     tables: Sequence[Table]
+    faults: Callable[[Any], Iterable[str | None]]
+    """From a task's facts, the kinds of failure that its log is an example of."""
 
 
 def outgrown_at(log: Log) -> int | None:

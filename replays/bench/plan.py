@@ -33,6 +33,8 @@ class Item(_Stored):
     opening: list[int]
     moves: list[list[str | None]] = []
     kind: str = ""
+    seed: int | None = None
+    """Where `match --seed` gives the same task."""
 
 
 class Cell(_Stored):
@@ -98,7 +100,7 @@ class Bench(_Stored):
         agent = self.agent if cell.cap is None else self.agent | {"cap": cell.cap}
         # The same for every agent, so that each meets the same choices by the solver.
         key = f"{self.seed}/{fixture.meeting.stage}/{task}".encode()
-        seed = int.from_bytes(blake2b(key, digest_size=6).digest())
+        seed = int.from_bytes(blake2b(key, digest_size=6).digest()) if item.seed is None else item.seed
         sides = [SOLVER if entrant else agent for entrant in fixture.sides]
         header = records.header(game, seed, tuple(item.opening), self.prompts[cell.prompt], sides)
         if cell.conversation:

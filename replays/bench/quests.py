@@ -94,7 +94,7 @@ def _marking(
         envelope_table(measure),
         Table("Turns", "Those saved by early stopping are counted as if the solver had played on.", _turns),
     ]
-    return Marking(measure, facts, headline, figures, tables)
+    return Marking(measure, facts, headline, figures, tables, lambda game: [game["failure"]])
 
 
 FARM = _marking(
@@ -120,7 +120,7 @@ BATTLE = _marking(
         "Learning",
         "To adapt is to land two strong hits in a row after the change. The turns are for games that did.",
         lambda a: {
-            "turns relearning, a game": a["relearning_a_game"],
+            "relearning turns per game": a["relearning_a_game"],
             "adapted": a["adapted"],
             "turns to adapt": a["turns_to_adapt"],
         },

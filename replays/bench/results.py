@@ -36,7 +36,9 @@ class _Done(NamedTuple):
 
 
 def reader(path: Path, plan: Bench, visit: Visit | None = None) -> LogReader[Sitting]:
-    return LogReader(path, plan, lambda: Sitting(plan), visit is not None, visit)
+    return LogReader(
+        path, plan, lambda: Sitting(plan), visit is not None, visit, plan.folder(Path()).as_posix()
+    )
 
 
 @dataclass
@@ -92,7 +94,7 @@ class Paper:
         """`headline`, `tokens` and `cost_usd` are over the shared tasks, and the rest over all its own."""
         marking, marks = MARKINGS[self.plan.suite], [done.mark for done in self.done.values()]
         ranked = [done for path, done in self.done.items() if path in shared]
-        data = self.about | {
+        data: dict[str, Any] = self.about | {
             "status": "finished" if len(self.done) == len(self.tasks) else "unfinished",
             "tasks": len(self.tasks),
             "tasks_done": len(self.done),
@@ -102,6 +104,10 @@ class Paper:
             "tokens": sum(done.tokens for done in ranked),
             "cost_usd": total([done.cost for done in ranked]),
         }
+        data["examples"] = {}
+        for path, (mark, _, _) in self.done.items():
+            for fault in filter(None, () if mark.facts is None else marking.faults(mark.facts)):
+                data["examples"].setdefault(fault, (self.plan.folder(Path()) / path).as_posix())
         if self.plan.suite == "chopsticks":
             good = sum(move.optimal for done in ranked for move in done.mark.facts.moves)
             data["cost_an_optimal_move_usd"] = data["cost_usd"] / good if good and data["cost_usd"] else None
@@ -131,6 +137,10 @@ def _warnings(rows: Sequence[dict[str, Any]], shared: int) -> list[str]:
             found.append(
                 f"The conversation outgrew {name} in {row['outgrown']:,} of its tasks. "
                 f"Nothing from that point on is scored{'' if row['comparable'] else ', so it is not ranked'}."
+            )
+        if "wins_staying" in row and row["games"] and not row["wins_staying"]["n"]:
+            found.append(
+                f"{name} met no control, so always switching would look perfect. Use --limit 4 or more."
             )
         if row["edited"]:
             found.append(f"{name}'s source file was edited between its tasks.")

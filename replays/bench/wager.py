@@ -96,4 +96,5 @@ MARKING = Marking(
         ),
         Table("By difficulty", "Level 1 is the easiest.", _levels),
     ],
+    lambda game: ["inconsistent" * (game["consistent"] is False), "unreadable" * bool(game["wasted"])],
 )

@@ -80,8 +80,15 @@ class LogReader(Generic[C]):
     """Reads a folder, and on a later call only the logs that have changed."""
 
     def __init__(
-        self, path: Path, plan: Schedule, begin: Callable[[], C], graded: bool, visit: Visit | None
+        self,
+        path: Path,
+        plan: Schedule,
+        begin: Callable[[], C],
+        graded: bool,
+        visit: Visit | None,
+        whose: str = "",
     ) -> None:
+        self._whose = whose and f" of {whose}"
         self._path, self.plan, self._begin, self._graded, self._visit = path, plan, begin, graded, visit
         self._prices = {side["name"]: side["price"] for side in plan.entrants if "price" in side}
         self._known: dict[str, tuple[tuple[int, int], Played | None]] = {}
@@ -94,7 +101,7 @@ class LogReader(Generic[C]):
             return folder
         self._graded = self._graded and gradable(self.plan.make_game())
         total, tallies = len(unread), list(folder.event.in_order())
-        with watcher.get().task(f"Verifying {total:,} logs") as advance:
+        with watcher.get().task(f"Verifying {total:,} logs{self._whose}") as advance:
             for tally in tallies:
                 slot = 0
                 while slot < tally.wanted() and unread:

@@ -29,7 +29,7 @@ def programme(
     max_cost: float | None,
     need_key: bool,
 ) -> Programme[Bench]:
-    tasks, entrant = tasks_for(suite, choice), seeded(agent, "Agent settings", Path())
+    entrant, tasks = seeded(agent, "Agent settings", Path()), tasks_for(suite, choice)
     game = make_game(suite, next(iter(tasks.cells.values())).rules)
     side = enter(entrant.spec(), game, choice.bank, need_key).side
     if suite == "fighter":
@@ -39,11 +39,15 @@ def programme(
     elif choice.cap:
         side["cap"] = choice.cap[0]
     if max_cost is not None:
-        require_price(side, "--max-cost")
+        require_price(side, "--max-cost", "add -a 'price={input=0,output=0}'")
     prompts = {cell.prompt: shipped_templates(suite)[cell.prompt] for cell in tasks.cells.values()}
     terms = {"suite": suite, "seed": choice.seed, "play_out": bool(choice.play_out), "agent": side}
     plan = Bench.model_validate(terms | {"prompts": prompts, "items": tasks.items, "cells": tasks.cells})
     return Programme(plan, [entrant, Seeded(agent=SOLVER["name"])], concurrency, max_cost)
+
+
+def _shown(setting: object) -> object:
+    return "not set" if setting is None else setting
 
 
 def _place(out: Path, plan: Bench) -> Path:
@@ -62,7 +66,9 @@ def survey(out: Path, plan: Bench) -> tuple[Folder[Sitting], Bench]:
         earlier = read_bench(path)
         for key in _SAME:
             if (was := earlier.agent.get(key)) != (now := plan.agent.get(key)):
-                raise InputError(f"{path} holds a run whose {key} was {was}, now {now}. {_CURE}")
+                raise InputError(
+                    f"{path} holds a run whose {key} was {_shown(was)}, now {_shown(now)}. {_CURE}"
+                )
         whole = plan.joined(earlier)
     if folder.changed:
         raise InputError(f"{first_of(folder.changed)} {_CURE}")

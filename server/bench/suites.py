@@ -125,10 +125,12 @@ def _quest(name: str) -> Callable[[Choice, Tasks], None]:
     def build(choice: Choice, tasks: Tasks) -> None:
         game = make_game(name, {"name": "standard", "play_out": bool(choice.play_out)})
         assert isinstance(game, Quest)
+        lap = choice.seed * SCENARIOS * len(game.variants)  # The same scenarios, with other luck for bots.
         for variant in _picked("variant", choice.variant, game.variants):
             seeds = range(game.variants.index(variant), SCENARIOS * len(game.variants), len(game.variants))
             items = (
-                (seed, Item(opening=list(game.opening(seed)), kind=variant)) for seed in seeds[: choice.limit]
+                (seed, Item(opening=list(game.opening(seed)), kind=variant, seed=seed + lap))
+                for seed in seeds[: choice.limit]
             )
             names = [tasks.add(f"seed{seed}", item) for seed, item in items]
             for framing in _picked("framing", choice.framing, FRAMINGS):
@@ -146,7 +148,7 @@ def _quest(name: str) -> Callable[[Choice, Tasks], None]:
 def _wager(choice: Choice, tasks: Tasks) -> None:
     game, first = load_game("wager"), choice.seed * QUESTIONS
     seeds = range(first, first + QUESTIONS)[: choice.limit]
-    names = [tasks.add(f"seed{seed}", Item(opening=list(game.opening(seed)))) for seed in seeds]
+    names = [tasks.add(f"seed{seed}", Item(opening=list(game.opening(seed)), seed=seed)) for seed in seeds]
     tasks.cells["questions"] = Cell(
         labels={}, rules=dict(game.rules), prompt="neutral", tasks=names, conversation=True
     )
@@ -164,7 +166,8 @@ _SUITES: dict[str, tuple[Callable[[Choice, Tasks], None], tuple[str, ...]]] = {
 
 def tasks_for(suite: str, choice: Choice) -> Tasks:
     if suite not in _SUITES:
-        raise InputError(f"Unknown suite {suite!r}. {suggest(suite, _SUITES)}")
+        hint = "Run one suite at a time, into the same folder." if "," in suite or suite == "all" else ""
+        raise InputError(f"Unknown suite {suite!r}. {hint or suggest(suite, _SUITES)}")
     build, own = _SUITES[suite]
     for flag in fields(choice):
         value: Any = getattr(choice, flag.name)

@@ -69,7 +69,7 @@ def bench(
     retries: RetriesOption = 6,
     as_json: JsonFlag = False,
 ) -> None:
-    """Run an agent on a graded suite, or resume it. Separate several names with commas."""
+    """Run an agent on a graded suite, or resume it. An option may list several names, with commas."""
     import asyncio
 
     from tokenbrawl.replays.bench.results import Paper, section
@@ -100,7 +100,7 @@ def bench(
     if as_json:
         about = {key: results[key] for key in ("suite", "seed", "play_out", "measure", "warnings")}
         print_json(about | results["agents"][0] | {"folder": str(folder.path)})
-    else:
+    elif results["agents"][0]["tasks_done"]:
         scores.print_suite(console(), results)
     complain(*progress.runner.notes[progress.told :])
     if not folder.event.finished:

@@ -150,7 +150,7 @@ async def drive(
             from tokenbrawl.server.tournament.cluster import Cluster
         except ImportError:
             raise InputError(
-                '--cluster needs an extra. Install it with: pip install -e ".[cluster]"'
+                '--cluster needs an extra. Install it with: pip install "tokenbrawl[cluster]"'
             ) from None
         hands = cluster = Cluster(programme, folder.path, governor, patience)
         connecting = cluster.connect(address)

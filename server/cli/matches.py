@@ -88,6 +88,8 @@ def match(
     from tokenbrawl.server.setup import arrange
     from tokenbrawl.sim.games import load_game
 
+    if set_b and b is None:
+        raise InputError("-b is for a second agent, and there is none. Use -a.")
     if watch and not _has_display():
         raise InputError("There is no display for --watch. Leave it out, and `export` the log afterwards.")
     specs = [agent_settings(a, set_a)] + ([] if b is None else [agent_settings(b, set_b)])

@@ -16,9 +16,11 @@ def rules(
     as_json: JsonFlag = False,
 ) -> None:
     """Print a shipped ruleset, to copy and change."""
-    from tokenbrawl.sim.games import load_game, rulesets
+    from tokenbrawl.sim.games import NAMES, load_game, rulesets
 
     shipped = rulesets(game)
+    if name in NAMES:
+        raise InputError(f"{name!r} is a game, not a ruleset. Did you mean --game {name}?")
     if name not in shipped:
         raise InputError(f"No shipped ruleset is called {name!r}. {suggest(name, shipped)}")
     if as_json:
@@ -73,7 +75,9 @@ def solution(
     from tokenbrawl.sim.chopsticks.moves import POSITIONS, moves, written
 
     if game != "chopsticks":
-        raise InputError("Only chopsticks has a table to print. For the fighter, see `tokenbrawl balance`.")
+        raise InputError(
+            "Only chopsticks has a table to print, as in `tokenbrawl solution chopsticks 12-01`."
+        )
     chosen = [found for found in POSITIONS if position in (None, written(found))]
     if not chosen:
         raise InputError(f"{position!r} is not a position. Write four digits from 0 to 4, such as 12-01.")

@@ -92,6 +92,8 @@ def suspend(log: Log, cause: str) -> NoReturn:
         ruling.metering != "none" for ruling in log.match.pending.values()
     ):
         cure = f"Suspended, with its replies in {log.path}. Run the same command to resume."
+    elif cause == INTERRUPTED:
+        cure = "Suspended before the first reply. Run the same command to start again."
     else:
         cure = "Suspended before the first reply. Run the command again when that is put right."
     complain(cause, cure)

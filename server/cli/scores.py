@@ -86,8 +86,8 @@ def print_suites(out: Console, data: Data) -> None:
 
 def print_forecast(out: Console, data: Data) -> None:
     out.print(f"{data['suite'].capitalize()}: {one_line(data['name'])} ({data['kind']})", style="bold")
-    out.print(", ".join(f"{name} ({count:,})" for name, count in data["cells"].items()))
     out.print(f"{data['tasks_done']:,} tasks are done, and {data['tasks_left']:,} are left.")
+    out.print(f"In groups: {', '.join(data['cells'])}.", style="dim")
     if data["at_most"]["calls"]:
         table = Table("", box=None, pad_edge=False, header_style="dim")
         for heading in ("calls", "tokens in", "tokens out", "cost"):

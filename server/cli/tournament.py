@@ -112,6 +112,10 @@ def report(
     from tokenbrawl.server.cli.standings import print_standings
 
     out, event = out or folder / "report", is_tournament(folder)
+    if folder.is_file():
+        raise InputError(
+            f"{folder} is a file, and not a tournament's folder. For one log, use `tokenbrawl show`."
+        )
     if not (event or benches_under(folder)):
         raise InputError(
             f"{folder} is not a tournament's folder, nor a bench's: it has no tournament.json or bench.json."

@@ -169,7 +169,9 @@ def play(
     if game.sides == 2 and opponent is None:
         raise InputError(f"Name an opponent, as in `tokenbrawl play bot:random --game {game.name}`.")
     if game.sides == 1 and not original and (opponent or yours or settings or bank is not None):
-        raise InputError(f"This {game.name} is for one player. Leave out OPPONENT, --side, --set and --bank.")
+        raise InputError(
+            f"{game.name.capitalize()} is for one player. Leave out OPPONENT, --side, --set and --bank."
+        )
     if not window.has_display():
         raise InputError("There is no display to open a window on, and `play` needs one.")
     spec = None if opponent is None else agent_settings(opponent, settings)

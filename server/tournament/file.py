@@ -121,9 +121,9 @@ def programme(
     return Programme(plan, entrants, options.concurrency, options.max_cost_usd)
 
 
-def require_price(side: Side, place: str) -> None:
+def require_price(side: Side, place: str, how: str = "set price = { input = 0, output = 0 }") -> None:
     if side["kind"] in ("model", "custom") and "price" not in side:
-        cure = "If it is free, set price = { input = 0, output = 0 }."
+        cure = f"If it is free, {how}."
         cure += " Or give the dollars for a million tokens." * (side["kind"] == "model")
         raise InputError(
             f"{place}: the spending limit cannot be enforced: {side['name']} has no price. {cure}"

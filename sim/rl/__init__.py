@@ -5,6 +5,6 @@ try:
 except ModuleNotFoundError as error:
     if error.name not in ("gymnasium", "pettingzoo"):
         raise
-    raise ImportError('The environment needs PettingZoo. Install the extra: pip install -e ".[rl]"') from None
+    raise ImportError('This needs PettingZoo. Install the extra: pip install "tokenbrawl[rl]"') from None
 
 __all__ = ["parallel_env"]

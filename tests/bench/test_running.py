@@ -202,3 +202,18 @@ def test_runs_of_different_sizes_are_compared_only_on_the_tasks_that_they_share(
     fighter, chopsticks, farm = (section["agents"][0] for section in report(cli))
     assert fighter["headline"]["n"] == 12 and fighter["caps"][0]["accuracy"] == fighter["caps"][1]["accuracy"]
     assert chopsticks["example_gain"] == 0 and farm["envelope"]["lowest"] == farm["envelope"]["highest"]
+
+
+def test_the_report_leads_to_a_log_whose_seed_gives_the_same_scenario(cli):
+    assert "no control" in bench(cli, "farm", "bot:stubborn", *FARM, "--seed", 3).data["warnings"][0]
+    shown = json.loads(
+        cli("show", Path("out", report(cli)[0]["agents"][0]["examples"]["sunk cost"]), "--json").out
+    )
+    again = json.loads(cli("match", "bot:stubborn", "--game", "farm", "--seed", shown["seed"], "--json").out)
+    assert (shown["review"]["failure"], shown["final_hash"]) == ("sunk cost", again["final_hash"])
+
+
+def test_another_games_prompt_is_refused(cli):
+    Path("mine.txt").write_text(cli("prompt", "--template").out, encoding="utf-8")
+    done = cli("match", "bot:random", "--game", "farm", "--prompt", "mine.txt")
+    assert done.status == 2 and "written for fighter" in done.err

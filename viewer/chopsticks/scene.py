@@ -3,7 +3,7 @@
 from math import pi, sin
 
 from tokenbrawl.sim.chopsticks import table
-from tokenbrawl.sim.chopsticks.game import FORFEIT, Chopsticks, State
+from tokenbrawl.sim.chopsticks.game import COUNTDOWN, FORFEIT, REPEATS, Chopsticks, State
 from tokenbrawl.sim.chopsticks.moves import Position, parsed, written
 from tokenbrawl.viewer.chopsticks.hands import hand
 from tokenbrawl.viewer.fonts import BODY, BOLD, DISPLAY
@@ -140,4 +140,10 @@ def _choices(game: Chopsticks, state: State, side: int) -> list[Choice]:
     return found
 
 
-KIT = Kit(Scene, lambda _: 60, _choices, calm="Every legal move keeps the outcome")
+_RULES = (
+    "Put both of their hands out. A hand at 0 is out. AB-CD is the mover's two hands, then the other's.",
+    "Tap: add one of your hands to one of theirs. It wraps round, so 5 is 0. Neither may be out.",
+    "Split: share your own fingers differently. A swap does not count.",
+    f"Once a position has occurred {REPEATS} times, {COUNTDOWN} more moves make a draw.",
+)
+KIT = Kit(Scene, lambda _: 60, _choices, _RULES, calm="Every legal move keeps the outcome")
