@@ -65,10 +65,8 @@ def forecast(folder: Folder[Sitting], limit: float | None) -> dict[str, Any]:
         )
         first, turn = _first_prompt(game, header)
         longest = header.get("stop") or game.most_left(game.start(tuple(header["opening"])), 0)
-        reply, short = (
-            most_output(agent, agent.get("cap")),
-            min(USUAL_REPLY, most_output(agent, agent.get("cap"))),
-        )
+        reply = most_output(agent, agent.get("cap"))
+        short = min(USUAL_REPLY, reply)
         for side in (side for side, entrant in enumerate(fixture.sides) if entrant == 0):
             written = min(longest * reply, output_of(agent, longest))
             most += _tokens(longest, first + _NEWS * (longest > 1), (turn + _NEWS) * remembers, written)

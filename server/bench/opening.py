@@ -13,11 +13,10 @@ from tokenbrawl.replays.tournament.plan import is_tournament
 from tokenbrawl.server.bench.suites import Choice, tasks_for
 from tokenbrawl.server.setup import enter
 from tokenbrawl.server.tournament.file import Programme, Seeded, require_price, seeded
-from tokenbrawl.server.tournament.opening import first_of, locked, read_whole, writing
+from tokenbrawl.server.tournament.opening import SAME_AGENT, first_of, locked, read_whole, writing
 from tokenbrawl.sim.errors import InputError
 from tokenbrawl.sim.games import make_game
 
-_SAME = ("provider", "model", "endpoint", "params", "bank", "pacing", "cap")
 _CURE = "Nothing was changed. Run it as before, or give this one its own name with -a name=NAME."
 
 
@@ -64,7 +63,7 @@ def survey(out: Path, plan: Bench) -> tuple[Folder[Sitting], Bench]:
     folder, whole = read_whole(path, reader(path, plan)), plan
     if (path / BENCH_FILE).is_file() and (folder.logs() or folder.changed):
         earlier = read_bench(path)
-        for key in _SAME:
+        for key in SAME_AGENT:
             if (was := earlier.agent.get(key)) != (now := plan.agent.get(key)):
                 raise InputError(
                     f"{path} holds a run whose {key} was {_shown(was)}, now {_shown(now)}. {_CURE}"

@@ -10,7 +10,7 @@ from tokenbrawl.replays.tournament.folder import C, Folder, LogReader, Reader
 from tokenbrawl.replays.tournament.plan import Plan, is_tournament, read_plan, write_plan
 from tokenbrawl.sim.errors import InputError
 
-_SAME = ("provider", "model", "endpoint", "params", "bank", "pacing")
+SAME_AGENT = ("provider", "model", "endpoint", "params", "bank", "pacing", "cap")
 _CURE = "Nothing was changed. Put it back as it was, or use another folder."
 
 
@@ -55,7 +55,9 @@ def _compare(old: Plan, new: Plan, folder: Folder) -> None:
     for side, slug in zip(old.entrants, old.slugs, strict=True):
         if side["name"] not in new.names and any(slug in name for name in folder.others):
             for other in new.entrants:
-                if other["name"] not in old.names and all(other.get(key) == side.get(key) for key in _SAME):
+                if other["name"] not in old.names and all(
+                    other.get(key) == side.get(key) for key in SAME_AGENT
+                ):
                     raise InputError(
                         f"{side['name']} is now called {other['name']}, so its matches in {folder.path} "
                         f"would be played again. {_CURE}"

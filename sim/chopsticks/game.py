@@ -116,11 +116,13 @@ class Chopsticks(Game[State]):
 
     def decisions_left(self, state: State, side: int) -> int:
         """Until the countdown starts, as if it were about to."""
-        each = 1 if self.ruleset.single else COUNTDOWN // 2
-        return each * len(state.to_come) + (each if state.countdown is None else state.countdown // 2 + 1)
+        return self._moves_left(state, COUNTDOWN // 2)
 
     def most_left(self, state: State, side: int) -> int:
-        each = 1 if self.ruleset.single else _LONGEST
+        return self._moves_left(state, _LONGEST)
+
+    def _moves_left(self, state: State, a_game: int) -> int:
+        each = 1 if self.ruleset.single else a_game
         return each * len(state.to_come) + (each if state.countdown is None else state.countdown // 2 + 1)
 
     def read(self, state: State, side: int, text: str, grammar: int) -> tuple[str | None, bool]:
