@@ -306,7 +306,8 @@ def test_serve_is_on_loopback_and_says_when_its_port_is_taken(cli, processes):
     done = cli("serve", "--out", "other", "--rules", "cage", "--port", server.url.rpartition(":")[2])
     assert (done.status, "Cannot listen" in done.err) == (2, True)
     assert "Another run" in cli("serve", "--out", OUT).err
-    assert "0 won, 0 drawn, 1 lost" in cli("join", server.url, "bot:turtle", "--opponent", "bot:oracle").out
+    # An arena draws the opening and the sides in secret, and bot:rush wins from every one.
+    assert "0 won, 0 drawn, 1 lost" in cli("join", server.url, "bot:turtle", "--opponent", "bot:rush").out
     server.terminate()
     assert server.wait(60) == 0
 
