@@ -59,7 +59,7 @@ def bench(
     play_out: Annotated[bool, typer.Option("--play-out", help="Farm and Battle: do not stop early.")] = False,
     seed: Annotated[int, _count("Picks random starts, questions and the bots' choices.", 0)] = 0,
     max_cost: Annotated[
-        float | None, typer.Option(metavar="USD", help="A spending limit for this agent on this suite.")
+        float | None, typer.Option(metavar="USD", help="A limit for this agent's folder, over all its runs.")
     ] = None,
     concurrency: Annotated[int, _count("Tasks at once.", 1, 2000)] = 8,
     settings: SettingsOption = None,
