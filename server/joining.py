@@ -3,17 +3,17 @@
 import asyncio
 import os
 import threading
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Coroutine
 from concurrent.futures import Future
 from contextlib import suppress
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 from tokenbrawl.agents.player import Agent, Fault
 from tokenbrawl.agents.remote import messages
 from tokenbrawl.agents.remote.client import Client, Lost, Visit
 from tokenbrawl.agents.remote.dialing import address
 from tokenbrawl.agents.remote.journal import Journal, arena_token
-from tokenbrawl.agents.remote.messages import Request, Start
+from tokenbrawl.agents.remote.messages import Request, Start, Welcome
 from tokenbrawl.agents.remote.turn import RemoteTurn
 from tokenbrawl.replays.summary import dollars, is_free
 from tokenbrawl.server.api import require_no_loop
@@ -25,6 +25,8 @@ from tokenbrawl.sim.answer import Answer, storable
 from tokenbrawl.sim.errors import InputError
 from tokenbrawl.sim.game import Game
 from tokenbrawl.sim.games import load_game, make_game
+
+T = TypeVar("T")
 
 
 class Entry:
@@ -57,7 +59,7 @@ class Entry:
         hello["matches"] = concurrency
         self.visit = Visit(url, hello, opponent, count, say)
         paid = None if self._first.player.instant else f"{side['provider']}:{side['model']}"
-        self._client = Client(self.visit, self._respond, Journal(token, paid))
+        self._client = Client(self.visit, self._prepare, self._respond, Journal(token, paid))
         self._agents: dict[str, Agent] = {}
         self._halt, self._reserved = asyncio.Event(), 0.0
         self.tokens, self.counted = 0, 0.0
@@ -101,12 +103,19 @@ class Entry:
             "cost_usd": self.cost,
         }
 
+    async def _prepare(self, welcome: Welcome) -> None:
+        async def ready() -> None:
+            self._contender(make_game(welcome["game"], welcome["rules"]))
+
+        await self._at_home(ready())
+
     async def _respond(self, start: Start, request: Request) -> bytes:
         turn = RemoteTurn(make_game(start["game"], start["rules"]), start, request)
-        answer = await asyncio.wrap_future(
-            asyncio.run_coroutine_threadsafe(self._think(start, turn), self._home)
-        )
-        return messages.pack(turn.answered(answer))
+        return messages.pack(turn.answered(await self._at_home(self._think(start, turn))))
+
+    async def _at_home(self, work: Coroutine[Any, Any, T]) -> T:
+        """From the socket's thread, run work on the loop that the agent lives on."""
+        return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(work, self._home))
 
     def _contender(self, game: Game[Any]) -> Contender:
         if game not in self._contenders:

@@ -17,6 +17,8 @@ from tokenbrawl.sim.errors import InputError, suggest
 
 Respond = Callable[[Start, Request], Awaitable[bytes]]
 """Returns the packed answer. Whatever it raises ends the visit."""
+Prepare = Callable[[Welcome], Awaitable[None]]
+"""Readies the agent for the server's game, before it asks for a match. It too may end the visit."""
 
 _READER = Reader[ToAgent](ToAgent)
 
@@ -41,8 +43,8 @@ class Visit:
 
 
 class Client:
-    def __init__(self, visit: Visit, respond: Respond, journal: Journal) -> None:
-        self._visit, self._respond, self._journal = visit, respond, journal
+    def __init__(self, visit: Visit, prepare: Prepare, respond: Respond, journal: Journal) -> None:
+        self._visit, self._prepare, self._respond, self._journal = visit, prepare, respond, journal
         self._socket: ClientConnection | None = None
         self._welcome: Welcome | None = None
         self._starts: dict[str, Start] = {}
@@ -108,6 +110,8 @@ class Client:
             self._ended(message)
             await self._challenge(socket)
         elif message["type"] == "welcome":
+            if self._welcome is None:
+                await self._prepare(message)
             self._socket, self._welcome, self._visit.name = socket, message, message["name"]
             self._visit.say(f"Checked in to {message['title']} as {message['name']}.")
             lost = {r["match"] for r in message["results"] if r["reason"] == "forfeit" and r["score"] < 1}

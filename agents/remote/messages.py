@@ -67,6 +67,8 @@ class Welcome(TypedDict):
     type: Literal["welcome"]
     mode: str
     title: str
+    game: str
+    rules: dict[str, Any]
     name: str
     deadline: float
     opponents: list[str]

@@ -35,7 +35,7 @@ class Arena:
     mode, title, started = "arena", "Open arena", True
 
     def __init__(self, hall: Hall, game: Game[Any], bank: int | None) -> None:
-        self._hall, self._game, self._house = hall, game, {}
+        self._hall, self.game, self._house = hall, game, {}
         house = (*(f"bot:{name}" for name in bots.NAMES), *(f"standin:{name}" for name in standins.NAMES))
         for name in house:
             with suppress(InputError):  # It does not play this game, or needs a solution that is too large.
@@ -68,7 +68,7 @@ class Arena:
                 Listing(name, [(side["name"], side["kind"]) for side in sides], log.end["scores"][0])
             )
             path.with_suffix(_SEATS).unlink(missing_ok=True)
-        elif log.match.game is not self._game:
+        elif log.match.game is not self.game:
             raise InputError("it is unfinished, under other rules.")
         else:
             digests = json.loads(path.with_suffix(_SEATS).read_bytes())
@@ -131,7 +131,7 @@ class Arena:
             remote_side(p.name, self._bank) if isinstance(p, Guest) else self._house[opponent].side
             for p in parties
         ]
-        game, seed = self._game, secrets.randbelow(10**9)
+        game, seed = self.game, secrets.randbelow(10**9)
         header = records.header(game, seed, game.opening(seed), default_template(game.name), sides)
         header["salt"] = secrets.token_hex(16)
         self._start(
@@ -151,7 +151,7 @@ class Arena:
         path, guests = self._hall.folder / name, [party for party in parties if isinstance(party, Guest)]
         seats = path.with_suffix(_SEATS)
         try:
-            with LogWriter(path, header, self._game) as writer:
+            with LogWriter(path, header, self.game) as writer:
                 if not seats.exists():
                     seats.write_text(
                         json.dumps([self._digests[p] if isinstance(p, Guest) else None for p in parties])

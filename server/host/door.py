@@ -221,6 +221,7 @@ class Door:
         guest.call = {"model": agent} if (agent := hello.get("agent")) else None
         welcome = {"type": "welcome", "protocol": VERSION, "mode": host.mode, "title": host.title}
         welcome |= {"name": guest.name, "deadline": float(self._terms.deadline), "opponents": host.opponents}
+        welcome |= {"game": host.game.name, "rules": host.game.rules}
         try:
             guest.send(pack(welcome | {"playing": list(guest.seats), "results": list(guest.results)}))
             for seat in guest.seats.values():

@@ -14,6 +14,7 @@ from tokenbrawl.server.host.table import Guest, Table, match_id
 from tokenbrawl.server.host.terms import Terms
 from tokenbrawl.server.referee import Referee
 from tokenbrawl.server.retry import Patience
+from tokenbrawl.sim.game import Game
 
 LISTED = 500
 
@@ -23,6 +24,7 @@ class Host(Protocol):
 
     mode: str
     title: str
+    game: Game[Any]
     started: bool
     opponents: Sequence[str]
 

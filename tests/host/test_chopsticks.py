@@ -32,3 +32,11 @@ async def test_an_arena_offers_only_the_bots_that_play_it():
         assert [match["score"] for match in outcome["matches"]] == [0.5]
         with pytest.raises(InputError, match="does not play chopsticks"):
             await join_async(server.url, "bot:rush", opponent="bot:random")
+        assert len(logs_in()) == 1
+
+
+async def test_a_bot_that_cannot_play_hears_so_while_the_event_is_still_waiting():
+    async with serving(remote("early"), remote("late"), **CHOPSTICKS) as server, asyncio.timeout(60):
+        with pytest.raises(InputError, match="does not play chopsticks"):
+            await join_async(server.url, "bot:rush", token=tokens()["early"])
+        assert not server.hall.host.started
