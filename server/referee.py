@@ -7,13 +7,14 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import NoReturn, TypeVar, cast
 
 from tokenbrawl.agents.player import Agent, Fault, Overflow, Player
 from tokenbrawl.agents.prompts.template import prompter
 from tokenbrawl.agents.turn import Turn
 from tokenbrawl.replays import records
 from tokenbrawl.replays.log import Log
+from tokenbrawl.replays.outgrown import dropping_turns
 from tokenbrawl.replays.writer import LogWriter
 from tokenbrawl.server.retry import Halted, Patience, persist, unless_halted
 from tokenbrawl.sim.answer import Answer
@@ -103,6 +104,8 @@ class Referee:
                 turn = Turn(match, side, seed, prompts)
                 if self._players[side].instant:
                     free.append(match.rule(side, cast(Answer, agents[side](turn))))
+                elif match.conversation and dropping_turns(match, side):
+                    self._outgrow(side)
                 else:
                     slow.append(turn)
             if slow:
@@ -207,12 +210,15 @@ class Referee:
         except Fault as fault:
             # A first prompt that does not fit is a mistake in the set-up, which can be put right.
             if isinstance(fault, Overflow) and log.match.remembers(side):
-                # Written now, since an interrupt would lose it on the way up, and the call be bought again.
-                self._writer.write({"type": "overflow", "index": len(log.match.steps), "side": side})
-                self._writer.flush()
-                log.match.overflow()
-                raise _Outgrown from fault
+                self._outgrow(side)
             raise Suspended(f"{log.header['agents'][side]['name']}: {fault}", log.path, side) from fault
+
+    def _outgrow(self, side: int) -> NoReturn:
+        # Written now, since an interrupt would lose it on the way up, and the call be bought again.
+        self._writer.write({"type": "overflow", "index": len(self._log.match.steps), "side": side})
+        self._writer.flush()
+        self._log.match.overflow()
+        raise _Outgrown
 
     def _rescue(self, error: OSError) -> Suspended:
         path = self._log.path

@@ -7,12 +7,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TextIO
 
-from tokenbrawl.replays.bench.marks import outgrown_at
 from tokenbrawl.replays.bench.plan import benches_under, read_bench
 from tokenbrawl.replays.bench.results import MARKINGS, Paper, overview
 from tokenbrawl.replays.bench.tables import Data, Laid, Table, lay_out
 from tokenbrawl.replays.grades import Grade
 from tokenbrawl.replays.log import Log
+from tokenbrawl.replays.outgrown import outgrown_at
 from tokenbrawl.replays.report.files import publish
 from tokenbrawl.replays.report.page import pages
 from tokenbrawl.replays.report.tables import DECISION_COLUMNS, cell, decision_rows
@@ -48,7 +48,7 @@ def write_report(folder: Path, out: Path) -> dict[str, Any]:
             plan, done, review = paper.plan, paper.done[fixture.path], log.review()
             row: list[Any] = [path, plan.section, cell(plan.agent["name"]), plan.agent["kind"]]
             row += [fixture.meeting.stage, done.mark.task, cell(log.header["date"])]
-            row += [next(iter(log.end["scores"]), None), log.end["reason"], outgrown_at(log)]
+            row += [next(iter(log.end["scores"]), None), log.end["reason"], outgrown_at(log.match)]
             tasks.writerow([*row, done.tokens, done.cost, json.dumps(review) if review else None])
             replies.writerows(decision_rows(path, log, grades))
 

@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tokenbrawl.replays.bench import chopsticks, fighter, quests, wager
-from tokenbrawl.replays.bench.marks import Mark, Marking, outgrown_at
+from tokenbrawl.replays.bench.marks import Mark, Marking
 from tokenbrawl.replays.bench.plan import Bench, Sitting, item_of
 from tokenbrawl.replays.bench.rates import grouped
 from tokenbrawl.replays.grades import Grade
 from tokenbrawl.replays.log import Log
+from tokenbrawl.replays.outgrown import outgrown_at
 from tokenbrawl.replays.report.files import Unsound
 from tokenbrawl.replays.report.profile import Provenance
 from tokenbrawl.replays.report.studies import frontier
@@ -57,7 +58,7 @@ class Paper:
         verdicts, metering, served = Counter[str](), Counter[str](), set[str]()
 
         def visit(fixture: Fixture, log: Log, grades: Sequence[Grade]) -> None:
-            (cell, task), until = plan.task(fixture), outgrown_at(log)
+            (cell, task), until = plan.task(fixture), outgrown_at(log.match)
             facts = MARKINGS[plan.suite].facts(log, grades, cell, until)
             parts = [part for part, n in zip(digest(log).parts, fixture.sides, strict=True) if n == 0]
             mark = Mark(cell, task, plan.items[item_of(task)], until is not None, facts)

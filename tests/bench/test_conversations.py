@@ -105,21 +105,26 @@ def test_a_reply_cut_off_by_its_own_length_or_by_a_cap_is_the_models_own_error(
 
 
 @pytest.mark.parametrize(
-    ("counts", "scored"),
+    ("counts", "scored", "bought"),
     [
-        ((1000, 2000, 3000, 4000, 3900, 4050, 3950, 4000), 4),
-        ((400, 3000, 700, 760, 820, 880, 940, 1000), 2),
-        ((400, 1600, 1590, 2000, 2400, 2800, 3200, 3600), 8),  # A router changed provider.
-        ((400, 60, 60, 2000, 60, 60, 60, 60), 8),  # Cached tokens are not counted.
+        ((1000, 2000, 3000, 4000, 3900, 4050, 3950, 4000), 4, 8),
+        ((2000, 4000, 3900, 4050, 3950, 3950, 4000, 3900), 2, 6),
+        ((400, 3000, 700, 760, 820, 880, 940, 1000), 2, 3),
+        ((400, 1600, 1590, 2000, 2400, 2800, 3200, 3600), 8, 8),  # A router changed provider.
+        ((1600, 1590, 2100, 2090, 2700, 2690, 3200, 3600), 8, 8),  # It did so three times.
+        ((400, 60, 60, 2000, 60, 60, 60, 60), 8, 8),  # Cached tokens are not counted.
     ],
 )
-def test_a_server_that_drops_old_turns_in_silence_is_noticed(cli, provider, counts, scored):
+def test_a_server_that_drops_old_turns_in_silence_is_noticed(cli, provider, counts, scored, bought):
     provider.script = [
         Say(GOOD if n < scored else "lost", usage=usage(read)) for n, read in enumerate(counts)
     ]
     data = bench(cli, "chopsticks", provider.agent(), *AGAIN).data
     assert (data["outgrown"], data["optimal"]["n"], data["legal"]["value"]) == (scored < 8, scored, 1)
     assert (data["rank"] is None) == (scored < 8)
+    assert bench(cli, "chopsticks", provider.agent(), *AGAIN).data == data
+    (path,) = logs_in().values()
+    assert (len(provider.requests), read_log(path).end["reason"] == "context") == (bought, bought < 8)
 
 
 def test_a_first_prompt_that_is_too_long_suspends(cli, provider):
