@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from math import sqrt
 from typing import Any, Literal, NamedTuple
 
+from tokenbrawl.replays.outgrown import outgrown_at
 from tokenbrawl.sim.match import Match, Ruling
 from tokenbrawl.sim.solving import Assessment
 
@@ -60,8 +61,11 @@ class Grade(NamedTuple):
 
 
 def grade(match: Match, first: int = 0) -> list[Grade]:
-    """A grade for each reply at a completed decision point, from `first` on. Raises TooLarge."""
-    steps = match.steps[first:]
+    """A grade for each reply at a completed decision point, from `first` on. Raises TooLarge.
+
+    They stop where a conversation outgrew its model.
+    """
+    steps = match.steps[first : outgrown_at(match)]
     rulings = [ruling for step in steps for ruling in step.rulings]
     decisions = [(step.state, ruling.side) for step in steps for ruling in step.rulings]
     return [

@@ -9,6 +9,7 @@ from typing import Any, BinaryIO
 from tokenbrawl.replays import records
 from tokenbrawl.replays.frames import MAX_LOG_BYTES, LogError, Scanner
 from tokenbrawl.replays.grades import grade, report_cards
+from tokenbrawl.replays.outgrown import outgrown_at
 from tokenbrawl.replays.records import EndRecord, FaultRecord, Header, Record, SealedRecord
 from tokenbrawl.replays.summary import summarise
 from tokenbrawl.sim import grammar
@@ -66,7 +67,7 @@ class Log:
         data = summarise(self.header, self.match, self.end, self.faults)
         if grades:
             graded = grade(self.match)
-            for decision, found in zip(data["decisions"], graded, strict=True):
+            for decision, found in zip(data["decisions"], graded, strict=False):
                 decision |= found.as_data()
             for agent, card in zip(data["agents"], report_cards(graded, len(data["agents"])), strict=True):
                 agent |= card
@@ -77,7 +78,9 @@ class Log:
     def review(self) -> dict[str, Any]:
         match = self.match
         scored = match.result is not None and match.result.scores and match.steps
-        return match.game.review([step[:2] for step in match.steps], match.state) if scored else {}
+        if not scored or outgrown_at(match) is not None:
+            return {}
+        return match.game.review([step[:2] for step in match.steps], match.state)
 
     def add(self, record: Record) -> None:
         """Replay the next record. Raises LogError at the first thing that the rules contradict."""

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
+from tokenbrawl.replays.outgrown import outgrown_at
 from tokenbrawl.replays.records import EndRecord, FaultRecord, Header, Side
 from tokenbrawl.sim.answer import Usage
 from tokenbrawl.sim.bank import MAX_COUNT, in_reflex
@@ -115,6 +116,7 @@ def summarise(
         "status": "finished" if end else "unfinished",
         "final_hash": end["hash"] if end else None,
         "result": {"scores": end["scores"], "reason": end["reason"]} if end else None,
+        "outgrown_at": outgrown_at(match),
         "agents": [_agent(header, match, side, faults) for side in range(match.game.sides)],
         "decisions": [_decision(ruling) for step in match.steps for ruling in step.rulings],
         "faults": [{"index": f["index"], "side": f["side"], "message": f["message"]} for f in faults],

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from tokenbrawl.replays.grades import Grade, grade
+from tokenbrawl.replays.outgrown import outgrown_at
 from tokenbrawl.sim.game import Game
 from tokenbrawl.sim.match import Match
 from tokenbrawl.sim.solving import Advance, Solver, TooLarge, Watcher, watcher
@@ -35,6 +36,7 @@ class Grading:
         """By decision point and side."""
         self.values: list[float] = []
         """Side 0's expected score before each decision point, and after the last."""
+        self._until: int | None = None
         self._match = match
         self._solver: Solver | None = None
         self._thread = threading.Thread(target=self._in_background, args=(match.game,))
@@ -68,12 +70,19 @@ class Grading:
         match, done = self._match, len(self.values)
         if self._solver is None or done > len(match.steps):
             return False
-        for found in grade(match, max(0, done - 1)):
+        first = max(0, done - 1)
+        if (until := outgrown_at(match)) != self._until:
+            self._until, self.grades, first = until, {}, 0
+        for found in grade(match, first):
             self.grades[found.ruling.decision, found.ruling.side] = found
         states = [step.state for step in match.steps[done:]] + [match.state]
         self.values += map(self._solver.value, states)
         self.status = ""
         return True
+
+    def why_none(self, decision: int) -> str:
+        outgrown = self._until is not None and decision >= self._until
+        return "No grade: the conversation had outgrown the model" if outgrown else self.status
 
     def worst_first(self, side: int | None = None) -> list[Grade]:
         """The errors of one side or of both."""

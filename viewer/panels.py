@@ -136,7 +136,7 @@ class Panel:
         facts = f"decision {ruling.decision}" + (f", stakes {grade.stakes:.2f}" if grade else "")
         room = pen.write(image, facts, image.width - 14 * u, 43 * u, 1).left - 26 * u
         if grade is None:
-            text = self._film.grading.status
+            text = self._film.grading.why_none(ruling.decision)
         elif not grade.live:
             text = self._film.kit.calm
         else:

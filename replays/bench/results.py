@@ -65,7 +65,7 @@ class Paper:
             self.done[fixture.path] = _Done(
                 mark, sum(p.tokens for p in parts), total([p.cost for p in parts])
             )
-            for ruling in (grade.ruling for grade in grades if fixture.sides[grade.ruling.side] == 0):
+            for ruling in (r for step in log.match.steps for r in step.rulings if fixture.sides[r.side] == 0):
                 verdicts[ruling.verdict] += 1
                 metering[ruling.metering] += 1
                 served.add(str((ruling.answer.call or {}).get("model", "")))

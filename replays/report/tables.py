@@ -80,7 +80,7 @@ def decision_rows(path: str, log: Log, grades: Sequence[Grade]) -> Iterable[list
             r.metering,
         ]
         row += [None] * 3 if r.metering == "none" else [r.cap, r.bank, int(r.reflex)]
-        if grades:
+        if n < len(grades):
             grade = grades[n]
             row += [round(figure, 6) for figure in (grade.assessment.value, grade.stakes, grade.regret)]
             row += [int(grade.live), grade.label]

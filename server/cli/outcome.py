@@ -24,6 +24,10 @@ def graded_summary(log: Log) -> dict[str, Any]:
 
 def print_outcome(out: Console, log: Log, summary: Mapping[str, Any]) -> None:
     out.print(_headline(summary, len(log.match.steps)), style="bold", soft_wrap=True)
+    if (until := summary["outgrown_at"]) is not None and until < len(log.match.steps):
+        out.print(
+            f"From decision {until} the server was dropping old turns, so nothing from there is graded."
+        )
     table = Table(box=None, padding=(0, 1), pad_edge=False)
     table.add_column(style="dim")
     for side, agent in enumerate(summary["agents"]):
@@ -94,7 +98,7 @@ def _grades(summary: Mapping[str, Any], side: int) -> dict[str, str]:
         rows |= _accuracy("  in Reflex Mode", agent["graded"]["reflex"])
     errors = {"blunder": "blunders", "mistake": "mistakes", "inaccuracy": "inaccuracies"}
     counts = [(agent["labels"][label], label, plural) for label, plural in errors.items()]
-    own = [decision for decision in summary["decisions"] if decision["side"] == side]
+    own = [decision for decision in summary["decisions"] if decision["side"] == side and "regret" in decision]
     worst = max(own, key=lambda decision: decision["regret"], default=None)
     pacing = agent["pacing_correlation"]
     return rows | {

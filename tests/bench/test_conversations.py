@@ -1,6 +1,7 @@
 """A conversation's prefix is stable and cached, and one that outgrows its model is never a bad move."""
 
 import asyncio
+import csv
 import json
 import time
 from itertools import pairwise
@@ -12,6 +13,7 @@ from support.events import logs_in
 from support.games import bench
 from support.playing import records_in, rewrite
 from support.provider import Raw, Say, error
+from support.viewing import film_of, picture, written
 from tokenbrawl.replays import LogError, read_log
 from tokenbrawl.server import Suspended, play_match, play_match_async
 
@@ -125,6 +127,36 @@ def test_a_server_that_drops_old_turns_in_silence_is_noticed(cli, provider, coun
     assert bench(cli, "chopsticks", provider.agent(), *AGAIN).data == data
     (path,) = logs_in().values()
     assert (len(provider.requests), read_log(path).end["reason"] == "context") == (bought, bought < 8)
+
+
+def test_replies_from_a_dropped_context_have_no_grade_anywhere(cli, provider, monkeypatch):
+    provider.script = [Say(GOOD, usage=usage(1000)), Say(GOOD, usage=usage(4000))]
+    provider.answer = lambda request: Say("lost", usage=usage(3990))
+    assert bench(cli, "chopsticks", provider.agent(), *AGAIN).data["verdicts"] == {"ok": 2, "unparsed": 3}
+    (path,) = logs_in().values()
+    data, said = json.loads(cli("show", path, "--json").out), cli("show", path).out
+    assert [d.get("label") for d in data["decisions"]] == ["best", "best", None, None, None]
+    assert (data["outgrown_at"], data["agents"][0]["accuracy"], data["agents"][0]["tokens"]) == (2, 1, 20)
+    assert "blunder" not in said and "From decision 2" in said
+    cli("report", "out")
+    with Path("out/report/decisions.csv").open(encoding="utf-8-sig", newline="") as file:
+        assert [row["label"] for row in csv.DictReader(file)] == ["best", "best", "", "", ""]
+    film, lines = film_of(path), written(monkeypatch)
+    picture(film, 3 * film.pace)
+    assert film.grading.worst_first() == [] and any("No grade" in text for text, _, _ in lines)
+
+
+def test_a_game_lost_after_its_context_was_dropped_is_put_down_to_no_failure(provider):
+    provider.answer = lambda request: Say("erm", usage=usage(2000 + len(provider.requests)))
+    whole = play_match(provider.agent(), game="battle").summary(grades=True)
+    turns = len(whole["decisions"])
+    provider.script = [Say("erm", usage=usage(2000 + min(n, turns - 2))) for n in range(turns)]
+    log = play_match(provider.agent(), game="battle")
+    data = log.summary(grades=True)
+    assert (data["result"], data["outgrown_at"], whole["outgrown_at"]) == (whole["result"], turns - 1, None)
+    assert whole["review"]["failure"] and "review" not in data
+    film = film_of(log.path)
+    assert picture(film, film.last).size == (1280, 720)
 
 
 def test_a_first_prompt_that_is_too_long_suspends(cli, provider):
