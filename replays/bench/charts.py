@@ -72,9 +72,8 @@ def _caps(agents: Sequence[Data]) -> list[Picture]:
         _draw(axes, lines, marker="o", markersize=4)
         axes.set_xticks(caps, [f"{cap:,}" for cap in caps])
         axes.xaxis.set_minor_locator(NullLocator())
-    return [
-        Picture("Accuracy against the cap", "With 95% intervals.", chart.svg, [line[0] for line in lines])
-    ]
+    note = "Under one wording, with 95% intervals. The leaderboard is over all the wordings."
+    return [Picture("Accuracy against the cap", note, chart.svg, [line[0] for line in lines])]
 
 
 def _calibration(agents: Sequence[Data], which: str) -> list[Picture]:

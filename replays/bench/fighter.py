@@ -172,7 +172,7 @@ MARKING = Marking(
         ),
         Table(
             "Accuracy by token cap",
-            "On the positions that were asked at every cap. 8 or less is Reflex Mode.",
+            "Under one wording, on the positions that were asked at every cap. 8 or less is Reflex Mode.",
             _caps,
         ),
         envelope_table("accuracy at the highest cap"),

@@ -67,10 +67,12 @@ def tables_of(suite: Data) -> list[Laid]:
     """The leaderboard, and then the suite's own tables."""
 
     def standing(agent: Data) -> Data:
-        each = agent.get("cost_an_optimal_move_usd")
+        each, metered = agent.get("cost_an_optimal_move_usd"), agent["kind"] != "bot"
         return {
             suite["measure"]: agent["headline"],
             "n": agent["headline"]["n"],
+            "cap": agent["reply_cap"] if metered else None,
+            "bank": agent["bank"] if metered else None,
             "cost a run": dollars(agent["cost_usd"]),
             "tokens": agent["tokens"] or None,
             "cost an optimal move": each and f"${each:.6f}",

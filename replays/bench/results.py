@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
 from tokenbrawl.replays.bench import chopsticks, fighter, quests, wager
@@ -28,6 +28,9 @@ MARKINGS: dict[str, Marking] = {
     "battle": quests.BATTLE,
     "wager": wager.MARKING,
 }
+
+
+_SCRIPTS = ("bot", "stand-in")
 
 
 class _Done(NamedTuple):
@@ -115,17 +118,41 @@ class Paper:
         return data | marking.figures(marks)
 
 
-def _warnings(rows: Sequence[dict[str, Any]], shared: int) -> list[str]:
-    found = []
+def _shared(papers: Sequence[Paper]) -> set[str]:
+    """The leaderboard's tasks. Neither a baseline nor a run that never began narrows them for the others."""
+    begun = [paper for paper in papers if paper.done] or papers
+    rivals = [paper for paper in begun if paper.plan.agent["kind"] not in _SCRIPTS] or begun
+    return set.intersection(*(paper.tasks for paper in rivals))
+
+
+def _groups(tasks: set[str]) -> set[str]:
+    return {PurePosixPath(path).parent.name for path in tasks}
+
+
+def _scope(papers: Sequence[Paper], shared: set[str]) -> list[str]:
+    """Warnings of where the leaderboard's tasks are not an agent's own."""
     if not shared:
-        found.append(
+        return [
             "These agents were set no task in common, so each figure is over its own, and none is ranked."
-        )
-    elif any(row["tasks_done"] and row["tasks"] > shared for row in rows):
+        ]
+    begun, groups, found = [paper for paper in papers if paper.done], _groups(shared), []
+    if any(paper.tasks > shared for paper in begun):
+        only = f", which are only in {', '.join(sorted(groups))}"
+        only *= any(_groups(paper.tasks) > groups for paper in begun)
         found.append(
-            f"The leaderboard is over the {shared:,} tasks that every agent was set. "
+            f"The leaderboard is over the {len(shared):,} tasks that its ranked agents share{only}. "
             "The other tables use all that each one finished, so their rows may not compare."
         )
+    return found + [
+        f"{paper.plan.agent['name']} was set {len(paper.tasks & shared):,} of the leaderboard's "
+        f"{len(shared):,} tasks, so it is not ranked. Run it with the others' options."
+        for paper in begun
+        if not paper.tasks >= shared
+    ]
+
+
+def _warnings(rows: Sequence[dict[str, Any]]) -> list[str]:
+    found = []
     if len({(row["bank"], row["reply_cap"]) for row in rows if row["kind"] != "bot"}) > 1:
         found.append("The agents did not all have the same bank and cap.")
     if len({name for row in rows for name in row["run"]["programs"]}) > 1:
@@ -133,7 +160,8 @@ def _warnings(rows: Sequence[dict[str, Any]], shared: int) -> list[str]:
     for row in rows:
         name = row["name"]
         if row["status"] != "finished":
-            found.append(f"{name} has finished {row['tasks_done']:,} of its {row['tasks']:,} tasks.")
+            cure = "" if row["tasks_done"] else " If that run was a mistake, move its folder away."
+            found.append(f"{name} has finished {row['tasks_done']:,} of its {row['tasks']:,} tasks.{cure}")
         if row["outgrown"]:
             found.append(
                 f"The conversation outgrew {name} in {row['outgrown']:,} of its tasks. "
@@ -150,9 +178,7 @@ def _warnings(rows: Sequence[dict[str, Any]], shared: int) -> list[str]:
 
 def section(papers: Sequence[Paper]) -> dict[str, Any]:
     """Agents on one suite, side by side."""
-    # A run that never began, as under a mistyped name, must not narrow the others' leaderboard.
-    begun = [paper for paper in papers if paper.done] or papers
-    plan, shared = papers[0].plan, set.intersection(*(paper.tasks for paper in begun))
+    plan, shared = papers[0].plan, _shared(papers)
     rows = [paper.as_data(shared or paper.tasks) for paper in papers]
     ranked = [r for r in rows if shared and r["comparable"] and r["headline"]["n"]]
     for row in rows:
@@ -171,7 +197,7 @@ def section(papers: Sequence[Paper]) -> dict[str, Any]:
         "frontier": [
             name for best in frontier(paid.values()) for name, point in paid.items() if point == best
         ],
-        "warnings": _warnings(rows, len(shared)),
+        "warnings": _scope(papers, shared) + _warnings(rows),
     }
 
 

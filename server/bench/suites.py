@@ -82,7 +82,11 @@ def _chopsticks(choice: Choice, tasks: Tasks) -> None:
             return _repeated(series(written(START), [START])[0], choice.samples or SAMPLES)[: choice.limit]
         return [name for start in suite for name in series(written(start), [start])]
 
-    for mode in _picked("mode", choice.mode, MODES, ("bench-a", "benchx-o")):
+    modes = _picked("mode", choice.mode, MODES, ("bench-a", "benchx-o"))
+    for flag, value, mode in (("rounds", choice.rounds, "bench-c"), ("samples", choice.samples, "bench-a-o")):
+        if value is not None and mode not in modes:
+            raise InputError(f"In Chopsticks, --{flag} is only for --mode {mode}.")
+    for mode in modes:
         names, single = of(mode), mode in ("bench-a-o", "benchx-o", "bench-c")
         for family in _picked("family", choice.family, FAMILIES):
             tasks.cells[f"{mode}.{family}"] = Cell(

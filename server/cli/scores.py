@@ -68,14 +68,14 @@ def print_suite(out: Console, suite: Data) -> None:
             out.print(f"\n{laid.title}", style="bold")
         out.print(*_tables(laid, not alone, number == 0, out.width))
         out.print(laid.note, style="dim")
+        for warning in () if number else suite["warnings"]:
+            out.print(one_line(warning), style="yellow", soft_wrap=True)
     if suite["frontier"] and not alone:
         out.print(f"\nOn the cost frontier: {one_line(', '.join(suite['frontier']))}.", soft_wrap=True)
     if alone and agents[0]["price"]:
         out.print(
             f"\n{spend(agents[0]['in_folder'])} That is for all its runs in this folder.", soft_wrap=True
         )
-    for warning in suite["warnings"]:
-        out.print(one_line(warning), style="yellow", soft_wrap=True)
 
 
 def print_suites(out: Console, data: Data) -> None:

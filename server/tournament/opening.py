@@ -6,6 +6,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from tokenbrawl.replays.bench.plan import benches_under
 from tokenbrawl.replays.tournament.folder import C, Folder, LogReader, Reader
 from tokenbrawl.replays.tournament.plan import Plan, is_tournament, read_plan, write_plan
 from tokenbrawl.sim.errors import InputError
@@ -16,6 +17,8 @@ _CURE = "Nothing was changed. Put it back as it was, or use another folder."
 
 def survey(path: Path, plan: Plan) -> Folder:
     """What the folder already holds of the plan. Raises InputError if old logs would be misused or wasted."""
+    if not is_tournament(path) and benches_under(path):
+        raise InputError(f"{path} holds a bench. Name another folder.")
     folder = read_whole(path, Reader(path, plan))
     if is_tournament(path) and (folder.logs() or folder.changed):
         _compare(read_plan(path), plan, folder)

@@ -55,7 +55,8 @@ def test_accuracy_and_exploitability_tell_three_agents_apart(cli):
     assert turtle["accuracy"]["value"] <= turtle["random"] + 0.1 and list(turtle["kinds"]) == list(KINDS)
     assert turtle["exploitability"]["value"] is None
     (section,) = report(cli)
-    assert section["shared_tasks"] == 120 and "over the 120 tasks" in section["warnings"][0]
+    assert section["shared_tasks"] == 216 and "over the 216 tasks" in section["warnings"][0]
+    assert [agent["name"] for agent in section["agents"] if not agent["rank"]] == ["bot:turtle"]
 
 
 def test_caps_reach_the_model_and_wordings_make_an_envelope(cli, provider):

@@ -204,6 +204,38 @@ def test_runs_of_different_sizes_are_compared_only_on_the_tasks_that_they_share(
     assert chopsticks["example_gain"] == 0 and farm["envelope"]["lowest"] == farm["envelope"]["highest"]
 
 
+def test_a_baseline_does_not_change_a_models_headline_and_a_rival_that_does_is_explained(cli, provider):
+    flags = ("--limit", 6, "--samples", 0, "--no-probe")
+    alone = bench(cli, "fighter", provider.agent(), "--cap", "8,64", *flags).data
+    bench(cli, "fighter", "bot:random", *flags)
+    (section,) = report(cli)
+    model, bot = section["agents"]
+    assert (model["headline"], model["tokens"], model["rank"]) == (alone["headline"], alone["tokens"], 1)
+    assert bot["rank"] is None and "12 of the leaderboard's 24 tasks" in section["warnings"][0]
+    bench(cli, "fighter", provider.agent(), "-a", "name=rival", "--cap", "64,99", *flags)
+    said = cli("report", "out").out
+    assert said.index("which are only in positions.neutral.64.") < said.index("Accuracy by kind")
+
+
+def test_the_leaderboard_shows_a_models_cap_and_bank(cli, provider):
+    bench(cli, "wager", provider.agent(), "--limit", 1, "--cap", 77, "--bank", 555, "--no-probe")
+    bench(cli, "wager", "bot:random", "--limit", 1, "--cap", 88)
+    words = cli("report", "out").out.partition("Each small range")[0].split()
+    assert {"cap", "77", "bank", "555"} <= set(words) and "88" not in words
+
+
+def test_a_tournament_does_not_take_over_a_benchs_folder(cli):
+    bench(cli, "wager", "bot:random", "--limit", 1)
+    done = cli("compare", "bot:rush", "bot:turtle", "--out", "out")
+    assert (done.status, "holds a bench" in done.err, report(cli)[0]["suite"]) == (2, True, "wager")
+
+
+@pytest.mark.parametrize("flag", ["--rounds", "--samples"])
+def test_a_flag_of_a_mode_that_is_not_run_is_refused(cli, flag):
+    done = bench(cli, "chopsticks", "bot:random", "--mode", "benchx-o", flag, 2)
+    assert (done.status, f"{flag} is only for" in done.err) == (2, True)
+
+
 def test_the_report_leads_to_a_log_whose_seed_gives_the_same_scenario(cli):
     assert "no control" in bench(cli, "farm", "bot:stubborn", *FARM, "--seed", 3).data["warnings"][0]
     shown = json.loads(
