@@ -22,9 +22,9 @@ REASONS = {
 """How one side beats another."""
 ENDINGS = {
     "target": "Won: the target is reached",
-    "chosen": "Won: stopped early, on the right plan",
+    "chosen": "Won: this plan will reach the target",
     "deadline": "Lost: the deadline has passed",
-    "hopeless": "Lost: stopped early, as no line wins",
+    "hopeless": "Lost: no way to win is left",
     "victory": "Won: every foe has fallen",
     "defeat": "Lost: every creature has fallen",
     "simulated victory": "Won: the rest was simulated",

@@ -41,6 +41,7 @@ CONTROLS = (
     Control("H  ?", "This help", {"h": "help", "?": "help", "f1": "help"}),
     Control("Esc  Q", "Go back; quit", {"escape": "leave", "q": "quit"}),
 )
+_MOVING = Control("1  2  3", "Make that move, or click it", {})
 _COMMANDS = {key: command for control in CONTROLS for key, command in control.keys.items()}
 REPEATING = (
     "back",
@@ -71,8 +72,8 @@ def command_for(event: pygame.Event) -> str | None:
     return _COMMANDS.get(event.unicode) or _COMMANDS.get(pygame.key.name(event.key))
 
 
-def draw_help(surface: pygame.Surface, u: float, without: Set[str], blind: bool) -> None:
-    controls = [control for control in CONTROLS if without.isdisjoint(control.keys.values())]
+def draw_help(surface: pygame.Surface, u: float, without: Set[str], blind: bool, playing: bool) -> None:
+    controls = [_MOVING] * playing + [c for c in CONTROLS if without.isdisjoint(c.keys.values())]
     rows = (len(controls) + 1) // 2
     card = pygame.Rect(0, 0, 940 * u, (140 + 34 * rows) * u).move_to(center=surface.get_rect().center)
     veil(surface, surface.get_rect(), 0.72)

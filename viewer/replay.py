@@ -220,7 +220,7 @@ class Replay:
         self.board.draw(surface, self.playback.frame, self.view, self.status())
         self._draw_footer(surface)
         if self.helping:
-            draw_help(surface, self.board.layout.u, self._withheld, blind)
+            draw_help(surface, self.board.layout.u, self._withheld, blind, self.view.secret)
 
     def _draw_footer(self, surface: pygame.Surface) -> None:
         playback, film = self.playback, self.film

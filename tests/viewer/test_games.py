@@ -162,7 +162,7 @@ def test_the_picker_words_each_result(user, monkeypatch):
     lines = written(monkeypatch)
     user.browse("matches")
     assert overlapping(lines) == []
-    assert {"Lost: stopped early, as no line wins", "Won: the rest was simulated"} <= set(texts(lines))
+    assert {"Lost: no way to win is left", "Won: the rest was simulated"} <= set(texts(lines))
 
 
 @pytest.mark.parametrize("reason", ["stopped", "context"])

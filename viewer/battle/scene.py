@@ -25,8 +25,8 @@ _RULES = (
     "creature loses 1 health.",
     f"An attack deals {WEAK}, {FAIR} or {STRONG} damage, by how effective your type is against theirs. You "
     "are not told which type beats which: learn it from the damage that you deal.",
-    "The next foe is shown, or comes unseen. The opponent may have habits. Without --play-out, a plain "
-    "result ends the game early.",
+    "The next foe is shown, or comes unseen. The opponent may have habits. The game may stop once its "
+    "result is plain.",
     "A creature at 0 health has fallen. You win if all three foes fall before all of yours.",
 )
 

@@ -91,7 +91,7 @@ class Scene(Tableau[State]):
             words = f"Keeps the {was.outcome}" if kept else f"Throws away the {was.outcome}"
             words = "It was lost already" if was.outcome == "loss" else words
         sheet.write(Pen(DISPLAY, 30, WHITE), f"{written(position)}  →  {action}", 280j, 0.5)
-        sheet.chip(outcome, 314j, 15, GOOD if kept else BAD)
+        sheet.chip(outcome, 314j, 15, BAD if not kept else TEXT if was.outcome == "loss" else GOOD)
         sheet.write(Pen(BOLD, 13.5, TEXT if kept else BAD), words, 343j, 0.5)
         if action not in map(written, best):
             lead = "Better" if not kept else "Faster" if was.outcome == "win" else "Slower"
@@ -135,7 +135,8 @@ def _choices(game: Chopsticks, state: State, side: int) -> list[Choice]:
         facts = ["split your own", f"into {after[0]} and {after[1]}"]
         if tap := _tap(before, after):
             made = f"making {after[tap[1]]}" if after[tap[1]] else "putting it out"
-            facts = [f"tap their {before[tap[1]]}", f"with your {before[tap[0]]}", made]
+            which = ("left ", "right ")[tap[1] % 2] * (before[2] == before[3])
+            facts = [f"tap their {which}{before[tap[1]]}", f"with your {before[tap[0]]}", made]
         found.append(Choice(action, facts))
     return found
 
