@@ -44,6 +44,8 @@ def differences(old: Header, new: Header, by_name: bool = False) -> list[str]:
 
     was: Mapping[str, Any] = old
     now: Mapping[str, Any] = new
+    if was["game"] != now["game"]:
+        return [changed("game", was["game"], now["game"])]
     found = [changed(key, was.get(key), now.get(key)) for key in _SETUP if was.get(key) != now.get(key)]
     # The original may have gone on since, so only the moves that were taken from it count.
     if was.get("origin", {}).get("moves") != now.get("origin", {}).get("moves"):

@@ -51,4 +51,5 @@ def why_not(url: str, error: BaseException) -> str:
         return f"The certificate of {url} is not trusted: {error.verify_message}. {cure}"
     if isinstance(error, InvalidStatus):
         return f"{url} refused the connection with HTTP {error.response.status_code}."
-    return f"Cannot reach a match server at {url}: {error or 'no answer'}. Check the address, and ws or wss."
+    cause = str(error) or "no answer"
+    return f"Cannot reach a match server at {url}: {cause}. Check the address, and ws or wss."

@@ -88,7 +88,7 @@ MARKING = Marking(
             "To be inconsistent is to take a bet and pass a better one.",
             lambda a: {
                 "gap": Points(a["gap"]),
-                "size of gap": Share(a["gap_size"]),
+                "size of gap": None if a["gap_size"] is None else f"{100 * a['gap_size']:.1f}",
                 "inconsistent": a["inconsistent"],
                 "points a question": a["winnings"],
                 "unreadable replies": f"{a['wasted']:,} of {a['turns']:,}",

@@ -9,7 +9,7 @@ from tokenbrawl.server.cli.terminal import JsonFlag, console, one_line, print_js
 
 def balance(
     rules: Annotated[
-        str, typer.Argument(metavar="[RULES]", help="A rules file, or a shipped ruleset's name.")
+        str, typer.Argument(metavar="RULES", help="A rules file, or a shipped ruleset's name.")
     ] = "standard",
     matches: Annotated[
         int, typer.Option(min=1, max=10**6, metavar="N", help="Matches for each figure.")

@@ -122,10 +122,10 @@ class Progress(Generic[C]):
             )
         causes += [governor.problem] * bool(governor.problem) + [running.INTERRUPTED] * self.interrupted
         cure = "Raise the limit and run" if governor.exhausted else "Run"
-        complain(
-            *causes,
-            f"Suspended, with every reply in {runner.folder.path}. {cure} the same command to resume.",
-        )
+        state = f"Suspended, with every reply in {runner.folder.path}. {cure} the same command to resume."
+        if runner.problems and not runner.folder.logs():
+            state = "Suspended before any match began. Put that right, and run it again."
+        complain(*causes, state)
         running.exit_suspended(self.interrupted)
 
 

@@ -20,7 +20,7 @@ from tokenbrawl.sim.errors import InputError
 
 def serve(
     out: Annotated[Path, typer.Option(metavar="DIR", help="For the logs and the tokens.")],
-    file: Annotated[Path | None, typer.Argument(metavar="[FILE]", help="A tournament file.")] = None,
+    file: Annotated[Path | None, typer.Argument(metavar="FILE", help="A tournament file.")] = None,
     host: Annotated[str, typer.Option(metavar="H", help="0.0.0.0 lets other machines in.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="0 picks a free one.")] = 8765,
     cert: Annotated[Path | None, typer.Option(metavar="FILE", help="A TLS certificate, in PEM.")] = None,

@@ -54,7 +54,7 @@ def _has_display() -> bool:
 def match(
     a: Annotated[str, typer.Argument(metavar="A", help="Side 0, on the left.")],
     b: Annotated[
-        str | None, typer.Argument(metavar="[B]", help="Side 1, on the right. A game for one has none.")
+        str | None, typer.Argument(metavar="B", help="Side 1, on the right. A game for one has none.")
     ] = None,
     game: GameOption = "fighter",
     rules: RulesOption = None,

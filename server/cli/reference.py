@@ -11,7 +11,7 @@ from tokenbrawl.sim.errors import InputError, suggest
 
 
 def rules(
-    name: Annotated[str, typer.Argument(metavar="[NAME]")] = "standard",
+    name: Annotated[str, typer.Argument(metavar="NAME")] = "standard",
     game: GameOption = "fighter",
     as_json: JsonFlag = False,
 ) -> None:
@@ -67,7 +67,7 @@ def prompt(
 
 def solution(
     game: Annotated[str, typer.Argument(metavar="GAME", help="chopsticks, the one with a table so small.")],
-    position: Annotated[str | None, typer.Argument(metavar="[POSITION]", help="Such as 12-01.")] = None,
+    position: Annotated[str | None, typer.Argument(metavar="POSITION", help="Such as 12-01.")] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Print the solver's table, or one position's moves."""
@@ -80,7 +80,7 @@ def solution(
         )
     chosen = [found for found in POSITIONS if position in (None, written(found))]
     if not chosen:
-        raise InputError(f"{position!r} is not a position. Write four digits from 0 to 4, such as 12-01.")
+        raise InputError(f"{position!r} is not a position. Write it like 12-01, with digits from 0 to 4.")
     if as_json:
         print_json({"game": game, "positions": {written(found): table.as_data(found) for found in chosen}})
         return

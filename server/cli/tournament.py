@@ -116,9 +116,11 @@ def report(
         raise InputError(
             f"{folder} is a file, and not a tournament's folder. For one log, use `tokenbrawl show`."
         )
+    if not folder.exists():
+        raise InputError(f"There is no folder {folder}.")
     if not (event or benches_under(folder)):
         raise InputError(
-            f"{folder} is not a tournament's folder, nor a bench's: it has no tournament.json or bench.json."
+            f"{folder} is not a tournament's folder, nor a bench's. For loose logs, use `watch` or `verify`."
         )
     try:
         data = (write_report if event else benches.write_report)(folder, out)

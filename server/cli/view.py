@@ -125,7 +125,7 @@ def _playable(name: str | None, rules: str | None, play_out: bool) -> "Game[Any]
 def play(
     opponent: Annotated[
         str | None,
-        typer.Argument(metavar="[OPPONENT]", help="Any agent that `match` takes. A game for one has none."),
+        typer.Argument(metavar="OPPONENT", help="Any agent that `match` takes. A game for one has none."),
     ] = None,
     game_name: Annotated[
         str | None,

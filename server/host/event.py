@@ -57,9 +57,8 @@ class HostedEvent(Crew):
     def admit(self, hello: Hello) -> Guest:
         name = tokens.owner(hello.get("token") or "", self._digests)
         if name is None:
-            raise Refused(
-                "token", "That is not a token of this tournament. Ask the organiser for yours.", True
-            )
+            cure = "Ask the organiser for yours, and give it to `join` with --token."
+            raise Refused("token", f"This tournament admits only its own tokens. {cure}", True)
         return self.guests[self._plan.names.index(name)]
 
     def missing(self) -> list[str]:

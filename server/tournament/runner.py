@@ -176,7 +176,7 @@ class Runner(Generic[C]):
             doubts = [
                 c for c in report["checks"] if c["status"] != "pass" and (banked or c["check"] != "reflex")
             ]
-            self.notes += [f"{name}: {c['detail']}." for c in doubts]
+            self.notes += [f"{name} plays on, though its probe found: {c['detail']}." for c in doubts]
             return
         for entrant in entrants:
             self.governor.failures[entrant] = DOWN_AFTER
