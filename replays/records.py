@@ -21,6 +21,7 @@ FORMAT_VERSION = 1
 MAX_NESTING = 16
 
 Kind = Literal["model", "bot", "stand-in", "custom", "remote", "person"]
+SCRIPTS: tuple[Kind, ...] = ("bot", "stand-in")
 METERING: Mapping[Kind, Metering] = {
     "model": "provider",
     "bot": "none",

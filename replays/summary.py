@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from tokenbrawl.replays.outgrown import outgrown_at
-from tokenbrawl.replays.records import EndRecord, FaultRecord, Header, Side
+from tokenbrawl.replays.records import SCRIPTS, EndRecord, FaultRecord, Header, Side
 from tokenbrawl.sim.answer import Usage
 from tokenbrawl.sim.bank import MAX_COUNT, in_reflex
 from tokenbrawl.sim.match import Match, Ruling
@@ -36,7 +36,7 @@ ENDINGS = {
     "context": "No result: the conversation outgrew the model",
 }
 """How a match ends that has one side, or no scores."""
-_FREE = ("bot", "stand-in", "person")
+_FREE = (*SCRIPTS, "person")
 
 
 def cost(side: Side, rulings: Sequence[Ruling], failed: Sequence[Usage] = ()) -> float | None:

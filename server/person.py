@@ -11,7 +11,7 @@ from typing import Any, cast
 from tokenbrawl.agents.player import Agent, Player
 from tokenbrawl.agents.turn import Turn
 from tokenbrawl.replays.log import Log
-from tokenbrawl.replays.records import Origin, Side
+from tokenbrawl.replays.records import SCRIPTS, Origin, Side
 from tokenbrawl.server.referee import Suspended
 from tokenbrawl.server.retry import Patience
 from tokenbrawl.server.setup import AgentSpec, Bout, Contender, enter
@@ -71,7 +71,7 @@ def taking_over(
     banks = [other["bank"], *(r.bank for step in steps for r in step.rulings if r.side != side)]
     if opponent is not None:
         contender = enter(opponent, game, banks[-1])
-    elif other["kind"] in ("bot", "stand-in") and other["provider"] in ("bot", "standin"):
+    elif other["kind"] in SCRIPTS and other["provider"] in ("bot", "standin"):
         same = {"agent": f"{other['provider']}:{other['model']}", "pacing": other["pacing"]}
         contender = enter(same, game, banks[-1])
     else:

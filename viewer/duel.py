@@ -2,6 +2,7 @@
 
 import pygame
 
+from tokenbrawl.replays.records import SCRIPTS
 from tokenbrawl.sim.errors import TokenbrawlError
 from tokenbrawl.viewer import action_bar
 from tokenbrawl.viewer.feed import Feed
@@ -99,7 +100,7 @@ class Duel(Replay):
             last = f"Last: {film.log.match.game.narrate(*film.steps[-1][:2], MARKS)}. " if film.steps else ""
             return f"{last}Your move as {MARKS[side]}: press a number, or click"
         other, chose = film.sides[1 - side], f"You chose {self._action}. " * (self._chosen == len(film.steps))
-        return "" if other["kind"] in ("bot", "stand-in") else f"{chose}Waiting for {other['name']}"
+        return "" if other["kind"] in SCRIPTS else f"{chose}Waiting for {other['name']}"
 
     def _draw_footer(self, surface: pygame.Surface) -> None:
         if self.view.secret:

@@ -13,6 +13,7 @@ from tokenbrawl.replays.bench.rates import grouped
 from tokenbrawl.replays.grades import Grade
 from tokenbrawl.replays.log import Log
 from tokenbrawl.replays.outgrown import outgrown_at
+from tokenbrawl.replays.records import SCRIPTS
 from tokenbrawl.replays.report.files import Unsound
 from tokenbrawl.replays.report.profile import Provenance
 from tokenbrawl.replays.report.studies import frontier
@@ -28,9 +29,6 @@ MARKINGS: dict[str, Marking] = {
     "battle": quests.BATTLE,
     "wager": wager.MARKING,
 }
-
-
-_SCRIPTS = ("bot", "stand-in")
 
 
 class _Done(NamedTuple):
@@ -121,7 +119,7 @@ class Paper:
 def _shared(papers: Sequence[Paper]) -> set[str]:
     """The leaderboard's tasks. Neither a baseline nor a run that never began narrows them for the others."""
     begun = [paper for paper in papers if paper.done] or papers
-    rivals = [paper for paper in begun if paper.plan.agent["kind"] not in _SCRIPTS] or begun
+    rivals = [paper for paper in begun if paper.plan.agent["kind"] not in SCRIPTS] or begun
     return set.intersection(*(paper.tasks for paper in rivals))
 
 

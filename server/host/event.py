@@ -39,7 +39,7 @@ class HostedEvent(Crew):
         """Unless told to `start`, a new event waits for everyone to check in."""
         super().__init__(programme, folder.path, governor, patience)
         self._hall, self._results, plan = hall, folder, programme.plan
-        self.title, self.game, self.started = plan.title, self._game, start or bool(folder.logs())
+        self.title, self.started = plan.title, start or bool(folder.logs())
         remote = [number for number, side in enumerate(plan.entrants) if side["kind"] == "remote"]
         self.guests = {number: Guest(plan.names[number], hall.terms) for number in remote}
         self._digests = tokens.issue(folder.path, [plan.names[number] for number in remote])

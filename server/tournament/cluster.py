@@ -18,7 +18,7 @@ from uuid import uuid4
 
 from distributed import Client, KilledWorker, LocalCluster, get_worker, secede
 
-from tokenbrawl.replays.records import program_version
+from tokenbrawl.replays.records import SCRIPTS, program_version
 from tokenbrawl.replays.tournament.schedule import Fixture, Schedule
 from tokenbrawl.server.retry import Halted, Patience
 from tokenbrawl.server.tournament.crew import Crew, Report
@@ -214,9 +214,7 @@ class Cluster:
 
     def play(self, fixtures: Sequence[Fixture]) -> Coroutine[Any, Any, list[Report]]:
         sides = self._brief.programme.plan.entrants
-        return self._submit(
-            list(fixtures), any(sides[n]["kind"] not in ("bot", "stand-in") for n in fixtures[0].sides)
-        )
+        return self._submit(list(fixtures), any(sides[n]["kind"] not in SCRIPTS for n in fixtures[0].sides))
 
     def interrupt(self, tasks: Sequence[asyncio.Task[Any]]) -> None:
         """Workers stop by themselves once they are refused leave. A second time, they are not waited for."""

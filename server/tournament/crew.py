@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, cast
 from tokenbrawl.agents.player import Agent, Fault, Player
 from tokenbrawl.agents.turn import Turn
 from tokenbrawl.replays.grades import grade
-from tokenbrawl.replays.records import Header, Side
+from tokenbrawl.replays.records import SCRIPTS, Header, Side
 from tokenbrawl.replays.tournament.folder import gradable
 from tokenbrawl.replays.tournament.played import Played, digest
 from tokenbrawl.replays.tournament.schedule import Fixture, Schedule
@@ -73,14 +73,14 @@ class Crew:
         self, programme: Programme[Schedule], folder: Path, permits: Permits, patience: Patience
     ) -> None:
         self._programme, self._folder, self._permits, self._patience = programme, folder, permits, patience
-        self._plan, self._game = programme.plan, programme.plan.make_game()
-        self._graded = gradable(self._game)
+        self._plan, self.game = programme.plan, programme.plan.make_game()
+        self._graded = gradable(self.game)
         self._players: dict[tuple[int, Game[Any] | None], Player] = {}
 
     def _player(self, entrant: int, game: Game[Any], probing: bool = False) -> Player:
         side = self._plan.entrants[entrant]
         # A script is made for one set of rules. Anyone else has one set of connections for all.
-        which = (entrant, game if side["kind"] in ("bot", "stand-in") else None)
+        which = (entrant, game if side["kind"] in SCRIPTS else None)
         if which not in self._players:
             contender = enter(self._programme.entrants[entrant].spec(), game, side["bank"])
             for key in ("model", "endpoint"):
@@ -93,8 +93,8 @@ class Crew:
     async def probe(self, entrant: int) -> dict[str, Any] | str:
         """The report, or why there is none."""
         try:
-            contender = Contender(self._player(entrant, self._game, True), self._plan.entrants[entrant])
-            return await probe(contender, self._game, self._patience)
+            contender = Contender(self._player(entrant, self.game, True), self._plan.entrants[entrant])
+            return await probe(contender, self.game, self._patience)
         except (Halted, InputError) as error:
             return str(error)
         finally:

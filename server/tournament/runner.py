@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, Generic, Protocol
 
-from tokenbrawl.replays.records import Side
+from tokenbrawl.replays.records import SCRIPTS, Side
 from tokenbrawl.replays.tournament.folder import C, Folder
 from tokenbrawl.replays.tournament.schedule import Fixture, Meeting, Schedule, Series
 from tokenbrawl.server.bounds import likely_cost
@@ -69,7 +69,7 @@ class Runner(Generic[C]):
         self._probes: dict[int, asyncio.Task[None]] = {}
         self.stalled: set[int] = set()
         self._committed = 0.0
-        self._instant = [side["kind"] in ("bot", "stand-in") for side in self.plan.entrants]
+        self._instant = [side["kind"] in SCRIPTS for side in self.plan.entrants]
         self._likely = [likely_cost(side) for side in self.plan.entrants]
         self._queues: dict[bool, deque[Series]] = {True: deque(), False: deque()}
         self._queued: set[Meeting] = set()
