@@ -1,0 +1,1 @@
+"""Tests that what worked with a release still works. See README.md."""

@@ -1,0 +1,47 @@
+"""Makes releases/VERSION/ with the installed Tokenbrawl. In tests/, run `python -m compatibility.making`."""
+
+import os
+import shutil
+import sys
+import tempfile
+from contextlib import chdir
+from importlib.metadata import version
+from pathlib import Path
+
+from ..tools.releases import FOLDER
+from . import half_done, logs, results, surface, wire
+from .saving import INPUTS
+
+USER_FILES = (
+    "rules.toml",
+    "one-decision.toml",
+    "prompt.txt",
+    "short-prompt.txt",
+    "swiss.toml",
+    "knockout.toml",
+    "studies.toml",
+    "wire.toml",
+)
+
+
+def main():
+    final = FOLDER / version("tokenbrawl")
+    if final.exists():
+        sys.exit(f"{final} exists. A release's samples are made once.")
+    with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
+        os.environ["TOKENBRAWL_STATE"] = str(Path(scratch, "state"))
+        release = Path(scratch, "release")
+        (release / "files").mkdir(parents=True)
+        for name in USER_FILES:
+            shutil.copy(INPUTS / name, release / "files")
+        for part in (logs, half_done, wire, results, surface):
+            part.make(release)
+        for path in filter(Path.is_file, release.rglob("*")):
+            for private in (tempfile.gettempdir(), sys.prefix, str(FOLDER.parent)):
+                assert private.encode() not in path.read_bytes(), f"{path.name} holds the path {private}."
+        shutil.copytree(release, final)
+    print(f"Wrote {final}")
+
+
+if __name__ == "__main__":
+    main()

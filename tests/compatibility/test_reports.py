@@ -1,0 +1,16 @@
+"""`report` reads a release's tournament, bench and hosted folders, and finds the same results."""
+
+from pathlib import Path
+
+from .tools.command import run_json
+from .tools.comparing import differences
+from .tools.outputs import tables_in
+from .tools.releases import copy_here, each_entry
+
+
+@each_entry("half-done/reports.json")
+def test_report_gives_what_the_release_gave(release, name, recorded):
+    copy_here(release / "half-done" / name)
+    assert differences(recorded["output"], run_json("report", recorded["folder"])) == []
+    tables = tables_in(Path(recorded["folder"], "report"))
+    assert differences(recorded["rows"], {file: len(rows) for file, rows in tables.items()}) == []

@@ -1,0 +1,1 @@
+"""What the tests and the sample maker share. It uses only Tokenbrawl's public surface."""
