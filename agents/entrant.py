@@ -1,15 +1,16 @@
 """An entrant's settings: the agent's name and whatever else it sets for itself."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
-from tokenbrawl.sim.bank import MAX_BANK, Pacing
+from tokenbrawl.sim.bank import MAX_BANK, SMALLEST_THOUGHT, ChosenPacing, Effort
 from tokenbrawl.sim.settings import Settings
 
 Dollars = Annotated[float, Field(ge=0, le=1e6)]
-Effort = Literal["off", "low", "high"]
 CapField = Literal["max_tokens", "max_completion_tokens"]
+
+MOST_THOUGHTS, LARGEST_THOUGHT = 500, 1_000_000
 
 _OURS = ("model", "messages", "system", "stream", "n", "max_tokens", "max_completion_tokens")
 _SECRET = ("api_key", "apikey", "key", "authorization", "headers", "extra_headers")
@@ -24,11 +25,51 @@ class Price(Settings):
     cache_write: Dollars | None = None
 
 
-class Entrant(Settings):
+class BankSettings(Settings):
+    """The settings that a match or an event gives to every entrant that does not set its own."""
+
+    bank: Annotated[int, Field(ge=0, le=MAX_BANK)] | None = None
+    thoughts: Annotated[int, Field(ge=1, le=MOST_THOUGHTS)] | None = None
+    pacing: ChosenPacing | None = None
+    reflex: str | None = None
+    max_thought: Annotated[int, Field(ge=SMALLEST_THOUGHT, le=LARGEST_THOUGHT)] | None = None
+
+    @model_validator(mode="after")
+    def _one_way_to_size_the_bank(self) -> Self:
+        if self.thoughts is not None and self.bank is not None:
+            raise ValueError("thoughts and bank both set the size of the bank. Give only one of them")
+        if self.thoughts is not None and self.pacing not in (None, "ask"):
+            raise ValueError(f"thoughts implies the pacing ask, not {self.pacing}. Leave out one of them")
+        return self
+
+    @field_validator("reflex")
+    @classmethod
+    def _a_bot(cls, name: str | None) -> str | None:
+        if name is not None and not name.startswith("bot:"):
+            raise ValueError(f"give a bot, such as bot:random, not {name[:40]!r}")
+        return name
+
+    def over(self, shared: "BankSettings") -> "BankSettings":
+        """These settings, with what they leave open taken from the shared ones."""
+        pacing = (
+            self.pacing
+            or ("ask" if self.thoughts else shared.pacing)
+            or ("ask" if shared.thoughts else "own")
+        )
+        size = shared if self.bank is None and self.thoughts is None else self
+        return BankSettings(
+            bank=size.bank,
+            thoughts=size.thoughts if pacing == "ask" else None,
+            pacing=pacing,
+            reflex=self.reflex or shared.reflex,
+            max_thought=self.max_thought or shared.max_thought,
+        )
+
+
+class Entrant(BankSettings):
     agent: str
     name: Annotated[str, Field(min_length=1, max_length=200)] | None = None
-    bank: Annotated[int, Field(ge=0, le=MAX_BANK)] | None = None
-    pacing: Pacing = "own"
+    effort: Effort | None = None
     key_env: str | None = None
     params: dict[str, Any] = Field(default_factory=dict)
     price: Price | None = None

@@ -59,8 +59,8 @@ class Player:
     """Its answers are immediate, free and repeatable, so the referee starts no task for them."""
     unpaid = False
     """Its answers are slow but cost nothing, so a match that is stopping does not wait for one."""
-    direct = False
-    """Its agent returns a future that needs no retry, and keeps its answers until the match is over."""
+    keeps_answers = False
+    """It keeps its own answers until the match is over, so a call needs no retry and no sync of the disk."""
 
     def __init__(
         self,

@@ -1,11 +1,12 @@
 """From an agent's name, such as `bot:rush` or `openai:MODEL@URL`, to a player."""
 
+from functools import lru_cache
 from typing import Any
 
 from tokenbrawl.agents import bots, standins
 from tokenbrawl.agents.custom import Custom, load_class
 from tokenbrawl.agents.entrant import Entrant, Price
-from tokenbrawl.agents.player import Player, Scripted
+from tokenbrawl.agents.player import Agent, Player, Scripted
 from tokenbrawl.agents.providers.endpoints import PROVIDERS, resolve
 from tokenbrawl.sim.errors import InputError, suggest
 from tokenbrawl.sim.game import Game
@@ -33,7 +34,19 @@ def recruit(entrant: Entrant, game: Game[Any], need_key: bool = True) -> Player:
         if free:
             player.info["price"] = dict.fromkeys(Price.model_fields, 0.0)
         return player
-    return Scripted(entrant.agent, _SCRIPTED[scheme](rest, game))
+    return scripted_player(entrant.agent, game)
+
+
+def scripted_player(name: str, game: Game[Any]) -> Player:
+    """A bot or a stand-in, by its whole name."""
+    scheme, _, rest = name.partition(":")
+    return Scripted(name, _SCRIPTED[scheme](rest, game))
+
+
+@lru_cache(maxsize=32)
+def reflex_bot(name: str, game: Game[Any]) -> Agent:
+    """The bot that a `reflex` setting names. Raises InputError if it does not play the game."""
+    return bots.make(name.removeprefix("bot:"), game)
 
 
 def _unknown(agent: str) -> str:

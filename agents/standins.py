@@ -4,19 +4,23 @@ They differ only in when they pay. No tokens are really generated; the counts ar
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from tokenbrawl.agents.turn import Turn, luck
 from tokenbrawl.sim.answer import Answer, Usage
 from tokenbrawl.sim.bank import REFLEX_CAP
+from tokenbrawl.sim.dice import Dice
 from tokenbrawl.sim.errors import InputError, suggest
 from tokenbrawl.sim.fighter.game import Fighter, State
 from tokenbrawl.sim.game import Game
 from tokenbrawl.sim.solving import Assessment, draw
 
-NAMES = ("saver", "spender")
-THOUGHT = 500
-"""The mean price of playing well. A stand-in with half of it left can still afford a last thought."""
+NAMES = ("saver", "spender", "random")
+INSTINCT, THOUGHT = 10, 500
+"""The price of an instinct, and the mean price of a thought. Half of that is enough for a last thought."""
+_INSTINCT_SKILL, _THOUGHT_SKILL = 0.45, 0.87
+"""Under `ask`, how often each plays the optimal mix. Otherwise it plays at random."""
 _LABEL = "(Scripted stand-in, not a model.)"
 
 
@@ -25,27 +29,65 @@ def make(name: str, game: Game[Any]) -> Callable[[Turn], Answer]:
         raise InputError(f"Unknown stand-in {name!r}. {suggest(name, NAMES)}")
     if not isinstance(game, Fighter):
         raise InputError(f"standin:{name} plays only the fighter.")
-    from tokenbrawl.sim.fighter.solver.cache import solution_of
-    from tokenbrawl.sim.fighter.solver.oracle import HIGH_STAKES, oracle_mix
+    return _StandIn(name, game).act
 
-    solution = solution_of(game)
 
-    def act(turn: Turn) -> Answer:
-        state, (pick, length) = game.as_seen(turn.observation), luck(turn)
-        cap, legal, assessment = turn.cap or 2 * THOUGHT, turn.legal, solution.assess_one(state)
-        guess = legal[int(pick * len(legal))]
-        if cap <= REFLEX_CAP or (name == "saver" and assessment.stakes < HIGH_STAKES):
+class _StandIn:
+    def __init__(self, name: str, game: Fighter) -> None:
+        from tokenbrawl.sim.fighter.solver.cache import solution_of
+        from tokenbrawl.sim.fighter.solver.oracle import HIGH_STAKES, oracle_mix
+
+        self._name, self._game, self._solution = name, game, solution_of(game)
+        self._high_stakes, self._mix = HIGH_STAKES, partial(oracle_mix, self._solution)
+
+    def act(self, turn: Turn) -> Answer:
+        state = self._game.as_seen(turn.observation)
+        if turn.phase == "instinct":
+            return self._instinct(turn, state)
+        cap, guess = turn.cap or 2 * THOUGHT, self._guess(turn)
+        if cap <= REFLEX_CAP or not (turn.phase or self._wants_to_think(turn, state)):
             return Answer(f"(Scripted guess.)\nACTION: {guess}", usage=Usage(REFLEX_CAP))
         if cap < THOUGHT // 2:
             return Answer(f"(Scripted: too few tokens to finish.)\nACTION: {guess}", usage=Usage(cap))
-        mix = oracle_mix(solution, state)
-        action = draw(legal, mix, pick)
-        thought = " ".join((_LABEL, _position(game, state), _options(assessment, list(mix))))
-        return Answer(
-            f"{thought}\nACTION: {action}", usage=Usage(min(cap, int(THOUGHT * (0.9 + length / 5))))
-        )
+        return self._thought(turn, state, cap)
 
-    return act
+    def _wants_to_think(self, turn: Turn, state: State) -> bool:
+        if self._name == "saver":
+            return self._solution.assess_one(state).stakes >= self._high_stakes
+        return self._name == "spender" or Dice("think", turn.seed).between(1, 4) == 1
+
+    def _guess(self, turn: Turn) -> str:
+        return turn.legal[int(luck(turn)[0] * len(turn.legal))]
+
+    def _best(self, turn: Turn, state: State) -> str:
+        return draw(turn.legal, self._mix(state), luck(turn)[0])
+
+    def _instinct(self, turn: Turn, state: State) -> Answer:
+        action = self._best(turn, state) if _succeeds(turn, _INSTINCT_SKILL) else self._guess(turn)
+        usage = Usage(min(INSTINCT, turn.cap or INSTINCT))
+        if turn.reflex:
+            return Answer(f"(Scripted guess.)\nACTION: {action}", usage=usage)
+        # All but the spender keep back the price of their remaining instincts.
+        kept = 0 if self._name == "spender" else INSTINCT * turn.observation["decisions_left"]
+        spare = (turn.bank or 0) - kept
+        enough = self._name == "spender" or spare >= THOUGHT // 2
+        size = min(spare, 2 * THOUGHT) if enough and self._wants_to_think(turn, state) else "no"
+        return Answer(f"ACTION: {action}\nTHINK: {size}", usage=usage)
+
+    def _thought(self, turn: Turn, state: State, cap: int) -> Answer:
+        words = [_LABEL, _position(self._game, state)]
+        if turn.phase is None or _succeeds(turn, _THOUGHT_SKILL):
+            action = self._best(turn, state)
+            words.append(_options(self._solution.assess_one(state), list(self._mix(state))))
+        else:
+            action = self._guess(turn)
+            words.append("I cannot work this one out, so I guess.")
+        tokens = min(cap, int(THOUGHT * (0.9 + luck(turn)[1] / 5)))
+        return Answer(f"{' '.join(words)}\nACTION: {action}", usage=Usage(tokens))
+
+
+def _succeeds(turn: Turn, chance: float) -> bool:
+    return Dice("skill", turn.seed).between(1, 100) <= round(100 * chance)
 
 
 def _position(game: Fighter, state: State) -> str:

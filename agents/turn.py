@@ -8,6 +8,7 @@ from typing import Any
 
 from tokenbrawl.agents.prompts.template import Message, Prompter
 from tokenbrawl.sim.match import Match
+from tokenbrawl.sim.ruling import Phase
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,7 @@ class Turn:
 
     @property
     def bank(self) -> int | None:
-        return self._match.seats[self.side].bank
+        return self._match.bank(self.side)
 
     @property
     def cap(self) -> int | None:
@@ -89,8 +90,18 @@ class Turn:
 
     @property
     def effort(self) -> str | None:
-        """The thinking control to use: `off` in Reflex Mode, else the side's last `EFFORT`, if any."""
-        return "off" if self.reflex else self._match.seats[self.side].effort
+        """The thinking control to use, if any. It is `off` for an instinct and in Reflex Mode."""
+        return self._match.effort(self.side)
+
+    @property
+    def phase(self) -> Phase | None:
+        """Under `ask`, whether this is the `instinct` or the `thought` that it bought. Otherwise None."""
+        return self._match.phase(self.side)
+
+    @property
+    def reserve(self) -> int:
+        """For a model's thought: the part of the cap to hold back for its answer."""
+        return self._match.reserve(self.side)
 
     @property
     def note(self) -> str | None:
@@ -98,8 +109,10 @@ class Turn:
 
     @property
     def seed(self) -> int:
-        """64 random bits that depend only on the match's seed, the side and the decision."""
+        """64 random bits that depend only on the match's seed, the side, the decision and the phase."""
         key = b"%d/%d/%d" % (self._match_seed, self.side, self.index)
+        if self.side in self._match.thinking:
+            key += b"/thought"
         return int.from_bytes(blake2b(key, digest_size=8).digest())
 
     @property

@@ -6,7 +6,8 @@ from math import sqrt
 from typing import Any, Literal, NamedTuple
 
 from tokenbrawl.replays.outgrown import outgrown_at
-from tokenbrawl.sim.match import Match, Ruling
+from tokenbrawl.sim.match import Match
+from tokenbrawl.sim.ruling import Ruling
 from tokenbrawl.sim.solving import Assessment
 
 LIVE = 0.01
@@ -47,6 +48,16 @@ class Grade(NamedTuple):
         shares = sorted(zip(self.assessment.legal, self.assessment.mix, strict=True), key=lambda p: -p[1])
         return {action: share for action, share in shares if share}
 
+    def regret_of(self, reply: Ruling) -> float:
+        """What the instinct's or the thought's own action gives away, whether or not it was played."""
+        return self.assessment.regret(reply.action)
+
+    @property
+    def gain(self) -> float | None:
+        """The regret that a thought saved over the instinct; below 0 if it did harm. None with no thought."""
+        instinct = self.ruling.instinct
+        return self.regret_of(instinct) - self.regret if instinct and self.ruling.thought else None
+
     def as_data(self) -> dict[str, Any]:
         value, legal, regrets, mix, _, outcomes = self.assessment
         return ({"outcomes": dict(zip(legal, outcomes, strict=True))} if outcomes else {}) | {
@@ -63,16 +74,32 @@ class Grade(NamedTuple):
 def grade(match: Match, first: int = 0) -> list[Grade]:
     """A grade for each reply at a completed decision point, from `first` on. Raises TooLarge.
 
-    They stop where a conversation outgrew its model.
+    They stop where a conversation outgrew its model. Moves that a bot made for a side have none.
     """
     steps = match.steps[first : outgrown_at(match)]
-    rulings = [ruling for step in steps for ruling in step.rulings]
-    decisions = [(step.state, ruling.side) for step in steps for ruling in step.rulings]
+    rulings = [ruling for step in steps for ruling in step.rulings if not ruling.bot]
+    decisions = [(match.steps[ruling.decision].state, ruling.side) for ruling in rulings]
     return [
         # A failed reply can lose more than any legal action does.
         Grade(ruling, found, regret := found.regret(ruling.action), max(regret, *found.regrets), found.stakes)
         for ruling, found in zip(rulings, match.game.solver().assess(decisions), strict=True)
     ]
+
+
+def by_decision(grades: Sequence[Grade]) -> dict[tuple[int, int], Grade]:
+    """By decision point and side."""
+    return {(found.ruling.decision, found.ruling.side): found for found in grades}
+
+
+def add_grades(decisions: Sequence[dict[str, Any]], grades: Sequence[Grade]) -> None:
+    """Put each grade's figures into its entry of a summary's `decisions`."""
+    graded = by_decision(grades)
+    for decision in decisions:
+        if found := graded.get((decision["index"], decision["side"])):
+            decision |= found.as_data()
+            for name, reply in (("instinct", found.ruling.instinct), ("thought", found.ruling.thought)):
+                if reply:
+                    decision[name]["regret"] = found.regret_of(reply)
 
 
 def accuracy(grades: Sequence[Grade]) -> dict[str, Any]:

@@ -8,20 +8,22 @@ from typing import Any, BinaryIO
 
 from tokenbrawl.replays import records
 from tokenbrawl.replays.frames import MAX_LOG_BYTES, LogError, Scanner
-from tokenbrawl.replays.grades import grade, report_cards
+from tokenbrawl.replays.grades import add_grades, grade, report_cards
 from tokenbrawl.replays.outgrown import outgrown_at
+from tokenbrawl.replays.record_parser import RecordParser
 from tokenbrawl.replays.records import EndRecord, FaultRecord, Header, Record, SealedRecord
 from tokenbrawl.replays.summary import summarise
-from tokenbrawl.sim import grammar
 from tokenbrawl.sim.answer import Answer
-from tokenbrawl.sim.bank import in_reflex
 from tokenbrawl.sim.errors import InputError
 from tokenbrawl.sim.game import Game
 from tokenbrawl.sim.games import make_game
-from tokenbrawl.sim.match import Match, Ruling
+from tokenbrawl.sim.grammar import GRAMMARS
+from tokenbrawl.sim.match import Match
+from tokenbrawl.sim.ruling import Ruling
 
 SEALED = Answer("")
 """Stands for the words of a live match, which a spectator may not read yet."""
+_ABSENT_UNLESS_RULED = ("phase", "asked", "bot")
 
 
 class Log:
@@ -45,7 +47,7 @@ class Log:
             raise LogError("it does not start with a header")
         try:
             game = make_game(header["game"], header["rules"])
-            if header["game_version"] != game.version or not 1 <= header["grammar"] <= grammar.VERSION:
+            if header["game_version"] != game.version or header["grammar"] not in GRAMMARS:
                 raise LogError(
                     "it was played under a version of the game that this program lacks. Upgrade it"
                 )
@@ -67,8 +69,7 @@ class Log:
         data = summarise(self.header, self.match, self.end, self.faults)
         if grades:
             graded = grade(self.match)
-            for decision, found in zip(data["decisions"], graded, strict=False):
-                decision |= found.as_data()
+            add_grades(data["decisions"], graded)
             for agent, card in zip(data["agents"], report_cards(graded, len(data["agents"])), strict=True):
                 agent |= card
             if review := self.review():
@@ -120,10 +121,15 @@ class Log:
         where = self._asked(index, side)
         if action not in (*match.game.legal(match.state, side), match.game.penalty):
             raise LogError(f"{where}: that action is not legal")
-        charge = (record["cap"], in_reflex(match.seats[side].bank), record["tokens"], record["metering"])
-        match.pending[side] = Ruling(
-            index, side, SEALED, *charge, record["verdict"], action, record["bank"], None, None
-        )
+        charge = (record["cap"], match.reflex(side), record["tokens"], record["metering"])
+        ruling = Ruling(index, side, SEALED, *charge, record["verdict"], action, record["bank"], None, None)
+        ruling = ruling._replace(asked=record.get("asked"), bot=record.get("bot"))
+        replies = [
+            ruling._replace(phase=phase, **record[phase])
+            for phase in ("instinct", "thought")
+            if phase in record
+        ]
+        match.pending[side] = ruling._replace(replies=tuple(replies))
         self._move_on()
 
     def _asked(self, index: int, side: int) -> str:
@@ -139,17 +145,17 @@ class Log:
 
 def _agree(where: str, logged: Mapping[str, Any], replayed: Mapping[str, Any]) -> None:
     if logged != replayed:
-        for key, value in replayed.items():
-            if logged[key] != value:
+        for key in (*replayed, *_ABSENT_UNLESS_RULED):
+            if logged.get(key) != replayed.get(key):
                 raise LogError(
-                    f"{where}: the log has {key} {reprlib.repr(logged[key])}, "
-                    f"but the replay gives {reprlib.repr(value)}"
+                    f"{where}: the log has {key} {reprlib.repr(logged.get(key))}, "
+                    f"but the replay gives {reprlib.repr(replayed.get(key))}"
                 )
 
 
 def replay_file(file: BinaryIO, path: Path, scanner: Scanner) -> Log | None:
     """Replay an open log. None means that it stops before its header is whole."""
-    log = None
+    log, parser = None, RecordParser()
     try:
         data = file.read(64)
         if os.fstat(file.fileno()).st_size > MAX_LOG_BYTES:
@@ -159,7 +165,7 @@ def replay_file(file: BinaryIO, path: Path, scanner: Scanner) -> Log | None:
         elif data and not data.strip(b"\0"):
             data += file.read(1 << 20)
         for raw in scanner.records(data):
-            record = records.parse(raw)
+            record = parser.parse(raw)
             if log is None:
                 log = Log.begin(record, path)
             else:

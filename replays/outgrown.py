@@ -20,7 +20,8 @@ class _Dip(NamedTuple):
 
 
 def _dips(match: Match, side: int) -> Iterator[_Dip]:
-    own = (r for step in match.steps for r in step.rulings if r.side == side)
+    # A decision's later calls have other prompts, so only first calls can be compared.
+    own = (r.instinct or r for step in match.steps for r in step.rulings if r.side == side)
     counts = [(r.decision, r.answer.usage.input) for r in own if r.answer.usage and r.answer.usage.input]
     most = max((count for _, count in counts), default=0)
     for (_, before), (decision, now) in pairwise(counts):

@@ -1,4 +1,4 @@
-"""The records of a Command Log: their shapes, and their making. docs/log-format.md is the reference."""
+"""The shapes of a Command Log's records, and their making. docs/log-format.md is the reference."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -7,17 +7,17 @@ from functools import cache
 from importlib.metadata import version
 from typing import Annotated, Any, Literal, NotRequired, cast
 
-from pydantic import AfterValidator, Field, TypeAdapter, ValidationError
+from pydantic import AfterValidator, Field
 from typing_extensions import TypedDict
 
-from tokenbrawl.replays.frames import LogError
-from tokenbrawl.sim import grammar
-from tokenbrawl.sim.answer import Answer, Finish, Usage
-from tokenbrawl.sim.bank import MAX_BANK, MAX_COUNT, Budget, Metering, Pacing
+from tokenbrawl.sim.answer import Answer, Finish, ThoughtLimit, Usage
+from tokenbrawl.sim.bank import INSTINCT_CAP, MAX_BANK, MAX_COUNT, Budget, Effort, Metering, Pacing
 from tokenbrawl.sim.game import Game, Opening
-from tokenbrawl.sim.match import Match, Ruling, Verdict
+from tokenbrawl.sim.grammar import LATEST_GRAMMAR, LATEST_WORDING
+from tokenbrawl.sim.match import Match
+from tokenbrawl.sim.ruling import Phase, Ruling, Verdict
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_NESTING = 16
 
 Kind = Literal["model", "bot", "stand-in", "custom", "remote", "person"]
@@ -52,6 +52,7 @@ def check_plain(value: Any, depth: int = 0) -> Any:
 
 Plain = Annotated[dict[str, Any], AfterValidator(check_plain)]
 Count = Annotated[int, Field(ge=0, le=MAX_COUNT)]
+Cap = Annotated[int, Field(ge=1, le=MAX_BANK)]
 Dollars = Annotated[float, Field(ge=0, le=1e6)]
 
 
@@ -64,19 +65,43 @@ class Price(TypedDict):
     cache_write: Dollars
 
 
-class Side(TypedDict):
+class Calibration(TypedDict):
+    """An agent's typical tokens for an instinct and for a thought, and what it took to measure them."""
+
+    instinct: Cap
+    thought: Cap
+    stops_thinking: bool
+    calls: Count
+    tokens: Count
+    cost_usd: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None
+
+
+class SideInAnyVersion(TypedDict):
     name: str
     kind: Kind
     provider: str
     model: str
     bank: Annotated[int, Field(ge=0, le=MAX_BANK)] | None
-    pacing: Pacing
-    cap: NotRequired[Annotated[int, Field(ge=1, le=MAX_BANK)]]
+    cap: NotRequired[Cap]
     endpoint: NotRequired[str]
     params: NotRequired[Plain]
     overrides: NotRequired[Plain]
     price: NotRequired[Price]
     source: NotRequired[str]
+
+
+class Side(SideInAnyVersion):
+    pacing: Pacing
+    offered: NotRequired[Pacing]
+    """The event's pacing, where a remote entrant's client could not play under it."""
+    effort: NotRequired[Effort]
+    reflex: NotRequired[str]
+    """The bot that plays for it in Reflex Mode."""
+    thoughts: NotRequired[Count]
+    """The size of its bank in typical thoughts. `bank` is None until calibration has measured them."""
+    max_thought: NotRequired[Cap]
+    instinct_cap: NotRequired[Cap]
+    calibration: NotRequired[Calibration]
 
 
 class Origin(TypedDict):
@@ -88,7 +113,7 @@ class Origin(TypedDict):
     moves: list[list[str | None]]
 
 
-class Header(TypedDict):
+class HeaderInAnyVersion(TypedDict):
     type: Literal["header"]
     format: Literal["tokenbrawl"]
     version: int
@@ -99,13 +124,18 @@ class Header(TypedDict):
     rules: Plain
     seed: int
     opening: list[int]
-    grammar: int
     prompt: str
     own_prompt: NotRequired[bool]
     conversation: NotRequired[bool]
     origin: NotRequired[Origin]
     stop: NotRequired[Annotated[int, Field(ge=1)]]
     salt: NotRequired[Annotated[str, Field(pattern="^[0-9a-f]{32}$")]]
+
+
+class Header(HeaderInAnyVersion):
+    grammar: int
+    wording: int
+    """The version of the words that code puts into the prompt, such as `$rules`."""
     agents: list[Side]
 
 
@@ -117,7 +147,7 @@ class UsageRecord(TypedDict):
     reasoning: Count
 
 
-class ReplyRecord(TypedDict):
+class ReplyInAnyVersion(TypedDict):
     type: Literal["reply"]
     index: int
     side: int
@@ -133,6 +163,13 @@ class ReplyRecord(TypedDict):
     verdict: str
     action: str
     bank: int | None
+
+
+class ReplyRecord(ReplyInAnyVersion):
+    phase: NotRequired[Phase]
+    asked: NotRequired[Count]
+    limited_by: NotRequired[ThoughtLimit]
+    bot: NotRequired[str]
 
 
 class FaultRecord(TypedDict):
@@ -156,8 +193,15 @@ class OverflowRecord(TypedDict):
     side: int
 
 
+class SealedReply(TypedDict):
+    cap: Count | None
+    tokens: Count
+    verdict: Verdict
+    action: str
+
+
 class SealedRecord(TypedDict):
-    """A reply less its words, for a live spectator. A log never holds one."""
+    """A decision less its words, for a live spectator. A log never holds one."""
 
     type: Literal["sealed"]
     index: int
@@ -168,6 +212,10 @@ class SealedRecord(TypedDict):
     verdict: Verdict
     action: str
     bank: Count | None
+    instinct: NotRequired[SealedReply]
+    thought: NotRequired[SealedReply]
+    asked: NotRequired[Count]
+    bot: NotRequired[str]
 
 
 class EndRecord(TypedDict):
@@ -178,35 +226,6 @@ class EndRecord(TypedDict):
 
 
 Record = Header | ReplyRecord | FaultRecord | ForfeitRecord | OverflowRecord | EndRecord
-_RECORD: TypeAdapter[Record] = TypeAdapter(Annotated[Record, Field(discriminator="type")])
-
-
-def parse(raw: Any) -> Record:
-    """Check the shape of a decoded record. Unknown keys are dropped."""
-    if isinstance(raw, dict) and raw.get("type") == "header" and raw.get("format") == "tokenbrawl":
-        found = raw.get("version")
-        if isinstance(found, int) and found != FORMAT_VERSION:
-            raise LogError(f"its format version is {found}; this program reads {FORMAT_VERSION}. Upgrade it")
-    try:
-        return _RECORD.validate_python(raw, strict=True)
-    except ValidationError as error:
-        problem = error.errors()[0]
-        where = ".".join(str(part) for part in problem["loc"]) or "type"
-        raise LogError(f"a record is malformed at {where}: {problem['msg'][:200]}") from None
-
-
-def parse_live(raw: Any) -> Record | SealedRecord:
-    if not (isinstance(raw, dict) and raw.get("type") == "sealed"):
-        return parse(raw)
-    try:
-        return _sealed().validate_python(raw, strict=True)
-    except ValidationError:
-        raise LogError("a sealed record is malformed") from None
-
-
-@cache
-def _sealed() -> TypeAdapter[SealedRecord]:
-    return TypeAdapter(SealedRecord)
 
 
 @cache
@@ -214,7 +233,15 @@ def program_version() -> str:
     return version("tokenbrawl")
 
 
-def header(game: Game[Any], seed: int, opening: Opening, prompt: str, agents: Sequence[Side]) -> Header:
+def header(
+    game: Game[Any],
+    seed: int,
+    opening: Opening,
+    prompt: str,
+    agents: Sequence[Side],
+    grammar: int = LATEST_GRAMMAR,
+    wording: int = LATEST_WORDING,
+) -> Header:
     made: Header = {
         "type": "header",
         "format": "tokenbrawl",
@@ -226,7 +253,8 @@ def header(game: Game[Any], seed: int, opening: Opening, prompt: str, agents: Se
         "rules": dict(game.rules),
         "seed": seed,
         "opening": list(opening),
-        "grammar": grammar.VERSION,
+        "grammar": grammar,
+        "wording": wording,
         "prompt": prompt,
         "agents": list(agents),
     }
@@ -241,11 +269,23 @@ def luck(header: Header) -> int:
 
 
 def budget(side: Side) -> Budget:
-    return Budget(side["bank"], side["pacing"], METERING[side["kind"]], side.get("cap"))
+    return Budget(
+        side["bank"],
+        side["pacing"],
+        METERING[side["kind"]],
+        side.get("cap"),
+        side.get("effort"),
+        side.get("reflex"),
+        side.get("instinct_cap", INSTINCT_CAP),
+        side["calibration"]["thought"] if "calibration" in side else None,
+        side.get("max_thought"),
+        side["calibration"]["instinct"] if "calibration" in side else None,
+    )
 
 
 def reply(ruling: Ruling) -> ReplyRecord:
-    text, reasoning, usage, finish, sent_cap, call = ruling.answer
+    """The record of one reply. A decision under `ask` has one for each of its `replies`."""
+    text, reasoning, usage, finish, sent_cap, call, limited_by = ruling.answer
     record: ReplyRecord = {
         "type": "reply",
         "index": ruling.decision,
@@ -268,12 +308,25 @@ def reply(ruling: Ruling) -> ReplyRecord:
         record["sent_cap"] = sent_cap
     if call:
         record["call"] = call
+    if ruling.phase:
+        record["phase"] = ruling.phase
+        if ruling.asked:
+            record["asked"] = ruling.asked
+        if limited_by:
+            record["limited_by"] = limited_by
+    if ruling.bot:
+        record["bot"] = ruling.bot
     return record
 
 
 def sealed(ruling: Ruling) -> dict[str, Any]:
+    """A decision's record for a spectator who may not read its words yet."""
     whole: Mapping[str, Any] = reply(ruling)
-    return {key: whole[key] for key in SealedRecord.__annotations__} | {"type": "sealed"}
+    record = {key: whole[key] for key in SealedRecord.__annotations__ if key in whole} | {"type": "sealed"}
+    for name, part in (("instinct", ruling.instinct), ("thought", ruling.thought)):
+        if part:
+            record[name] = {key: getattr(part, key) for key in SealedReply.__annotations__}
+    return record
 
 
 def fault(index: int, side: int, message: str, partial: Answer | None) -> FaultRecord:
@@ -294,6 +347,7 @@ def answer_of(record: ReplyRecord) -> Answer:
         record.get("finish", "stop"),
         record.get("sent_cap"),
         record.get("call"),
+        record.get("limited_by"),
     )
 
 

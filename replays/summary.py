@@ -4,11 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
+from tokenbrawl.replays.bank_use import match_warnings
+from tokenbrawl.replays.contest import contest_of
 from tokenbrawl.replays.outgrown import outgrown_at
 from tokenbrawl.replays.records import SCRIPTS, EndRecord, FaultRecord, Header, Side
 from tokenbrawl.sim.answer import Usage
-from tokenbrawl.sim.bank import MAX_COUNT, in_reflex
-from tokenbrawl.sim.match import Match, Ruling
+from tokenbrawl.sim.bank import MAX_COUNT, TWO_PHASES
+from tokenbrawl.sim.match import Match
+from tokenbrawl.sim.ruling import Ruling
 
 REASONS = {
     "ko": "by knockout",
@@ -41,9 +44,8 @@ _FREE = (*SCRIPTS, "person")
 
 def cost(side: Side, rulings: Sequence[Ruling], failed: Sequence[Usage] = ()) -> float | None:
     """What replies and failed calls cost in dollars, or None if a price or a count is missing."""
-    return usage_cost(
-        side, *(None if r.metering == "estimated" else r.answer.usage for r in rulings), *failed
-    )
+    calls = (call for ruling in rulings for call in ruling.calls)
+    return usage_cost(side, *(None if r.metering == "estimated" else r.answer.usage for r in calls), *failed)
 
 
 def total(costs: Sequence[float | None]) -> float | None:
@@ -88,8 +90,8 @@ def rulings_of(match: Match, side: int) -> list[Ruling]:
 
 def spent(header: Header, match: Match, side: int, faults: Sequence[FaultRecord]) -> float | None:
     """What a side has cost so far. A reply that still waits for its opponent's has been paid for too."""
-    waiting = [match.pending[side]] if side in match.pending else []
-    return cost(header["agents"][side], rulings_of(match, side) + waiting, billed(faults, side))
+    paid = [*rulings_of(match, side), *match.unplayed(side)]
+    return cost(header["agents"][side], paid, billed(faults, side))
 
 
 def billed(faults: Sequence[FaultRecord], side: int) -> list[Usage]:
@@ -118,14 +120,21 @@ def summarise(
         "result": {"scores": end["scores"], "reason": end["reason"]} if end else None,
         "outgrown_at": outgrown_at(match),
         "agents": [_agent(header, match, side, faults) for side in range(match.game.sides)],
-        "decisions": [_decision(ruling) for step in match.steps for ruling in step.rulings],
+        "decisions": [
+            _decision(ruling, header["agents"][ruling.side]["pacing"] in TWO_PHASES)
+            for step in match.steps
+            for ruling in step.rulings
+        ],
+        "contest": contest_of(header["agents"]),
+        "warnings": match_warnings(header, match) if end else [],
         "faults": [{"index": f["index"], "side": f["side"], "message": f["message"]} for f in faults],
     }
 
 
 def _agent(header: Header, match: Match, side: int, faults: Sequence[FaultRecord]) -> dict[str, Any]:
     info, rulings = header["agents"][side], rulings_of(match, side)
-    dry = (r.decision for r in rulings if r.metering != "none" and in_reflex(r.bank))
+    own = [ruling for ruling in rulings if not ruling.bot]
+    dry = (r.decision for r in rulings if r.metering != "none" and match.seats[side].budget.is_dry(r.bank))
     return {
         "name": info["name"],
         "kind": info["kind"],
@@ -138,15 +147,26 @@ def _agent(header: Header, match: Match, side: int, faults: Sequence[FaultRecord
         "bank_left": match.seats[side].bank,
         "ran_dry": next(dry, None),
         "tokens": sum(ruling.tokens for ruling in rulings),
-        "metering": dict(Counter(ruling.metering for ruling in rulings)),
-        "verdicts": dict(Counter(ruling.verdict for ruling in rulings)),
+        "metering": dict(Counter(ruling.metering for ruling in own)),
+        "verdicts": dict(Counter(ruling.verdict for ruling in own)),
         "reflex_decisions": sum(ruling.reflex for ruling in rulings),
         "cost_usd": spent(header, match, side, faults),
+        "thoughts": sum(ruling.thought is not None for ruling in rulings),
+    } | thinking_terms(info)
+
+
+def thinking_terms(side: Side) -> dict[str, Any]:
+    """A side's settings for buying thought, as every JSON result gives them."""
+    return {
+        "bank_in_thoughts": side.get("thoughts"),
+        "calibration": side.get("calibration"),
+        "effort": side.get("effort"),
+        "reflex_bot": side.get("reflex"),
     }
 
 
-def _decision(ruling: Ruling) -> dict[str, Any]:
-    return {
+def _decision(ruling: Ruling, two_phases: bool) -> dict[str, Any]:
+    data = {
         "index": ruling.decision,
         "side": ruling.side,
         "action": ruling.action,
@@ -160,4 +180,22 @@ def _decision(ruling: Ruling) -> dict[str, Any]:
         "reflex": ruling.reflex,
         "effort": ruling.effort,
         "note": ruling.note,
+        "played_by": ruling.bot,
+    }
+    if not two_phases:
+        return data
+    instinct, thought = ruling.instinct, ruling.thought
+    data |= {"instinct": instinct and _reply(instinct), "thought": None}
+    if thought:
+        about = {"asked": ruling.asked, "cap": thought.cap, "limited_by": thought.answer.limited_by}
+        data["thought"] = _reply(thought) | about | {"reasoning": thought.answer.reasoning}
+    return data
+
+
+def _reply(ruling: Ruling) -> dict[str, Any]:
+    return {
+        "action": ruling.action,
+        "verdict": ruling.verdict,
+        "tokens": ruling.tokens,
+        "text": ruling.answer.text,
     }

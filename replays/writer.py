@@ -16,7 +16,10 @@ from tokenbrawl.sim.errors import InputError
 from tokenbrawl.sim.game import Game
 
 _SETUP = ("game", "game_version", "rules", "seed", "opening", "conversation", "stop")
-_SIDE_SETUP = ("name", "kind", "provider", "model", "endpoint", "bank", "pacing", "cap", "params")
+_SIDE_SETUP = (
+    *("kind", "provider", "model", "endpoint", "bank", "pacing", "cap", "params"),
+    *("thoughts", "max_thought", "effort", "reflex"),
+)
 
 
 class LogTaken(InputError):
@@ -29,6 +32,20 @@ class LogBusy(LogTaken):
 
 class LogFinished(LogTaken):
     """The other match is over."""
+
+
+def changed_settings(before: Mapping[str, Any], after: Mapping[str, Any]) -> list[str]:
+    """The settings that affect play in which two sides differ. What a run works out by itself is not one."""
+    if before["name"] != after["name"]:
+        return ["name"]
+    keys = {key for key in _SIDE_SETUP if before.get(key) != after.get(key)}
+    if "thoughts" in keys or ("thoughts" in after and after["bank"] is None):
+        keys.discard("bank")
+    if before.get("offered", before["pacing"]) == after.get("offered", after["pacing"]):
+        keys.discard("pacing")
+    if after.get("offered", after["pacing"]) == "ask" and "reflex" not in after:
+        keys.discard("reflex")
+    return [key for key in _SIDE_SETUP if key in keys]
 
 
 def differences(old: Header, new: Header, by_name: bool = False) -> list[str]:
@@ -53,9 +70,7 @@ def differences(old: Header, new: Header, by_name: bool = False) -> list[str]:
     if (old.get("own_prompt") or new.get("own_prompt")) and old["prompt"] != new["prompt"]:
         found.append("the prompt changed")
     for side, (before, after) in enumerate(zip(was["agents"], now["agents"], strict=False)):
-        keys = [key for key in _SIDE_SETUP if before.get(key) != after.get(key)]
-        if "name" in keys:
-            keys = ["name"]
+        keys = changed_settings(before, after)
         who = f"{before['name']}'s" if by_name else f"side {side}"
         found += [changed(f"{who} {key}", before.get(key), after.get(key)) for key in keys]
     return found

@@ -1,12 +1,16 @@
-"""The most that a call can cost, and what it did cost."""
+"""The most that a call or a match can cost, and what a call did cost."""
+
+from typing import NamedTuple
 
 from tokenbrawl.agents.player import Fault
 from tokenbrawl.agents.providers.model import UNMETERED_CAP
 from tokenbrawl.agents.turn import Turn
+from tokenbrawl.replays.calibration import needs_calibration
 from tokenbrawl.replays.records import Side
 from tokenbrawl.replays.summary import is_free, usage_cost
+from tokenbrawl.server.calibration import POSITIONS, longest_instinct
 from tokenbrawl.sim.answer import Answer
-from tokenbrawl.sim.bank import MAX_COUNT
+from tokenbrawl.sim.bank import INSTINCT_CAP, MAX_COUNT, REFLEX_CAP
 
 FRAMING = 16
 """Tokens that an endpoint may add around each message, and the least cap that some take."""
@@ -50,3 +54,44 @@ def likely_cost(side: Side) -> float:
     if is_free(side) or "price" not in side:
         return 0
     return most_cost(side, 50_000, (side["bank"] or UNMETERED_CAP) + 300)
+
+
+def most_calls(side: Side, decisions: int) -> int:
+    """Under `ask` a decision may take an instinct, a thought and, for a model, a call for its answer."""
+    if side["pacing"] != "ask":
+        return decisions
+    return decisions * (3 if side["kind"] == "model" else 2)
+
+
+def _most_bank(side: Side, decisions: int) -> int | None:
+    """Until calibration has sized a bank, it may be as large as calibration's own caps allow."""
+    if needs_calibration(side):
+        return decisions * longest_instinct(side) + side["thoughts"] * side["max_thought"]
+    return side["bank"]
+
+
+def most_match_output(side: Side, decisions: int) -> int:
+    """The most tokens that a side can generate in a match of so many decisions."""
+    if (bank := _most_bank(side, decisions)) is None:
+        return decisions * most_output(side, side.get("cap"))
+    return bank + most_calls(side, decisions) * most_output(side, REFLEX_CAP)
+
+
+def most_handed_back(side: Side, decisions: int) -> int:
+    """The most tokens of cut-off thoughts that a match can send back to a model as part of a prompt."""
+    return (_most_bank(side, decisions) or 0) if side["pacing"] == "ask" and side["kind"] == "model" else 0
+
+
+class Work(NamedTuple):
+    calls: int
+    read: int
+    written: int
+
+
+def most_for_calibration(side: Side, prompt_tokens: int) -> Work:
+    """At each position: an instinct, a thought, its answer, and a second instinct under a looser cap."""
+    caps = (INSTINCT_CAP, side["max_thought"], REFLEX_CAP, longest_instinct(side))
+    read = len(caps) * prompt_tokens + side["max_thought"]
+    return Work(
+        POSITIONS * len(caps), POSITIONS * read, POSITIONS * sum(most_output(side, cap) for cap in caps)
+    )

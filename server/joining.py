@@ -56,7 +56,7 @@ class Entry:
         token = storable(token or os.environ.get("TOKENBRAWL_TOKEN", "")).strip() or arena_token(url, name)
         hello: messages.Hello = {"type": "hello", "protocol": messages.VERSION, "token": token, "name": name}
         hello["agent"] = f"{side['provider']}:{side['model']}"[:180] + f" ({side['kind']})"
-        hello["matches"] = concurrency
+        hello["matches"], hello["features"] = concurrency, f"{messages.ASK} {messages.MEDIUM_EFFORT}"
         self.visit = Visit(url, hello, opponent, count, say)
         paid = None if self._first.player.instant else f"{side['provider']}:{side['model']}"
         self._client = Client(self.visit, self._prepare, self._respond, Journal(token, paid))
@@ -110,7 +110,8 @@ class Entry:
         await self._at_home(ready())
 
     async def _respond(self, start: Start, request: Request) -> bytes:
-        turn = RemoteTurn(make_game(start["game"], start["rules"]), start, request)
+        game = make_game(start["game"], start["rules"])
+        turn = RemoteTurn(game, start, request, self._first.side.get("effort"))
         return messages.pack(turn.answered(await self._at_home(self._think(start, turn))))
 
     async def _at_home(self, work: Coroutine[Any, Any, T]) -> T:

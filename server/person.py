@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
 
+from tokenbrawl.agents.entrant import BankSettings
 from tokenbrawl.agents.player import Agent, Player
 from tokenbrawl.agents.turn import Turn
 from tokenbrawl.replays.log import Log
@@ -15,6 +16,7 @@ from tokenbrawl.replays.records import SCRIPTS, Origin, Side
 from tokenbrawl.server.referee import Suspended
 from tokenbrawl.server.retry import Patience
 from tokenbrawl.server.setup import AgentSpec, Bout, Contender, enter
+from tokenbrawl.server.sides import NO_SHARED_SETTINGS
 from tokenbrawl.sim.answer import Answer, storable
 from tokenbrawl.sim.errors import InputError
 from tokenbrawl.sim.game import Game
@@ -51,7 +53,13 @@ def against(game: Game[Any], opponent: Contender | None, side: int, name: str, s
 
 
 def taking_over(
-    log: Log, log_name: str, decision: int, side: int, opponent: AgentSpec | None, name: str = DEFAULT_NAME
+    log: Log,
+    log_name: str,
+    decision: int,
+    side: int,
+    opponent: AgentSpec | None,
+    name: str = DEFAULT_NAME,
+    shared: BankSettings = NO_SHARED_SETTINGS,
 ) -> Bout:
     """A match that branches from `log` where `side` last chose, at or before `decision`.
 
@@ -69,11 +77,13 @@ def taking_over(
         decision -= 1
     steps, other = match.steps[:decision], header["agents"][1 - side]
     banks = [other["bank"], *(r.bank for step in steps for r in step.rulings if r.side != side)]
+    if shared.bank is None and shared.thoughts is None:
+        shared = shared.model_copy(update={"bank": banks[-1]})
     if opponent is not None:
-        contender = enter(opponent, game, banks[-1])
+        contender = enter(opponent, game, shared)
     elif other["kind"] in SCRIPTS and other["provider"] in ("bot", "standin"):
         same = {"agent": f"{other['provider']}:{other['model']}", "pacing": other["pacing"]}
-        contender = enter(same, game, banks[-1])
+        contender = enter(same | {"reflex": other.get("reflex")}, game, shared)
     else:
         try:
             contender = enter("bot:oracle", game)

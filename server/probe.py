@@ -13,9 +13,11 @@ from tokenbrawl.replays.summary import cost
 from tokenbrawl.server.retry import Patience, persist
 from tokenbrawl.server.setup import Contender
 from tokenbrawl.sim.answer import Answer
-from tokenbrawl.sim.bank import REFLEX_CAP
+from tokenbrawl.sim.bank import REFLEX_CAP, Budget
 from tokenbrawl.sim.game import Game
-from tokenbrawl.sim.match import Match, Ruling
+from tokenbrawl.sim.grammar import GRAMMARS, LATEST_GRAMMAR
+from tokenbrawl.sim.match import Match
+from tokenbrawl.sim.ruling import Ruling
 
 ROOMY_BANK = 1024
 TIGHT_BANK = 24
@@ -36,7 +38,7 @@ async def probe(contender: Contender, game: Game[Any], patience: Patience) -> di
     rulings: list[Ruling] = []
 
     async def ask(bank: int, template: str) -> Ruling:
-        budget = records.budget(side)._replace(bank=bank, pacing="own", cap=None)
+        budget = Budget(bank, "own", records.METERING[side["kind"]], effort=side.get("effort"))
         match = Match(game, game.opening(0), [budget] * game.sides)
         turn, agent = Turn(match, 0, 0, prompter(game, template)), await player.join()
         if player.instant:
@@ -73,6 +75,16 @@ async def probe(contender: Contender, game: Game[Any], patience: Patience) -> di
     }
 
 
+def found_endless_thinking(report: dict[str, Any]) -> bool:
+    """Whether a probe's call in Reflex Mode was cut off with nothing written but thinking."""
+    in_reflex = [call for call in report["calls"] if call["cap"] == REFLEX_CAP]
+    return any(call["verdict"] == "truncated" and _only_thinking(call["text"]) for call in in_reflex)
+
+
+def _only_thinking(text: str) -> bool:
+    return not GRAMMARS[LATEST_GRAMMAR].drop_thinking(text, cut_off=True).strip()
+
+
 def _format(ruling: Ruling) -> Finding:
     if ruling.verdict == "ok":
         return Finding("format", "pass", f"played {ruling.action} for {ruling.tokens} tokens")
@@ -106,8 +118,11 @@ def _capped(ruling: Ruling) -> Finding:
 def _reflex(ruling: Ruling) -> Finding:
     if ruling.verdict == "ok":
         return Finding("reflex", "pass", f"played {ruling.action} within {REFLEX_CAP} tokens")
-    if not ruling.answer.text.strip() or ruling.answer.text.lstrip().startswith("<think"):
-        return Finding("reflex", "fail", f"cannot act in Reflex Mode: no answer within {REFLEX_CAP} tokens")
+    if _only_thinking(ruling.answer.text):
+        cure = "If it cannot stop thinking, set `reflex`, as with --reflex bot:random"
+        return Finding(
+            "reflex", "fail", f"cannot act in Reflex Mode: no answer within {REFLEX_CAP} tokens. {cure}"
+        )
     return Finding(
         "reflex", "fail", f"cannot act in Reflex Mode on this try ({ruling.verdict}): {_quote(ruling)}"
     )

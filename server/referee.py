@@ -3,20 +3,20 @@
 import asyncio
 import os
 import tempfile
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import NoReturn, TypeVar, cast
 
 from tokenbrawl.agents.player import Agent, Fault, Overflow, Player
-from tokenbrawl.agents.prompts.template import prompter
+from tokenbrawl.agents.prompts.template import prompter_for
+from tokenbrawl.agents.roster import reflex_bot
 from tokenbrawl.agents.turn import Turn
 from tokenbrawl.replays import records
 from tokenbrawl.replays.log import Log
 from tokenbrawl.replays.outgrown import dropping_turns
 from tokenbrawl.replays.writer import LogWriter
-from tokenbrawl.server.retry import Halted, Patience, persist, unless_halted
+from tokenbrawl.server.retry import Halted, Patience, persist
 from tokenbrawl.sim.answer import Answer
 from tokenbrawl.sim.errors import TokenbrawlError
 
@@ -61,6 +61,9 @@ class Referee:
         self._patience = patience
         self._observer = observer
         self._halt = asyncio.Event()
+        self._agents: list[Agent] = []
+        self._seed = records.luck(self._log.header)
+        self._prompter = prompter_for(self._log.match.game, self._log.header)
 
     async def run(self) -> Log:
         """Raises Suspended if an agent cannot answer or the log cannot be written."""
@@ -76,9 +79,6 @@ class Referee:
         try:
             await self._decide()
         except Forfeit as forfeit:
-            for side, player in enumerate(self._players):
-                if player.instant:
-                    match.pending.pop(side, None)
             self._writer.write({"type": "forfeit", "index": len(match.steps), "sides": forfeit.sides})
             match.forfeit(forfeit.sides)
         except _Outgrown:
@@ -91,36 +91,25 @@ class Referee:
         log.end = end
 
     async def _decide(self) -> None:
-        log, writer, observer = self._log, self._writer, self._observer
-        match, seed = log.match, records.luck(log.header)
-        ask = self._ask_direct if all(p.direct or p.instant for p in self._players) else self._ask_all
-        prompts = prompter(match.game, log.header["prompt"])
-        if observer:
-            observer(log)
-        agents = [] if match.result else [await self._admit(side) for side in range(len(self._players))]
+        log, match, players = self._log, self._log.match, self._players
+        if self._observer:
+            self._observer(log)
+        self._agents = [] if match.result else [await self._admit(side) for side in range(len(players))]
+        anyone_slow = not all(player.instant for player in players)
         while match.result is None:
-            free, slow = [], []
+            if anyone_slow:
+                await self._ask_slow_sides()
+            # Scripts answer last, so that their moves are never on the disk while an opponent could
+            # read them.
             for side in match.waiting():
-                turn = Turn(match, side, seed, prompts)
-                if self._players[side].instant:
-                    free.append(match.rule(side, cast(Answer, agents[side](turn))))
-                elif match.conversation and dropping_turns(match, side):
-                    self._outgrow(side)
-                else:
-                    slow.append(turn)
-            if slow:
-                writer.flush()
-                await ask(slow, agents)
-            # An instant answer can be had again for nothing, so it is kept off the disk until now.
-            for ruling in free:
-                writer.write(records.reply(ruling))
+                await self._ask(side)
             match.advance()
-            if observer:
-                observer(log)
+            if self._observer:
+                self._observer(log)
 
     async def _admit(self, side: int) -> Agent:
         player = self._players[side]
-        if player.instant or player.direct:
+        if player.instant or player.keeps_answers:
             return await player.join()
         # Someone is waiting to see the match start, and a dead endpoint is most often a typing mistake.
         await self._attempt(
@@ -128,72 +117,74 @@ class Referee:
         )
         return await self._attempt(side, player.join, self._patience)
 
-    async def _ask_direct(self, turns: list[Turn], agents: Sequence[Agent]) -> None:
-        """As `_ask_all`, without the tasks and disk syncs that would be most of a busy server's work."""
-        due = {turn.side: cast("asyncio.Future[Answer]", agents[turn.side](turn)) for turn in turns}
-        asked = list(due.items())
+    async def _ask(self, side: int) -> None:
+        """Ask a side until it has decided: once, and again for a thought that it buys. Log each reply."""
+        match, player = self._log.match, self._players[side]
+        while side not in match.pending:
+            turn, bot = Turn(match, side, self._seed, self._prompter), match.reflex_bot(side)
+            if bot or player.instant:
+                agent = reflex_bot(bot, match.game) if bot else self._agents[side]
+                self._writer.write(records.reply(match.rule(side, cast(Answer, agent(turn)))))
+                continue
+            self._writer.write(records.reply(match.rule(side, await self._call(turn))))
+            self._writer.flush()
+            if not player.keeps_answers:
+                # In a thread, since other matches' replies must not wait for this disk.
+                await asyncio.to_thread(self._writer.sync)
 
-        def record(side: int, answer: asyncio.Future[Answer]) -> None:
-            if due.pop(side, None) and not answer.cancelled() and not answer.exception():
-                self._writer.write(records.reply(self._log.match.rule(side, answer.result())))
-                try:  # noqa: SIM105 (this is the hot path)
-                    self._writer.flush()
-                except OSError:
-                    pass  # It stays queued, and the next flush raises.
+    def _call(self, turn: Turn) -> Awaitable[Answer]:
+        if self._halt.is_set():
+            raise Halted
+        agent = cast(Callable[[Turn], Awaitable[Answer]], self._agents[turn.side])
+        if self._players[turn.side].keeps_answers:
+            return agent(turn)
+        return self._attempt(turn.side, lambda: agent(turn), self._patience)
 
-        for side, answer in asked[1:]:
-            answer.add_done_callback(partial(record, side))
+    async def _ask_slow_sides(self) -> None:
+        """Ask, all at once, the sides that take time to answer. One that may well fail is asked first."""
+        match, players = self._log.match, self._players
+        slow = [side for side in match.waiting() if not (players[side].instant or match.reflex_bot(side))]
+        for side in slow if match.conversation else ():
+            if side not in match.thinking and dropping_turns(match, side):
+                self._outgrow(side)
+        self._writer.flush()
+        doubtful = [side for side in slow if players[side].doubtful]
+        for sides in (doubtful, [side for side in slow if side not in doubtful]):
+            if len(sides) == 1 and players[sides[0]].unpaid:
+                await self._ask(sides[0])
+            elif sides:
+                await self._ask_together(sides)
+
+    async def _ask_together(self, sides: Sequence[int]) -> None:
+        """A call in flight is being paid for, so it is waited for even after a failure or Ctrl-C."""
+        tasks = {side: asyncio.create_task(self._ask(side)) for side in sides}
         try:
-            for side, answer in asked:
-                await answer
-                record(side, answer)
-        finally:
-            for side, answer in list(due.items()):
-                answer.cancel()
-                record(side, answer)
-
-    async def _ask_all(self, turns: list[Turn], agents: Sequence[Agent]) -> None:
-        doubtful = [turn for turn in turns if self._players[turn.side].doubtful]
-        rest = [turn for turn in turns if turn not in doubtful]
-        for group in (doubtful, rest):
-            if group:
-                await self._finish(
-                    [asyncio.create_task(self._ask(turn, agents[turn.side])) for turn in group]
-                )
-
-    async def _finish(self, tasks: list[asyncio.Task[None]]) -> None:
-        """Wait for every task. A call in flight is being paid for, so it outlasts a failure or Ctrl-C."""
-        try:
-            await asyncio.wait(tasks)
+            if (await asyncio.wait(tasks.values(), return_when=asyncio.FIRST_EXCEPTION))[1]:
+                await self._wait_for_paid_calls(tasks, None)
         except asyncio.CancelledError:
-            self._halt.set()
-            await asyncio.wait(tasks, timeout=self._patience.grace)
+            await self._wait_for_paid_calls(tasks, self._patience.grace)
             raise
         finally:
-            errors = [task.exception() for task in tasks if task.done() and not task.cancelled()]
-            for task in tasks:
+            errors = [task.exception() for task in tasks.values() if task.done() and not task.cancelled()]
+            for task in tasks.values():
                 task.cancel()
         # A failed write comes first: it means that a reply is not yet safe.
         for error in sorted(errors, key=lambda error: not isinstance(error, OSError)):
             if error and not isinstance(error, Halted):
                 raise error
-        for task in tasks:
+        for task in sorted(tasks.values(), key=asyncio.Task.cancelled):
             task.result()
 
-    async def _ask(self, turn: Turn, agent: Agent) -> None:
-        def call() -> Awaitable[Answer]:
-            asking = cast(Awaitable[Answer], agent(turn))
-            return unless_halted(asking, self._halt) if self._players[turn.side].unpaid else asking
-
-        try:
-            answer = await self._attempt(turn.side, call, self._patience)
-            self._writer.write(records.reply(self._log.match.rule(turn.side, answer)))
-            self._writer.flush()
-            # Other matches' replies must not wait for this disk.
-            await asyncio.to_thread(self._writer.sync)
-        except Exception:
-            self._halt.set()
-            raise
+    async def _wait_for_paid_calls(
+        self, tasks: Mapping[int, asyncio.Task[None]], seconds: float | None
+    ) -> None:
+        """Let no new call start, and stop waiting for the sides whose answers cost nothing."""
+        self._halt.set()
+        await asyncio.sleep(0)  # An answer that has just arrived is logged first.
+        for side, task in tasks.items():
+            if self._players[side].unpaid:
+                task.cancel()
+        await asyncio.wait(tasks.values(), timeout=seconds)
 
     async def _attempt(self, side: int, call: Callable[[], Awaitable[T]], patience: Patience) -> T:
         log = self._log

@@ -41,18 +41,6 @@ class Halted(Exception):
     """The match is stopping for another reason, so the call was not tried again."""
 
 
-async def unless_halted(call: Awaitable[T], halt: asyncio.Event) -> T:
-    result, halted = asyncio.ensure_future(call), asyncio.ensure_future(halt.wait())
-    try:
-        await asyncio.wait((result, halted), return_when=asyncio.FIRST_COMPLETED)
-        if not result.done():
-            raise Halted
-        return result.result()
-    finally:
-        result.cancel()
-        halted.cancel()
-
-
 async def persist(
     call: Callable[[], Awaitable[T]],
     patience: Patience,

@@ -1,30 +1,35 @@
 """From what a user asked for to a match that is ready to referee: players, header and log file."""
 
+import asyncio
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 from typing import Any, cast
 
 from tokenbrawl.agents.custom import Custom
-from tokenbrawl.agents.entrant import Entrant
-from tokenbrawl.agents.player import Player
+from tokenbrawl.agents.entrant import BankSettings, Entrant
+from tokenbrawl.agents.player import Fault, Player
 from tokenbrawl.agents.prompts.template import default_template, load_template
 from tokenbrawl.agents.roster import recruit
 from tokenbrawl.replays import records
+from tokenbrawl.replays.calibration import cannot_stop_thinking, folder_beside, needs_calibration
 from tokenbrawl.replays.frames import LogError
 from tokenbrawl.replays.log import Log
 from tokenbrawl.replays.records import Header, Origin, Side
 from tokenbrawl.replays.writer import LogFinished, LogTaken, LogWriter
-from tokenbrawl.server.referee import Observer, Referee
-from tokenbrawl.server.retry import Patience
+from tokenbrawl.server.calibration import calibrate, share_reflex_bot
+from tokenbrawl.server.referee import Observer, Referee, Suspended
+from tokenbrawl.server.retry import Patience, persist
+from tokenbrawl.server.sides import NO_SHARED_SETTINGS, set_bank_terms
 from tokenbrawl.sim.answer import storable
-from tokenbrawl.sim.bank import MAX_BANK, MAX_COUNT, Pacing
+from tokenbrawl.sim.bank import MAX_COUNT
 from tokenbrawl.sim.errors import InputError
 from tokenbrawl.sim.game import Game
 from tokenbrawl.sim.games import DEFAULT_GAME
+from tokenbrawl.sim.solving import watcher
 
 AgentSpec = str | type | Mapping[str, Any]
 """An agent's name, a user's class, or settings with either under `agent`."""
@@ -40,10 +45,10 @@ class Contender:
     side: Side
 
 
-def enter(spec: AgentSpec, game: Game[Any], bank: int | None = None, need_key: bool = True) -> Contender:
-    """Ready an agent to play. `bank` applies unless it sets its own; None means the game's default."""
-    if bank is not None and not (type(bank) is int and 0 <= bank <= MAX_BANK):
-        raise InputError(f"The bank must be a whole number of tokens from 0 to {MAX_BANK:,}, not {bank!r}.")
+def enter(
+    spec: AgentSpec, game: Game[Any], shared: BankSettings = NO_SHARED_SETTINGS, need_key: bool = True
+) -> Contender:
+    """Ready an agent to play. The `shared` settings apply where it does not set its own."""
     if not isinstance(spec, str | type | Mapping):
         raise InputError(f"Give an agent's name or its class, not a {type(spec).__name__} object.")
     settings = dict(spec) if isinstance(spec, Mapping) else {"agent": spec}
@@ -52,23 +57,15 @@ def enter(spec: AgentSpec, game: Game[Any], bank: int | None = None, need_key: b
         settings["agent"] = f"python:{cls.__name__}"
     entrant = Entrant.parse(settings, "Agent settings")
     player = Custom(cls) if isinstance(cls, type) else recruit(entrant, game, need_key)
-    banks = (entrant.bank, bank, game.default_bank)
-    side = player.info | {
-        "name": storable(entrant.name or player.info["name"]),
-        "bank": next((option for option in banks if option is not None), None),
-        "pacing": entrant.pacing,
-    }
+    side = cast(Side, player.info | {"name": storable(entrant.name or player.info["name"])})
+    set_bank_terms(side, entrant, shared, game)
     try:
         # Found now, a value that the log cannot hold costs nothing.
         records.check_plain(side, depth=1)
         json.dumps(side, ensure_ascii=False).encode()
     except ValueError as error:
         raise InputError(f"The settings of {side['name']} cannot go into a log: {error}.") from None
-    return Contender(player, cast(Side, side))
-
-
-def remote_side(name: str, bank: int | None, pacing: Pacing = "own") -> Side:
-    return Side(name=name, kind="remote", provider="remote", model="remote", bank=bank, pacing=pacing)
+    return Contender(player, side)
 
 
 @dataclass(frozen=True)
@@ -90,7 +87,8 @@ class Bout:
         if any(type(part) is not int for part in opening):
             raise InputError(f"The opening must be whole numbers, not {self.opening!r}.")
         sides = [contender.side for contender in self.contenders]
-        header = records.header(game, self.seed, opening, self.template or default_template(game.name), sides)
+        prompt = self.template or default_template(game.name)
+        header = records.header(game, self.seed, opening, prompt, sides)
         if header["prompt"] != default_template(game.name):
             header["own_prompt"] = True
         if self.origin is not None:
@@ -128,6 +126,40 @@ class Bout:
             writer.close()
         raise AssertionError("unreachable")
 
+    @property
+    def needs_calibration(self) -> bool:
+        return any(needs_calibration(contender.side) for contender in self.contenders)
+
+    async def calibrated(self, log: Log, patience: Patience) -> "Bout":
+        """The match with every bank sized, for the log that `open` gave. Raises Suspended.
+
+        A log that holds replies has its banks already, so then nobody is called.
+        """
+        if log.match.answered or log.path is None:
+            return self
+        contenders = [Contender(contender.player, contender.side.copy()) for contender in self.contenders]
+        sides, screen = [contender.side for contender in contenders], watcher.get()
+        # One side's calibration is not paid for until the other's endpoint is known to be there.
+        for contender in contenders:
+            try:
+                await persist(contender.player.check, Patience(1), asyncio.Event(), lambda _: None)
+            except Fault as fault:
+                raise Suspended(f"{contender.side['name']}: {fault}", log.path) from fault
+        for contender in sorted(contenders, key=lambda contender: not contender.player.doubtful):
+            if needs_calibration(side := contender.side):
+                prompt, folder = log.header["prompt"], folder_beside(log.path)
+                try:
+                    with screen.task(f"Calibrating {side['name']}") as advance:
+                        found = await calibrate(
+                            contender.player, side, self.game, prompt, folder, patience, advance
+                        )
+                except Suspended as error:
+                    raise Suspended(str(error), log.path) from error
+                screen.warn(found.apply_to(side, self.game))
+        if notice := share_reflex_bot(sides, list(filter(cannot_stop_thinking, sides))):
+            screen.warn(notice)
+        return replace(self, contenders=contenders)
+
     async def play(self, writer: LogWriter, patience: Patience, observer: Observer | None = None) -> Log:
         players = [contender.player for contender in self.contenders]
         return await Referee(writer, players, patience, observer).run()
@@ -142,7 +174,7 @@ def arrange(
     specs: Sequence[AgentSpec],
     seed: int = 0,
     opening: Sequence[int] | None = None,
-    bank: int | None = None,
+    shared: BankSettings = NO_SHARED_SETTINGS,
     prompt: Path | None = None,
 ) -> Bout:
     if len(specs) != game.sides:
@@ -150,7 +182,10 @@ def arrange(
             f"{game.name} takes {('one agent', 'two agents')[game.sides - 1]}, not {len(specs)}."
         )
     template = None if prompt is None else load_template(prompt, game)
-    return Bout(game, [enter(spec, game, bank) for spec in specs], seed, opening, template)
+    contenders = [enter(spec, game, shared) for spec in specs]
+    if shared.max_thought and all(contender.side["pacing"] != "ask" for contender in contenders):
+        raise InputError("Nobody buys thoughts, so max_thought does nothing. Set `thoughts` or `pacing`.")
+    return Bout(game, contenders, seed, opening, template)
 
 
 def _slug(name: str) -> str:

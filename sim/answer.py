@@ -9,6 +9,9 @@ SMALLEST_CONTEXT = 1500
 """No model is taken to have run out of context with fewer tokens than this."""
 
 Finish = Literal["stop", "length", "refusal", "other"]
+ThoughtLimit = Literal["budget", "reserve", "effort"]
+"""How a thought was kept within its cap: by the endpoint's thinking budget, by holding back a reserve for
+the answer, or only by the choice of effort."""
 
 
 class Usage(NamedTuple):
@@ -30,6 +33,8 @@ class Answer(NamedTuple):
     """The cap in the request, where the endpoint would not take the true one."""
     call: dict[str, Any] | None = None
     """What was sent and who answered. It goes into the log; the rules never read it."""
+    limited_by: ThoughtLimit | None = None
+    """For a model's thought. Under `budget` or `reserve`, one that is cut off is asked for its answer."""
 
 
 def storable(text: str) -> str:

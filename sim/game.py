@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Protocol, TypeVar
 
+from tokenbrawl.sim.grammar.base import Grammar
 from tokenbrawl.sim.solving import Solver
 
 StateT = TypeVar("StateT")
@@ -68,7 +69,7 @@ class Game(Protocol[StateT]):
         """The most decisions that the side can still be asked for. It bounds a cost, and is not shown."""
         return self.decisions_left(state, side)
 
-    def read(self, state: StateT, side: int, text: str, grammar: int) -> tuple[str | None, bool]:
+    def read(self, state: StateT, side: int, text: str, grammar: Grammar) -> tuple[str | None, bool]:
         """The action that a reply, less its thinking, names (or None), and whether it is legal."""
 
     def say(self, action: str) -> str:

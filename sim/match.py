@@ -4,38 +4,32 @@ import hashlib
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from operator import contains
 from typing import Any, Literal, NamedTuple
 
-from tokenbrawl.sim import grammar
-from tokenbrawl.sim.answer import Answer, Finish
-from tokenbrawl.sim.bank import Budget, Metering, cap_for, in_reflex, meter
+from tokenbrawl.sim.answer import Answer
+from tokenbrawl.sim.bank import (
+    REFLEX_CAP,
+    TWO_PHASES,
+    Budget,
+    Metering,
+    answer_reserve,
+    cap_for,
+    in_reflex,
+    meter,
+    thought_cap,
+    thought_effort,
+)
 from tokenbrawl.sim.errors import InputError
 from tokenbrawl.sim.game import Game, Moves, Opening, Result
+from tokenbrawl.sim.grammar import GRAMMARS, LATEST_GRAMMAR
+from tokenbrawl.sim.grammar.base import NO_DIRECTIVES
+from tokenbrawl.sim.ruling import Phase, Ruling, Verdict, combine, cut_to_cap, words_of
 
 FORFEIT = "forfeit"
 OVERFLOW, STOPPED = "context", "stopped"
 """The reasons for ending with no scores: a conversation outgrew its model; only so much was to be played."""
-Verdict = Literal["overdrawn", "ok", "illegal", "refused", "truncated", "unparsed"]
-
-
-class Ruling(NamedTuple):
-    """An answer and what the rules made of it. `bank` is after the debit of `tokens`."""
-
-    decision: int
-    side: int
-    answer: Answer
-    cap: int | None
-    reflex: bool
-    tokens: int
-    metering: Metering
-    verdict: Verdict
-    action: str
-    bank: int | None
-    effort: str | None
-    note: str | None
-    named: str | None = None
-    """The action that the reply named, legal or not."""
 
 
 class Step(NamedTuple):
@@ -52,14 +46,16 @@ class Seat:
 
     budget: Budget
     bank: int | None
-    effort: str | None = None
+    effort: str | None
+    instinct_cap: int
     note: str | None = None
 
 
 class Match:
-    """Call `rule` for each side in `waiting`, then `advance`, until there is a `result`.
+    """Call `rule` for a side in `waiting` until none is left, then `advance`, until there is a `result`.
 
-    A ruling changes nothing but `pending` until `advance`, so no side can learn of the other's.
+    Under `ask`, a side that buys a thought stays in `waiting`. A ruling changes nothing that the other
+    side can see until `advance`.
     """
 
     def __init__(
@@ -67,15 +63,18 @@ class Match:
         game: Game[Any],
         opening: Opening,
         budgets: Sequence[Budget],
-        grammar_version: int = grammar.VERSION,
+        grammar_version: int = LATEST_GRAMMAR,
     ) -> None:
         self.game = game
         self.opening = opening
-        self.grammar = grammar_version
+        self.grammar_version, self.grammar = grammar_version, GRAMMARS[grammar_version]
         self.state = game.start(opening)
-        self.seats = [Seat(budget, budget.bank) for budget in budgets]
+        self.seats = [Seat(budget, budget.bank, budget.effort, budget.instinct_cap) for budget in budgets]
         self.steps: list[Step] = []
         self.pending: dict[int, Ruling] = {}
+        """The sides that have decided at this decision point."""
+        self.thinking: dict[int, tuple[Ruling, ...]] = {}
+        """The sides that have bought a thought and not finished it, each with its replies so far."""
         self.result = game.result(self.state)
         self.inherited = 0
         """How many of the first steps came from another match. They have no rulings."""
@@ -105,7 +104,9 @@ class Match:
     @property
     def answered(self) -> bool:
         """Whether it holds a reply, or a result, of its own."""
-        return len(self.steps) > self.inherited or bool(self.pending) or self.result is not None
+        return (
+            len(self.steps) > self.inherited or bool(self.pending or self.thinking) or self.result is not None
+        )
 
     def forfeit(self, sides: Sequence[int]) -> None:
         """End it against sides that did not answer. If none did, it is a draw."""
@@ -129,53 +130,134 @@ class Match:
     def reflex(self, side: int) -> bool:
         """A cap with room for only one word has the same effect as an empty bank."""
         seat = self.seats[side]
-        return in_reflex(seat.bank) or in_reflex(seat.budget.cap)
+        return seat.budget.is_dry(seat.bank) or in_reflex(seat.budget.cap)
+
+    def reflex_bot(self, side: int) -> str | None:
+        """The bot that must answer for the side now, if any."""
+        bot = self.seats[side].budget.reflex_bot
+        return bot if bot and self.reflex(side) else None
+
+    def phase(self, side: int) -> Phase | None:
+        """Which call of its decision the side is on. None under a pacing with one call."""
+        if self.seats[side].budget.pacing not in TWO_PHASES:
+            return None
+        replies = self.thinking.get(side, ())
+        return "answer" if replies[1:] else "thought" if replies else "instinct"
+
+    def unplayed(self, side: int) -> tuple[Ruling, ...]:
+        """The side's replies at this decision point. They are paid for, though it is not complete."""
+        return self.pending[side].calls if side in self.pending else self.thinking.get(side, ())
+
+    def bank(self, side: int) -> int | None:
+        """What the side has left for its next reply. Only the side itself may be told."""
+        return self.thinking[side][-1].bank if side in self.thinking else self.seats[side].bank
 
     def cap(self, side: int) -> int | None:
+        """The most that the side's next reply may generate."""
         seat = self.seats[side]
+        if side in self.thinking:
+            return self._cap_after(self.thinking[side])
         cap = cap_for(seat.bank, seat.budget.pacing, self.game.decisions_left(self.state, side))
+        if seat.budget.pacing in TWO_PHASES:
+            cap = min(seat.instinct_cap, cap or seat.instinct_cap)
         return cap if seat.budget.cap is None else min(seat.budget.cap, cap or seat.budget.cap)
 
+    def effort(self, side: int) -> str | None:
+        """The thinking control for the side's next reply. None leaves it to the provider."""
+        phase = self.phase(side)
+        if phase == "thought":
+            return thought_effort(self.seats[side].budget, self.cap(side) or 0)
+        return "off" if phase or self.reflex(side) else self.seats[side].effort
+
+    def reserve(self, side: int) -> int:
+        """The part of the next reply's cap that may be held back for its answer. Only a thought has one."""
+        if self.phase(side) != "thought":
+            return 0
+        return answer_reserve(self.cap(side) or 0, self.seats[side].instinct_cap)
+
+    def _cap_after(self, replies: Sequence[Ruling]) -> int:
+        """The cap of the call that follows a decision's replies so far; 0 if none follows."""
+        last = replies[-1]
+        if last.phase == "instinct":
+            return thought_cap(self.seats[last.side].budget, last.bank or 0, last.asked or 0)
+        cut_off = last.phase == "thought" and last.verdict == "truncated" and words_of(last.answer)
+        left = (last.cap or 0) - last.tokens
+        return (
+            left if cut_off and last.answer.limited_by in ("budget", "reserve") and left >= REFLEX_CAP else 0
+        )
+
     def rule(self, side: int, answer: Answer) -> Ruling:
-        """Charge and judge a side's answer."""
-        seat, cap = self.seats[side], self.cap(side)
+        """Charge and judge one reply of a side."""
+        seat = self.seats[side]
+        if seat.budget.reflex_bot and (bot := self.reflex_bot(side)):
+            ruling = self._judge(side, answer, "none", None, None)._replace(cap=self.cap(side), bot=bot)
+            self.pending[side] = ruling
+            return ruling
+        if seat.budget.pacing not in TWO_PHASES:
+            self.pending[side] = ruling = self._judge(
+                side, answer, seat.budget.metering, self.cap(side), None
+            )
+            return ruling
+        ruling = self._judge(side, answer, seat.budget.metering, self.cap(side), self.phase(side))
+        replies = (*self.thinking.pop(side, ()), ruling)
+        if self._cap_after(replies):
+            self.thinking[side] = replies
+        else:
+            self.pending[side] = combine(replies)
+        return ruling
+
+    def _judge(
+        self, side: int, answer: Answer, metering: Metering, cap: int | None, phase: Phase | None
+    ) -> Ruling:
+        budget, bank, reflex = self.seats[side].budget, self.bank(side), self.reflex(side)
         text, finish = answer.text, answer.finish
         reported = answer.usage.output if answer.usage else None
-        tokens, metering = meter(seat.budget.metering, reported, answer.reasoning + text)
+        tokens, metering = meter(metering, reported, answer.reasoning + text)
         if cap is not None:
-            if finish == "length" and not text and not reported and metering != "none":
+            uncounted = reported is None or (reported == 0 and phase != "answer")
+            if finish == "length" and not text and uncounted and metering != "none":
                 # Cut off with nothing to show and no count: it was all spent on thinking.
                 tokens, metering = min(cap, answer.sent_cap or cap), "estimated"
             elif tokens > cap:
                 text, tokens, finish = cut_to_cap(answer, cap, tokens)
 
-        text = grammar.drop_thinking(text)
-        action, legal = self.game.read(self.state, side, text, self.grammar)
+        action, legal, directives = self.grammar.read(
+            text,
+            answer.reasoning,
+            finish == "length",
+            partial(self.game.read, self.state, side, grammar=self.grammar),
+        )
         verdict: Verdict
         if cap is not None and tokens > cap:
-            verdict = "overdrawn"
+            # Lines that were not paid for have no effect.
+            verdict, directives = "overdrawn", NO_DIRECTIVES
         elif action is not None:
             verdict = "ok" if legal else "illegal"
         else:
             verdict = "refused" if finish == "refusal" else "truncated" if finish == "length" else "unparsed"
-        # Lines that were not paid for have no effect.
-        effort, note = (None, None) if verdict == "overdrawn" else grammar.read_directives(text)
-        self.pending[side] = ruling = Ruling(
+        return Ruling(
             len(self.steps),
             side,
             answer,
             cap,
-            self.reflex(side),
+            reflex,
             tokens,
             metering,
             verdict,
             action if action is not None and verdict == "ok" else self.game.penalty,
-            None if seat.bank is None else max(0, seat.bank - tokens),
-            effort if seat.budget.pacing == "own" else None,
-            note,
+            None if bank is None else max(0, bank - tokens),
+            directives.effort if budget.pacing == "own" else None,
+            directives.note,
             action,
+            phase,
+            _tokens_asked(budget, directives.think) if phase == "instinct" and not reflex else None,
         )
-        return ruling
+
+    def only_thought(self, instinct: Ruling) -> bool:
+        """Whether an instinct was cut off before it had written anything but thinking."""
+        if instinct.verdict != "truncated":
+            return False
+        return not self.grammar.drop_thinking(instinct.answer.text, cut_off=True).strip()
 
     def advance(self) -> Step:
         """Apply the pending rulings and step the game."""
@@ -189,6 +271,9 @@ class Match:
             moves.append(ruling.action)
             rulings.append(ruling)
             seat.bank, seat.note, seat.effort = ruling.bank, ruling.note, ruling.effort or seat.effort
+            if ruling.replies and self.only_thought(ruling.replies[0]):
+                # It cannot stop thinking, so under this cap it would never act.
+                seat.instinct_cap = max(seat.instinct_cap, seat.budget.typical_thought)
         step = Step(self.state, tuple(moves), tuple(rulings))
         self.steps.append(step)
         self.state = self.game.step(self.state, step.moves)
@@ -203,18 +288,8 @@ class Match:
         return hashlib.sha256(json.dumps(play, separators=(",", ":")).encode()).hexdigest()
 
 
-def cut_to_cap(answer: Answer, cap: int, tokens: int) -> tuple[str, int, Finish]:
-    """An answer's text, charge and finish. Keeping to a higher cap that had to be sent is no fault."""
-    if answer.sent_cap is None or not cap < tokens <= answer.sent_cap:
-        return answer.text, tokens, answer.finish
-    return _share(answer, cap, tokens), cap, "refusal" if answer.finish == "refusal" else "length"
-
-
-def _share(answer: Answer, cap: int, generated: int) -> str:
-    """The part of an answer's text that would have been written under the true cap. Thinking comes first."""
-    hidden = answer.usage.reasoning if answer.usage else 0
-    if 0 < hidden < generated:
-        kept = len(answer.text) * (cap - hidden) // (generated - hidden)
-    else:
-        kept = (len(answer.reasoning) + len(answer.text)) * cap // generated - len(answer.reasoning)
-    return answer.text[: max(0, kept)]
+def _tokens_asked(budget: Budget, think: int | Literal["yes"] | None) -> int | None:
+    """A thought of no stated size may be twice the typical one, so that most end by themselves."""
+    if budget.pacing != "ask":
+        return budget.max_thought if budget.pacing == "always" else None
+    return 2 * budget.typical_thought if think == "yes" else think or None

@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import pytest
 from hypothesis import settings
 
+from support.hosting import Processes
 from support.provider import Provider
 from tokenbrawl.server.cli import main
 
@@ -37,6 +38,13 @@ def provider():
     server = Provider()
     yield server
     server.close()
+
+
+@pytest.fixture
+def processes(isolated):
+    started = Processes()
+    yield started
+    started.end()
 
 
 @pytest.fixture(params=["openai", "anthropic"])

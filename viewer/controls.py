@@ -30,6 +30,7 @@ CONTROLS = (
     Control("R", "Reading mode: pause on each decision", {"r": "reading"}),
     Control("N  P", "Next or previous blunder", {"n": "next blunder", "p": "previous blunder"}),
     Control("W", "Each side's worst decision, then the rest", {"w": "worst"}),
+    Control("I", "The next thought that an instinct bought", {"i": "next thought"}),
     Control("↑  ↓", "Scroll the replies", {"up": "scroll up", "down": "scroll down"}),
     Control("PgUp  PgDn", "Scroll by a page", {"page up": "page up", "page down": "page down"}),
     Control("T", "Tall replies, over the stage", {"t": "tall"}),
@@ -55,7 +56,7 @@ REPEATING = (
 )
 """The commands that a held key repeats."""
 _HINDSIGHT = {"next blunder", "previous blunder", "worst", "options"}
-_OF_REPLIES = {"reading", "tall", "scroll up", "scroll down", "page up", "page down"}
+_OF_REPLIES = {"next thought", "reading", "tall", "scroll up", "scroll down", "page up", "page down"}
 
 
 def withheld(film: Film, blind: bool) -> set[str]:
@@ -63,6 +64,8 @@ def withheld(film: Film, blind: bool) -> set[str]:
     commands = set(OVERLAYS) - set(film.kit.overlays)
     if len(film.sides) == 1:
         commands |= {"take A", "take B"}
+    if not any(info["pacing"] == "ask" and film.metered(side) for side, info in enumerate(film.sides)):
+        commands.add("next thought")
     return commands | _HINDSIGHT | _OF_REPLIES if blind else commands
 
 

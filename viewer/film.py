@@ -3,8 +3,10 @@
 from typing import Any, NamedTuple
 
 from tokenbrawl.replays.log import Log
-from tokenbrawl.sim.bank import in_reflex
-from tokenbrawl.sim.match import FORFEIT, Ruling
+from tokenbrawl.replays.thought_effect import ThoughtEffect, effect_of_thought
+from tokenbrawl.sim.bank import REFLEX_CAP, in_reflex
+from tokenbrawl.sim.match import FORFEIT
+from tokenbrawl.sim.ruling import Ruling
 from tokenbrawl.viewer.grading import Grading
 from tokenbrawl.viewer.kit import Kit
 from tokenbrawl.viewer.paint import smooth
@@ -88,6 +90,15 @@ class Film:
         """The side's reply at a decision point, or else its last one before."""
         return next(filter(None, (self.ruling(index, side) for index in range(decision, -1, -1))), None)
 
+    def effect(self, ruling: Ruling) -> ThoughtEffect | None:
+        """What the decision's thought did, if it bought one."""
+        return effect_of_thought(ruling, self.grading.grades.get((ruling.decision, ruling.side)))
+
+    def reflex_terms(self, side: int) -> str:
+        """What Reflex Mode means for a side, for its banner."""
+        bot = self.sides[side].get("reflex")
+        return f"{bot} plays".upper() if bot else f"{REFLEX_CAP} TOKENS A REPLY"
+
     def who(self, frame: int, side: int) -> tuple[str, str]:
         """A side's name and kind. Before a takeover, the moves are those of the original's players."""
         if self.decision(frame) < self.log.match.inherited:
@@ -116,7 +127,8 @@ class Film:
             return None
         if in_reflex(self.sides[side]["bank"]) or in_reflex(self.sides[side].get("cap")):
             return self.log.match.inherited * self.pace
-        dry = (r for step in self.steps for r in step.rulings if r.side == side and in_reflex(r.bank))
+        is_dry = self.log.match.seats[side].budget.is_dry
+        dry = (r for step in self.steps for r in step.rulings if r.side == side and is_dry(r.bank))
         return next((ruling.decision * self.pace + min(_DRAIN, self.pace) for ruling in dry), None)
 
     def purse(self, frame: int, side: int) -> Purse | None:

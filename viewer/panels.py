@@ -6,10 +6,12 @@ import pygame
 
 from tokenbrawl.replays.grades import Grade
 from tokenbrawl.replays.log import SEALED
-from tokenbrawl.sim.match import Ruling
+from tokenbrawl.sim.bank import TWO_PHASES
+from tokenbrawl.sim.ruling import Ruling
 from tokenbrawl.viewer.film import Film
 from tokenbrawl.viewer.fonts import BODY, BOLD, DISPLAY
 from tokenbrawl.viewer.paint import box, canvas, chip, coin
+from tokenbrawl.viewer.phases import draw_row
 from tokenbrawl.viewer.text import Passage, Pen
 from tokenbrawl.viewer.theme import (
     BAD,
@@ -48,7 +50,10 @@ class Panel:
         self._film, self._side, self.area, self._u = film, side, area, u
         self._pen = Pen(BODY, max(11, 13.5 * u))
         self._leading = round(self._pen.size * 1.3)
-        self._body = pygame.Rect(14 * u, 59 * u, area.width - 36 * u, area.height - 64 * u)
+        asks = film.sides[side]["pacing"] in TWO_PHASES and film.metered(side)
+        self._phases = pygame.Rect(14 * u, 53 * u, area.width - 28 * u, 24 * u if asks else 0)
+        top = 59 * u + self._phases.height
+        self._body = pygame.Rect(14 * u, top, area.width - 36 * u, area.height - top - 5 * u)
         self.rows = max(1, self._body.height // self._leading)
         self.scrollbar = pygame.Rect(
             area.right - 20 * u, area.top + self._body.top, 20 * u, self._body.height
@@ -80,12 +85,22 @@ class Panel:
         surface.blit(self._image, self.area)
 
     def _words(self, ruling: Ruling) -> list[tuple[Pen, str]]:
-        pen, (text, reasoning) = self._pen, (part.strip() for part in ruling.answer[:2])
+        """The thought comes before the instinct, since a small panel has room only for the start."""
+        if thought := ruling.thought:
+            return [
+                *self._reply(thought, "THOUGHT"),
+                *self._reply(ruling.replies[0], "INSTINCT", always_titled=True),
+            ]
+        return self._reply(ruling, "REPLY")
+
+    def _reply(self, reply: Ruling, name: str, always_titled: bool = False) -> list[tuple[Pen, str]]:
+        pen, (text, reasoning) = self._pen, (part.strip() for part in reply.answer[:2])
         title = Pen(BOLD, pen.size * 0.85, SIDES[self._side])
-        reply = (pen, text) if text else (pen.inked(DIM), "(no text)")
+        words = (pen, text) if text else (pen.inked(DIM), "(no text)")
         if not reasoning:
-            return [reply]
-        return [(title, "REASONING"), (pen.inked(mix(DIM, TEXT, 0.5)), reasoning), (title, "REPLY"), reply]
+            return [(title, name), words] if always_titled else [words]
+        heading = "REASONING" if name == "REPLY" else f"{name}'S REASONING"
+        return [(title, heading), (pen.inked(mix(DIM, TEXT, 0.5)), reasoning), (title, name), words]
 
     def _paint(
         self, decision: int, ruling: Ruling | None, grade: Grade | None, options: bool, secret: bool
@@ -101,7 +116,9 @@ class Panel:
             return
         self._heading(x, ruling, grade, ruling.decision == decision)
         self._verdict(ruling, grade)
-        image.fill(RAISED, (14 * u, 55 * u, image.width - 28 * u, max(1, u)))
+        if self._phases and ruling.instinct and not ruling.reflex:
+            draw_row(image, ruling, film.effect(ruling), self._phases, u)
+        image.fill(RAISED, (14 * u, 55 * u + self._phases.height, image.width - 28 * u, max(1, u)))
         if grade and _worth_listing(grade) and (options or not film.metered(self._side)):
             self._options(grade)
         elif (secret or ruling.answer is SEALED) and film.metered(self._side):
@@ -113,7 +130,13 @@ class Panel:
     def _heading(self, x: float, ruling: Ruling, grade: Grade | None, current: bool) -> None:
         image, u = self._image, self._u
         right = image.width - 14 * u
-        if ruling.metering != "none":
+        if ruling.bot:
+            right = (
+                Pen(BOLD, 14 * u, REFLEX)
+                .write(image, f"played by {ruling.bot}", right, 19 * u, 1, 200 * u)
+                .left
+            )
+        elif ruling.metering != "none":
             colour, guess = REFLEX if ruling.reflex else GOLD, "about " * (ruling.metering == "estimated")
             price = f"{guess}{ruling.tokens:,} token{'s' * (ruling.tokens != 1)}{', Reflex' * ruling.reflex}"
             right = Pen(BOLD, 14 * u, colour).write(image, price, right, 19 * u, 1).left - 13 * u
@@ -135,7 +158,9 @@ class Panel:
         pen = Pen(BODY, max(10, 12.5 * u), DIM)
         facts = f"decision {ruling.decision}" + (f", stakes {grade.stakes:.2f}" if grade else "")
         room = pen.write(image, facts, image.width - 14 * u, 43 * u, 1).left - 26 * u
-        if grade is None:
+        if ruling.bot:
+            text = "No grade: a bot played this move"
+        elif grade is None:
             text = self._film.grading.why_none(ruling.decision)
         elif not grade.live:
             text = self._film.kit.calm

@@ -116,6 +116,8 @@ class Replay:
                 self._to_blunder(1 if command == "next blunder" else -1)
             case "worst":
                 self._to_worst()
+            case "next thought":
+                self._to_thought()
             case "scroll up" | "scroll down" | "page up" | "page down":
                 playback.paused = True
                 for panel in self.board.panels:
@@ -167,6 +169,16 @@ class Replay:
             found = sorted((g for g in errors if g.label == label), key=lambda g: way * g.ruling.decision)
             grade = next((g for g in found if way * (g.ruling.decision * pace - frame) > 0), found[0])
             self._show(grade, "Blunder" if label == "blunder" else f"No blunders. {label.capitalize()}")
+
+    def _to_thought(self) -> None:
+        film = self.film
+        bought = [ruling for step in film.steps for ruling in step.rulings if ruling.thought]
+        later = (ruling for ruling in bought if ruling.decision * film.pace > self.playback.frame)
+        if (ruling := next(later, bought[0] if bought else None)) and (effect := film.effect(ruling)):
+            self._stop_at(ruling.decision * film.pace)
+            self.say(f"{MARKS[ruling.side]}'s thought: {effect.sentence}")
+        else:
+            self.say("No thought was bought")
 
     def _to_worst(self) -> None:
         if errors := self._errors():

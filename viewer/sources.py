@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Protocol
 
-from tokenbrawl.replays import records
 from tokenbrawl.replays.frames import MAX_LOG_BYTES, LogError, Scanner
+from tokenbrawl.replays.record_parser import RecordParser
 from tokenbrawl.replays.records import Record, SealedRecord
 
 _FINGERPRINT = 11
@@ -36,6 +36,7 @@ class FileSource:
         self.path = path
         self.name = path.name
         self._scanner = Scanner()
+        self._parser = RecordParser()
         self._start = b""
 
     def poll(self) -> Iterator[Record]:
@@ -50,4 +51,4 @@ class FileSource:
                 data = file.read(size - self._scanner.offset)
         except OSError as error:
             raise LogError(f"it cannot be read: {error.strerror}") from None
-        yield from map(records.parse, self._scanner.records(data))
+        yield from map(self._parser.parse, self._scanner.records(data))

@@ -5,7 +5,6 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 import pygame
 
-from tokenbrawl.sim.bank import REFLEX_CAP
 from tokenbrawl.viewer.ending import banner
 from tokenbrawl.viewer.film import Film
 from tokenbrawl.viewer.fonts import BODY, BOLD, DISPLAY
@@ -116,7 +115,7 @@ class Tableau(Generic[StateT]):
         thinking = purse.reflex_for is None
         colour, x = GOLD if thinking else REFLEX, start + inward * 26
         sheet.coin(start + inward * 10 + 42j, 9, colour)
-        words = f"REFLEX MODE: {REFLEX_CAP} TOKENS A REPLY"
+        words = f"REFLEX MODE: {film.reflex_terms(side)}"
         if thinking:
             sheet.bar(GOLD, (x - 220 * side, 34, 220, 16), purse.level / purse.full)
             x, words = x + inward * 228, f"{purse.level:,} TOKEN BANK"

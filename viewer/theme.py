@@ -26,6 +26,8 @@ LABELS: dict[str, tuple[str, Colour]] = {
     "blunder": ("??", BAD),
 }
 """Each grade's mark, as in chess, and its colour."""
+EFFECTS: dict[str, Colour] = {"better": GOOD, "worse": BAD, "changed": GOLD, "kept": GOLD, "failed": DIM}
+"""The colour of a bought thought, by what it did to the decision."""
 
 
 def mix(a: Colour, b: Colour, share: float) -> Colour:

@@ -9,6 +9,7 @@ from tokenbrawl.viewer.text import Pen
 from tokenbrawl.viewer.theme import (
     CARD,
     DIM,
+    EFFECTS,
     GOLD,
     LABELS,
     LINE,
@@ -113,4 +114,5 @@ class Timeline:
                 left, right = round(self._x(index)), round(self._x(index + 1))
                 inset = 0 if ruling.reflex else (right - left) * 0.14
                 bar = (left + inset, top, max(1, right - left - 2 * inset), height)
-                self._image.fill(REFLEX if ruling.reflex else GOLD, bar)
+                effect = film.effect(ruling)
+                self._image.fill(REFLEX if ruling.reflex else EFFECTS[effect.kind] if effect else GOLD, bar)

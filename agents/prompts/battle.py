@@ -7,7 +7,7 @@ from tokenbrawl.sim.battle.game import Battle
 from tokenbrawl.sim.battle.scenarios import FAIR, STRONG, WEAK
 
 
-def rules(game: Battle) -> str:
+def rules(game: Battle, wording: int) -> str:
     return f"""\
 ## Rules
 You and your opponent each have three creatures, each of its own invented type, which is also its name. \

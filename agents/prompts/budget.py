@@ -1,7 +1,8 @@
-"""The Token Bank in a prompt's words."""
+"""The Token Bank in a prompt's words. `wording` is the version of those words that the match uses."""
 
-from tokenbrawl.sim.bank import REFLEX_CAP, Budget
-from tokenbrawl.sim.grammar import MAX_NOTE
+from tokenbrawl.agents.prompts import asking
+from tokenbrawl.sim.bank import REFLEX_CAP, TWO_PHASES, Budget
+from tokenbrawl.sim.grammar.base import MAX_NOTE
 from tokenbrawl.sim.match import Match
 
 
@@ -10,6 +11,8 @@ def rules(budget: Budget) -> str:
         if budget.cap is None:
             return ""
         return f"Each reply is cut off after {budget.cap} tokens, hidden reasoning included."
+    if budget.pacing in TWO_PHASES:
+        return asking.rules(budget)
     cap = (
         f"your bank divided by the decision points left (at least {REFLEX_CAP} tokens)"
         if budget.pacing == "even"
@@ -19,41 +22,44 @@ def rules(budget: Budget) -> str:
         "## Token Bank\n"
         "You have one bank of tokens for the whole match. Every token you generate, hidden reasoning "
         f"included, is paid from it; reading is free. It never refills. "
-        f"A reply is cut off at its cap: {cap}. "
-        f"With {REFLEX_CAP} tokens or fewer left you are in Reflex Mode for the rest of the match: "
-        f"{REFLEX_CAP} tokens a reply, enough for one word. Tokens left at the end are worth nothing. "
-        "Time does not matter: the game waits for you."
+        f"A reply is cut off at its cap: {cap}. {asking.when_empty(budget)}"
     )
 
 
-def extras(budget: Budget, conversation: bool) -> str:
+def extras(budget: Budget, conversation: bool, wording: int) -> str:
     """The optional lines are for pacing, so they are offered only with a bank."""
     if budget.bank is None:
         return ""
+    if budget.pacing in TWO_PHASES:
+        return asking.EXTRAS
     lead = "Above your action you may add, paid for like the rest:"
     lines = [
         lead if conversation else f"You see none of your earlier replies. {lead}",
         f"- a line `NOTE: text`, of up to {MAX_NOTE} characters. You see it in your next prompt only.",
     ]
     if budget.pacing == "own":
+        medium = ", `EFFORT: medium`" if wording > 1 else ""
         lines.append(
-            "- a line `EFFORT: off`, `EFFORT: low` or `EFFORT: high`. It sets how much hidden reasoning you "
-            "do from your next decision on, where your provider allows."
+            f"- a line `EFFORT: off`, `EFFORT: low`{medium} or `EFFORT: high`. It sets how much hidden "
+            "reasoning you do from your next decision on, where your provider allows."
         )
     return "\n".join(lines)
 
 
-def status(match: Match, side: int) -> str:
-    seat, lines = match.seats[side], []
+def status(match: Match, side: int, wording: int) -> str:
+    seat, phase, lines = match.seats[side], match.phase(side), []
     if seat.note:
         lines.append(f"Your note: {seat.note}")
-    if seat.effort:
-        lines.append(f"Your effort setting: {seat.effort}.")
+    if seat.effort and not phase:
+        thinks = wording > 1 and match.effort(side) != "off"
+        lines.append(f"Your effort setting: {seat.effort}." + (f" {asking.THINK_FIRST}" if thinks else ""))
     if seat.bank is not None:
         theirs = "".join(
             f" Opponent's bank: {other.bank}."
             for other in match.seats
             if other is not seat and other.bank is not None
         )
-        lines.append(f"Your bank: {seat.bank} tokens. Cap for this reply: {match.cap(side)}.{theirs}")
+        lines.append(f"Your bank: {match.bank(side)} tokens. Cap for this reply: {match.cap(side)}.{theirs}")
+    if phase and not match.reflex(side):
+        lines += asking.status(match, side)
     return "\n".join(lines)

@@ -20,7 +20,7 @@ _FORMS = {
 }
 
 
-def rules(game: Chopsticks) -> str:
+def rules(game: Chopsticks, wording: int) -> str:
     return f"""\
 ## Rules
 Each player has two hands, with 0 to 4 fingers on each. A hand at 0 is out. A player with both hands out \

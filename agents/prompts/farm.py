@@ -6,7 +6,7 @@ from typing import Any
 from tokenbrawl.sim.farm.game import Farm
 
 
-def rules(game: Farm) -> str:
+def rules(game: Farm, wording: int) -> str:
     return """\
 ## Rules
 You start with no gold. Each day you do one thing:

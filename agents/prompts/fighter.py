@@ -7,7 +7,7 @@ from tokenbrawl.sim.fighter.game import Fighter
 from tokenbrawl.sim.fighter.rules import Attack, Rules
 
 
-def rules(game: Fighter) -> str:
+def rules(game: Fighter, wording: int) -> str:
     r = game.ruleset
     table = "\n".join(_row(r, name, attack) for name, attack in r.attacks.items())
     return f"""\
@@ -43,7 +43,22 @@ whatever it was doing, a step to come included. The attacker's attack ends at on
 After a hit or a clash nothing else happens in that interval, and both choose at the next decision point.
 An attack that misses or is blocked runs all its frames, unguarded. If it is still running at a decision \
 point, that fighter is not asked, while the other chooses freely and can punish it. When the attack's \
-frames are over, its fighter guards until the next decision point."""
+frames are over, its fighter guards until the next decision point.{_edge_cases(r) if wording > 1 else ""}"""
+
+
+def _edge_cases(r: Rules) -> str:
+    theirs = r.cells - 2
+    yours = theirs - 1
+    behind = "so you win" if yours > 1 else "so it is a draw" if yours == 1 else "so the opponent wins"
+    return f"""
+
+Edge cases:
+- Meter never goes above {r.max_meter}. Being hit with a full meter gains nothing.
+- A fighter at the wall is not pushed, by a hit or a clash. In a clash the other is still pushed back 1 cell.
+- The match ends with the last interval. An attack still running then does no more.
+- For the tie-break, the cells behind you are your cell number, and those behind the opponent are \
+{r.cells - 1} less its cell. With level health, you on cell {yours} have {yours} behind you and the opponent \
+on cell {theirs} has 1, {behind}."""
 
 
 def _row(rules: Rules, name: str, attack: Attack) -> str:

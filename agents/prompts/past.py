@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from weakref import WeakKeyDictionary
 
-from tokenbrawl.sim.grammar import drop_thinking
 from tokenbrawl.sim.match import Match
 
 _lines: WeakKeyDictionary[Match, dict[int, dict[int, str]]] = WeakKeyDictionary()
@@ -48,7 +47,9 @@ def conversation(match: Match, side: int, ask: Callable[[Match, int], str]) -> l
     threads = _threads.setdefault(match, {})
     if side not in threads:
         # A second match follows behind, so that each turn is worded from the state and bank that it had.
-        behind = Match(match.game, match.opening, [seat.budget for seat in match.seats], match.grammar)
+        behind = Match(
+            match.game, match.opening, [seat.budget for seat in match.seats], match.grammar_version
+        )
         behind.conversation = True
         if match.inherited:
             behind.inherit([step.moves for step in match.steps[: match.inherited]])
@@ -58,7 +59,7 @@ def conversation(match: Match, side: int, ask: Callable[[Match, int], str]) -> l
         for ruling in step.rulings:
             if ruling.side == side:
                 # Some endpoints refuse an empty message.
-                reply = drop_thinking(ruling.answer.text).strip() or "(no reply)"
+                reply = match.grammar.drop_thinking(ruling.answer.text).strip() or "(no reply)"
                 said += [("user", ask(behind, side)), ("assistant", reply)]
         behind.pending = {ruling.side: ruling for ruling in step.rulings}
         behind.advance()

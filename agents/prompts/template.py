@@ -8,12 +8,14 @@ from pathlib import Path
 from string import Template
 from typing import Any, NamedTuple, TypedDict
 
-from tokenbrawl.agents.prompts import battle, budget, chopsticks, farm, fighter, past, wager
-from tokenbrawl.sim.bank import Budget
+from tokenbrawl.agents.prompts import asking, battle, budget, chopsticks, farm, fighter, past, wager
+from tokenbrawl.sim.bank import TWO_PHASES, Budget
 from tokenbrawl.sim.errors import InputError, suggest
 from tokenbrawl.sim.files import read_text
 from tokenbrawl.sim.game import Game
+from tokenbrawl.sim.grammar import LATEST_WORDING
 from tokenbrawl.sim.match import Match
+from tokenbrawl.sim.ruling import words_of
 
 
 class Message(TypedDict):
@@ -24,7 +26,8 @@ class Message(TypedDict):
 class Wording(NamedTuple):
     """How a game puts its rules, and a position from `Game.observe`, into words."""
 
-    rules: Callable[[Any], str]
+    rules: Callable[[Any, int], str]
+    """It takes the game, and the version of the words that the match is played under."""
     position: Callable[[Any, Mapping[str, Any]], str]
     standard: str = "neutral"
     """Which of the templates in its folder is the default."""
@@ -39,7 +42,15 @@ _WORDINGS = {
     "battle": Wording(battle.rules, battle.position),
     "wager": Wording(wager.rules, wager.position),
 }
-_HEADING = re.compile(r"^\[(system|user|assistant|turn|reflex)\][ \t]*$\n?", re.MULTILINE | re.IGNORECASE)
+_ASK_SYSTEM, _INSTINCT, _THOUGHT = "ask: system", "ask: instinct", "ask: thought"
+"""Optional sections for `ask`. The first replaces `system` and the examples; the others, `turn`."""
+_HEADING = re.compile(
+    rf"^\[(system|user|assistant|turn|reflex|{_ASK_SYSTEM}|{_INSTINCT}|{_THOUGHT})\][ \t]*$\n?",
+    re.MULTILINE | re.IGNORECASE,
+)
+_LAST_MESSAGES = ("turn", "reflex", _INSTINCT, _THOUGHT)
+_THINK_TAG = re.compile(r"</?think(?:ing)?>")
+"""Chat templates drop what these enclose from earlier turns, so a thought is handed back without them."""
 _FIXED = ("rules", "budget", "extras")
 _CHANGING = ("history", "news", "position", "bank", "legal", "cap")
 
@@ -94,8 +105,8 @@ def load_template(path: Path, game: Game[Any]) -> str:
 class Prompter:
     """Builds the messages of a turn. All but the last are sent again unchanged on the next, to be cached."""
 
-    def __init__(self, game: Game[Any], template: str) -> None:
-        self._game = game
+    def __init__(self, game: Game[Any], template: str, version: int) -> None:
+        self._game, self._version = game, version
         self._wording = _WORDINGS[game.name]
         sections = [(name, Template(body)) for name, body in _sections(template)]
         self._values = {name: part(game) for name, part in self._wording.parts.items()}
@@ -105,36 +116,51 @@ class Prompter:
         for name in ("system", "turn", "reflex"):
             if names.count(name) != 1:
                 raise InputError(f"it needs exactly one [{name}] section.")
+        for name in (_ASK_SYSTEM, _INSTINCT, _THOUGHT):
+            if names.count(name) > 1:
+                raise InputError(f"it has more than one [{name}] section.")
         self._examples = [section for section in sections if section[0] in ("user", "assistant")]
         if [name for name, _ in self._examples] != ["user", "assistant"] * (len(self._examples) // 2):
             raise InputError("each [user] section needs one [assistant] section after it.")
         self._sections = dict(sections)
-        self._values["rules"] = self._wording.rules(game)
+        self._values["rules"] = self._wording.rules(game, version)
         self._fixed = lru_cache(maxsize=64)(self._preamble)
-        self._forms = [_form(self._sections[name]) for name in ("turn", "reflex")]
+        self._forms = {name: _form(body) for name, body in sections if name in _LAST_MESSAGES}
+        self._forms.setdefault(_INSTINCT, f"{self._forms['turn']}\n{asking.INSTINCT_REQUEST}")
+        self._forms.setdefault(_THOUGHT, f"{self._forms['turn']}\n{asking.THOUGHT_REQUEST}")
 
     def messages(self, match: Match, side: int) -> list[Message]:
         _, fixed = self._fixed(match.seats[side].budget, match.conversation)
         earlier = past.conversation(match, side, self._ask) if match.conversation else ()
         said = (*fixed, *earlier, ("user", self._ask(match, side)))
+        if match.phase(side) == "answer":
+            unfinished = _THINK_TAG.sub("", words_of(match.thinking[side][-1].answer)).strip() or "..."
+            position = self._wording.position(self._game, self._game.observe(match.state, side))
+            said += (("assistant", unfinished), ("user", f"{position}\n\n{asking.ANSWER_REQUEST}"))
         return [{"role": role, "content": text} for role, text in said]
 
     def _ask(self, match: Match, side: int) -> str:
-        game, cap, form = self._game, match.cap(side), self._forms[match.reflex(side)]
+        game, cap, phase = self._game, match.cap(side), match.phase(side)
+        section = "turn" if phase is None else _INSTINCT if phase == "instinct" else _THOUGHT
+        form = self._forms["reflex" if match.reflex(side) else section]
         text = form.format(
             **self._fixed(match.seats[side].budget, match.conversation)[0],
             history=past.history(match, side) if "{history}" in form else "",
             news=past.news(match, side) if "{news}" in form else "",
             position=self._wording.position(game, game.observe(match.state, side)),
-            bank=budget.status(match, side),
+            bank=budget.status(match, side, self._version),
             legal=", ".join(game.legal(match.state, side)),
             cap="unlimited" if cap is None else cap,
         )
         return _tidy(text)
 
     def _preamble(self, terms: Budget, conversation: bool) -> tuple[dict[str, str], list[tuple[str, str]]]:
-        values = self._values | {"budget": budget.rules(terms), "extras": budget.extras(terms, conversation)}
+        values = self._values | {"budget": budget.rules(terms)}
+        values["extras"] = budget.extras(terms, conversation, self._version)
         fixed = [("system", self._sections["system"]), *self._examples]
+        if terms.pacing in TWO_PHASES:
+            # Example replies teach a model to leave out both the THINK line and its thinking.
+            fixed = [("system", self._sections.get(_ASK_SYSTEM, self._sections["system"]))]
         return values, [(role, _tidy(body.substitute(values))) for role, body in fixed]
 
 
@@ -152,8 +178,17 @@ def _form(body: Template) -> str:
 
 
 @lru_cache(maxsize=64)
-def prompter(game: Game[Any], template: str) -> Prompter:
-    return Prompter(game, template)
+def prompter(game: Game[Any], template: str, wording: int = LATEST_WORDING) -> Prompter:
+    if not 1 <= wording <= LATEST_WORDING:
+        raise InputError(
+            "That match's prompt was worded by a later Tokenbrawl. Upgrade it to resume the match."
+        )
+    return Prompter(game, template, wording)
+
+
+def prompter_for(game: Game[Any], header: Mapping[str, Any]) -> Prompter:
+    """The prompter that gives a logged match the words that it began with."""
+    return prompter(game, header["prompt"], header["wording"])
 
 
 def _check(section: str, body: Template, fixed: tuple[str, ...]) -> None:
@@ -161,7 +196,7 @@ def _check(section: str, body: Template, fixed: tuple[str, ...]) -> None:
         raise InputError(f"[{section}] is empty.")
     if not body.is_valid():
         raise InputError(f"[{section}] has a $ that starts no placeholder. Write $$ for a dollar sign.")
-    allowed = fixed + _CHANGING if section in ("turn", "reflex") else fixed
+    allowed = fixed + _CHANGING if section in _LAST_MESSAGES else fixed
     for name in body.get_identifiers():
         if name in _CHANGING and name not in allowed:
             raise InputError(f"${name} changes every turn, so it belongs under [turn] or [reflex].")

@@ -7,7 +7,7 @@ from tokenbrawl.sim.wager.game import Wager
 from tokenbrawl.sim.wager.ladder import STAKES
 
 
-def rules(game: Wager) -> str:
+def rules(game: Wager, wording: int) -> str:
     return f"""\
 ## Rules
 You answer one multiple-choice question, and say how likely your answer is to be right. Then you are \

@@ -30,6 +30,12 @@ class Endpoint:
     """The provider's name in genai-prices. A list price says nothing of another server."""
     cap_field: str
     efforts: dict[str, list[dict[str, Any]]]
+    instinct: list[dict[str, Any]]
+    thought: list[dict[str, Any]]
+    least_budget: int
+    most_budget: int | None
+    reasoning_hidden: bool
+    """endpoints.toml describes these last six."""
 
 
 def resolve(provider: str, target: str, entrant: Entrant, need_key: bool = True) -> Endpoint:
@@ -44,6 +50,12 @@ def resolve(provider: str, target: str, entrant: Entrant, need_key: bool = True)
     official = url == known["url"]
     elsewhere = {} if official else known.get("elsewhere", {})
     key_env = entrant.key_env or (known.get("key_env") if official else None)
+    here = known | elsewhere
+    # An entrant that names its own switches knows its endpoint better than the defaults do.
+    own_thinking = [
+        switches for effort in ("low", "high", "medium") if (switches := entrant.efforts.get(effort))
+    ]
+    own_efforts = ({"medium": own_thinking[-1]} if own_thinking else {}) | dict(entrant.efforts.items())
     return Endpoint(
         provider=provider,
         model=model,
@@ -53,8 +65,13 @@ def resolve(provider: str, target: str, entrant: Entrant, need_key: bool = True)
         key_env=key_env,
         key=_key(key_env, f"{provider}:{model}") if key_env and need_key else None,
         prices=known.get("prices") if official else None,
-        cap_field=entrant.cap_field or elsewhere.get("cap_field", known["cap_field"]),
-        efforts=known["efforts"] | elsewhere.get("efforts", {}) | entrant.efforts,
+        cap_field=entrant.cap_field or here["cap_field"],
+        efforts=known["efforts"] | elsewhere.get("efforts", {}) | own_efforts,
+        instinct=[] if "off" in entrant.efforts else here.get("instinct", []),
+        thought=[] if own_thinking else here.get("thought", []),
+        least_budget=here.get("least_budget", 1),
+        most_budget=here.get("most_budget"),
+        reasoning_hidden=here.get("reasoning_hidden", False),
     )
 
 

@@ -9,9 +9,11 @@ from tokenbrawl.agents.prompts.template import Message
 from tokenbrawl.agents.providers import rejections
 from tokenbrawl.agents.providers.endpoints import Endpoint
 from tokenbrawl.agents.providers.prices import price_of
+from tokenbrawl.agents.providers.switches import NO_SWITCH, switches
 from tokenbrawl.agents.providers.wire import Rejected, Wire
 from tokenbrawl.agents.turn import Turn
-from tokenbrawl.sim.answer import SMALLEST_CONTEXT, Answer, count
+from tokenbrawl.sim.answer import SMALLEST_CONTEXT, Answer, ThoughtLimit, Usage, count
+from tokenbrawl.sim.ruling import Phase
 
 UNMETERED_CAP = 16_384
 """Sent when the Token Bank is off, since Anthropic requires a cap."""
@@ -90,12 +92,30 @@ class Model(Player):
         return self._act
 
     async def _act(self, turn: Turn) -> Answer:
-        answer = await self.ask(turn.messages, turn.cap, turn.effort, turn.conversation)
-        if turn.remembers and self._crowded_out(answer, turn.cap):
+        reserve = 0 if self._endpoint.reasoning_hidden else turn.reserve
+        cap = turn.cap and turn.cap - reserve
+        try:
+            answer = await self.ask(turn.messages, cap, turn.effort, turn.conversation, turn.phase)
+        except Overflow as overflow:
+            if turn.phase != "answer":
+                raise
+            # The thought filled the context, so it cannot be handed back. Its instinct is played.
+            return Answer("", usage=Usage(0, 0), finish="length", call={"rejected": [str(overflow)]})
+        if turn.remembers and turn.phase != "answer" and self._crowded_out(answer, cap):
             fault = Overflow(f"The conversation left {self._endpoint.model} no room to finish its reply.")
             fault.partial = answer
             raise fault
-        return answer
+        if turn.phase != "thought":
+            return answer
+        answer = answer._replace(limited_by=self._thought_limit(answer, reserve))
+        return answer._replace(sent_cap=answer.sent_cap or cap) if reserve else answer
+
+    def _thought_limit(self, answer: Answer, reserve: int) -> ThoughtLimit:
+        hidden = not answer.reasoning and (not answer.text or bool(answer.usage and answer.usage.reasoning))
+        # The servers that take a budget at an address of the user's own all show their reasoning.
+        if answer.limited_by == "budget" and (self._endpoint.official or not hidden):
+            return "budget"
+        return "reserve" if reserve and not hidden else "effort"
 
     def _crowded_out(self, answer: Answer, cap: int | None) -> bool:
         """Cut off by the context and not by a cap, and more for the prompt's length than for its own."""
@@ -109,7 +129,12 @@ class Model(Player):
         return not limited and (usage.input or 0) + usage.output >= SMALLEST_CONTEXT
 
     async def ask(
-        self, messages: list[Message], cap: int | None, effort: str | None, growing: bool = False
+        self,
+        messages: list[Message],
+        cap: int | None,
+        effort: str | None,
+        growing: bool = False,
+        phase: Phase | None = None,
     ) -> Answer:
         """One reply, under a cap and a thinking control that are as near as the endpoint allows.
 
@@ -124,9 +149,11 @@ class Model(Player):
             field = self._cap_field
             fields_tried.add(field)
             sent = max(self._min_cap, min(wanted, self._max_output or wanted))
-            switch = self._switch(effort, sent, refused)
+            options = switches(self._endpoint, effort, phase, sent)
+            switch = next((s for s in options if s.pattern not in refused + self._refused), NO_SWITCH)
+            fields = self._entrant.params | switch.fields
             try:
-                answer = await self._complete(messages, {field: sent}, self._entrant.params | switch, growing)
+                answer = await self._complete(messages, {field: sent}, fields, growing)
             except Rejected as error:
                 fault = rejections.fault(error, self._endpoint, self._offered)
                 fault.partial = partial = self._wire.read(error.in_200) if error.in_200 else None
@@ -135,7 +162,9 @@ class Model(Player):
                 if rejections.hit_the_cap(error):
                     answer = Answer("", finish="length", call={"finish_reason": "HTTP 400: output limit"})
                 else:
-                    if least := rejections.floor(error, sent):
+                    if switch.budget and "budget" in error.detail and rejections.is_about_size(error):
+                        refused.append(switch.pattern)  # Only for this call: the next has another budget.
+                    elif least := rejections.floor(error, sent):
                         self._min_cap = least
                     elif most := rejections.ceiling(error, sent):
                         self._max_output = most
@@ -143,29 +172,23 @@ class Model(Player):
                         wanted = fits
                     elif (other := rejections.wanted_field(error, field)) and other not in fields_tried:
                         self._cap_field = other
-                    elif switch and not isinstance(fault, Overflow):
-                        refused.append(switch)
-                        blamed += [switch] * rejections.is_about_thinking(error)
+                    elif switch.fields and not isinstance(fault, Overflow):
+                        refused.append(switch.pattern)
+                        if rejections.is_about_thinking(error):
+                            blamed.append(switch.pattern)
                     else:
                         raise fault from None
                     rejected.append(str(fault))
                     continue
             # Only now is it known that the switches were the trouble.
-            self._refused += [switch for switch in blamed if switch not in self._refused]
+            self._refused += [pattern for pattern in blamed if pattern not in self._refused]
             self.doubtful = False
-            call = (answer.call or {}) | {"sent": {field: sent} | switch}
+            call = (answer.call or {}) | {"sent": {field: sent} | switch.fields}
             if rejected:
                 call["rejected"] = rejected
-            return answer._replace(sent_cap=None if sent == cap else sent, call=call)
+            limit: ThoughtLimit | None = "budget" if switch.budget else None
+            return answer._replace(sent_cap=None if sent == cap else sent, call=call, limited_by=limit)
         raise Fault(rejected[-1])
-
-    def _switch(self, effort: str | None, cap: int, refused: list[dict[str, Any]]) -> dict[str, Any]:
-        for switch in self._endpoint.efforts[effort] if effort else []:
-            thinking = switch.get("thinking")
-            budget = thinking.get("budget_tokens", 0) if isinstance(thinking, dict) else 0
-            if budget < cap and switch not in refused and switch not in self._refused:
-                return switch
-        return {}
 
     async def _complete(
         self, messages: list[Message], cap: dict[str, int], fields: dict[str, Any], growing: bool

@@ -47,6 +47,11 @@ def is_about_thinking(error: Rejected) -> bool:
     return bool(re.search("think|reason|effort|output_config|chat_template", error.detail))
 
 
+def is_about_size(error: Rejected) -> bool:
+    """Whether a number was refused as too large or too small, so that another might be taken."""
+    return bool(re.search(r"(greater|less) than|at (least|most)|between|range|m(in|ax)imum", error.detail))
+
+
 def hit_the_cap(error: Rejected) -> bool:
     """OpenAI reports a reply that a tiny cap cut off as a 400."""
     return "output limit was reached" in error.detail

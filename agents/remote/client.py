@@ -50,7 +50,7 @@ class Client:
         self._starts: dict[str, Start] = {}
         self._playing: set[str] = set()
         self._challenges = 0
-        self._thinking: dict[tuple[str, int], asyncio.Task[None]] = {}
+        self._thinking: dict[tuple[str, int, str], asyncio.Task[None]] = {}
         self._over = asyncio.Event()
         # Matches that began under a higher limit are all asked for again.
         self._room = asyncio.Semaphore(visit.hello.get("matches", messages.DEFAULT_MATCHES))
@@ -163,14 +163,14 @@ class Client:
             self.stop()
 
     def _asked(self, request: Request) -> None:
-        key = (request["match"], request["index"])
+        key = (request["match"], *messages.call_of(request))
         if request["match"] not in self._starts:
             raise InputError("The server sent a request for a match that it never started.")
         if key not in self._thinking:
             self._thinking[key] = asyncio.create_task(self._answer(self._starts[key[0]], request))
 
     async def _answer(self, start: Start, request: Request) -> None:
-        key = (request["match"], request["index"])
+        key = (request["match"], *messages.call_of(request))
         try:
             if (answer := self._journal.get(request)) is None:
                 async with self._room:

@@ -10,7 +10,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from platformdirs import user_state_path
 
-from tokenbrawl.agents.remote.messages import Request
+from tokenbrawl.agents.remote.messages import Request, call_of
 from tokenbrawl.sim.errors import InputError
 
 
@@ -46,7 +46,7 @@ class Journal:
 
     def __init__(self, token: str, agent: str | None) -> None:
         self._home, self._agent = _home() / f"answers-{_digest(token)}", agent
-        self._kept: dict[str, dict[int, bytes]] = {}
+        self._kept: dict[str, dict[tuple[int, str], bytes]] = {}
 
     @contextmanager
     def held(self) -> Iterator[None]:
@@ -69,11 +69,12 @@ class Journal:
 
     def _path(self, request: Request) -> Path:
         # An id may come round again in another event, so the question and the agent must be the same too.
-        question = _digest(f"{self._agent} {request['index']} {request['messages'][-1]['content']}")
+        index, phase = call_of(request)
+        question = _digest(f"{self._agent} {index}{phase} {request['messages'][-1]['content']}")
         return self._home / f"{_digest(request['match'])}-{question}"
 
     def get(self, request: Request) -> bytes | None:
-        answer = self._kept.get(request["match"], {}).get(request["index"])
+        answer = self._kept.get(request["match"], {}).get(call_of(request))
         if answer is None and self._agent:
             with suppress(OSError):
                 return self._path(request).read_bytes()
@@ -81,7 +82,7 @@ class Journal:
 
     def keep(self, request: Request, answer: bytes) -> None:
         """A disk that fails must not stop the answer from being sent."""
-        self._kept.setdefault(request["match"], {})[request["index"]] = answer
+        self._kept.setdefault(request["match"], {})[call_of(request)] = answer
         if self._agent:
             with suppress(OSError):
                 partial = self._path(request).with_suffix(".part")

@@ -7,13 +7,18 @@ import msgpack
 from pydantic import Field, TypeAdapter, ValidationError
 from typing_extensions import TypedDict
 
+from tokenbrawl.sim.answer import ThoughtLimit
+from tokenbrawl.sim.bank import Effort
 from tokenbrawl.sim.errors import TokenbrawlError
+from tokenbrawl.sim.ruling import Phase
 
 T = TypeVar("T")
 VERSION = 1
 MAX_MESSAGE = 1 << 20
 MOST_MATCHES, DEFAULT_MATCHES = 1000, 4
 ANYONE = "anyone"
+ASK, MEDIUM_EFFORT = "ask", "medium-effort"
+"""What a client may list in `features`, with spaces between: buying thoughts, and the effort `medium`."""
 Short = Annotated[str, Field(max_length=200)]
 
 
@@ -29,6 +34,7 @@ class Hello(TypedDict):
     name: NotRequired[Annotated[str, Field(max_length=64)] | None]
     agent: NotRequired[Short | None]
     matches: NotRequired[Annotated[int, Field(ge=1, le=MOST_MATCHES)]]
+    features: NotRequired[Short | None]
 
 
 class Answered(TypedDict):
@@ -39,6 +45,8 @@ class Answered(TypedDict):
     tokens: NotRequired[Annotated[int, Field(ge=0)] | None]
     reasoning: NotRequired[str | None]
     finish: NotRequired[Short | None]
+    phase: NotRequired[Short | None]
+    limited_by: NotRequired[ThoughtLimit | None]
 
 
 class Challenge(TypedDict):
@@ -99,7 +107,9 @@ class Request(TypedDict):
     legal: Annotated[list[str], Field(min_length=1)]
     bank: int | None
     cap: int | None
-    effort: Literal["off", "low", "high"] | None
+    effort: Effort | None
+    phase: NotRequired[Phase | None]
+    reserve: NotRequired[Annotated[int, Field(ge=0)]]
     note: str | None
     seed: Annotated[int, Field(ge=0)]
     messages: Annotated[list[_Message], Field(min_length=2)]
@@ -117,6 +127,12 @@ class Error(TypedDict):
     code: str
     message: str
     fatal: bool
+
+
+def call_of(request: Request) -> tuple[int, str]:
+    """What tells a request from the others of its match. A decision's first call has no phase here."""
+    phase = request.get("phase")
+    return request["index"], phase if phase and phase != "instinct" else ""
 
 
 FromClient = Hello | Answered | Challenge | List | Watch

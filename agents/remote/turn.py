@@ -8,13 +8,15 @@ from tokenbrawl.agents.turn import Turn
 from tokenbrawl.sim.answer import Answer, shortened
 from tokenbrawl.sim.bank import in_reflex
 from tokenbrawl.sim.game import Game
-from tokenbrawl.sim.match import cut_to_cap
+from tokenbrawl.sim.ruling import Phase, cut_to_cap
 
 
 class RemoteTurn(Turn):
-    __slots__ = ("_opening", "_request")
+    __slots__ = ("_opening", "_own_effort", "_request")
 
-    def __init__(self, game: Game[Any], start: Start, request: Request) -> None:
+    def __init__(self, game: Game[Any], start: Start, request: Request, own_effort: str | None) -> None:
+        """`own_effort` is the agent's setting, for a request that names none."""
+        self._own_effort = own_effort
         self.game, self.side, self.index = game, start["side"], request["index"]
         self._opening, self._request = tuple(start["opening"]), request
 
@@ -67,11 +69,19 @@ class RemoteTurn(Turn):
 
     @property
     def reflex(self) -> bool:
-        return in_reflex(self.bank)
+        return self.phase in (None, "instinct") and in_reflex(self.bank)
 
     @property
     def effort(self) -> str | None:
-        return self._request["effort"]
+        return self._request["effort"] or self._own_effort
+
+    @property
+    def phase(self) -> Phase | None:
+        return self._request.get("phase")
+
+    @property
+    def reserve(self) -> int:
+        return min(self._request.get("reserve", 0), (self.cap or 0) // 2)
 
     @property
     def note(self) -> str | None:
@@ -94,7 +104,7 @@ class RemoteTurn(Turn):
                 tokens = self.cap
             elif tokens is not None:
                 text, tokens, finish = cut_to_cap(answer, self.cap, tokens)
-        return {
+        message: Answered = {
             "type": "answer",
             "match": self._request["match"],
             "index": self.index,
@@ -103,3 +113,6 @@ class RemoteTurn(Turn):
             "tokens": tokens,
             "finish": finish,
         }
+        if self.phase:
+            message["phase"], message["limited_by"] = self.phase, answer.limited_by
+        return message

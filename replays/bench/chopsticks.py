@@ -16,8 +16,8 @@ from tokenbrawl.sim.chopsticks import table
 from tokenbrawl.sim.chopsticks.game import State
 from tokenbrawl.sim.chopsticks.moves import Position, moves, parsed, slip, splits
 from tokenbrawl.sim.chopsticks.reading import is_asked_json
-from tokenbrawl.sim.grammar import drop_thinking
-from tokenbrawl.sim.match import Ruling
+from tokenbrawl.sim.grammar.base import Grammar
+from tokenbrawl.sim.ruling import Ruling
 
 STRUCTURED, LOOSE = ("strict-tag", "no-examples", "json"), ("natural-language", "minimal")
 FAMILIES = STRUCTURED + LOOSE
@@ -52,14 +52,20 @@ def _error(position: Position, ruling: Ruling) -> str | None:
     )
 
 
+def _asked_part(grammar: Grammar, ruling: Ruling) -> str:
+    """The reply less its thinking, and less the `THINK` line that an instinct is told to add."""
+    text = grammar.drop_thinking(ruling.answer.text)
+    return grammar.drop_directives(text) if ruling.phase == "instinct" else text
+
+
 def facts(log: Log, grades: Sequence[Grade], cell: Cell, until: int | None) -> Facts:
     match, found = log.match, []
     for state, _, (ruling,) in match.steps[:until]:
-        if ruling.side == 0 or cell.opponent == "itself":
+        if (ruling.side == 0 or cell.opponent == "itself") and not ruling.bot:
             position, error = state.position, _error(state.position, ruling)
             played = None if error else parsed(ruling.action)
             asked = cell.rules["answer"] == "json" and not ruling.reflex
-            json = is_asked_json(drop_thinking(ruling.answer.text)) if asked else None
+            json = is_asked_json(_asked_part(match.grammar, ruling)) if asked else None
             optimal, best = played in table.optimal(position), played in table.best(position)
             found.append(Move(len(state.ended), position, optimal, best, error, json))
     last: State = match.state if until in (None, len(match.steps)) else match.steps[until or 0].state

@@ -8,15 +8,16 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from tokenbrawl.replays import records
+from tokenbrawl.replays.calibration import bank_in_thoughts
 from tokenbrawl.replays.records import Header, Plain, Side
-from tokenbrawl.replays.tournament.plan import load, slug, store
+from tokenbrawl.replays.tournament.plan import continued_side, load, slug, store
 from tokenbrawl.replays.tournament.played import Played
 from tokenbrawl.replays.tournament.schedule import Fixture, Meeting
 from tokenbrawl.sim.game import Game
 from tokenbrawl.sim.games import make_game
 
 BENCH_FILE = "bench.json"
-BENCH_VERSION = 1
+BENCH_VERSION = 2
 SOLVER = Side(name="bot:oracle", kind="bot", provider="bot", model="oracle", bank=None, pacing="own")
 
 Suite = Literal["fighter", "chopsticks", "farm", "battle", "wager"]
@@ -59,6 +60,9 @@ class Bench(_Stored):
     suite: Suite
     seed: int
     play_out: bool
+    grammar: int = 1
+    wording: int = 1
+    """The versions that all its tasks are played under. Version 1 of this file had only the first of each."""
     agent: Side
     prompts: dict[str, str]
     items: dict[Name, Item]
@@ -98,11 +102,14 @@ class Bench(_Stored):
         cell, task = self.task(fixture)
         game, item = make_game(self.suite, cell.rules), self.items[item_of(task)]
         agent = self.agent if cell.cap is None else self.agent | {"cap": cell.cap}
+        if "calibration" in agent:  # Tasks differ in length, and each has an instinct for every decision.
+            agent = agent | {"bank": bank_in_thoughts(agent, game, tuple(item.opening))}
         # The same for every agent, so that each meets the same choices by the solver.
         key = f"{self.seed}/{fixture.meeting.stage}/{task}".encode()
         seed = int.from_bytes(blake2b(key, digest_size=6).digest()) if item.seed is None else item.seed
         sides = [SOLVER if entrant else agent for entrant in fixture.sides]
-        header = records.header(game, seed, tuple(item.opening), self.prompts[cell.prompt], sides)
+        prompt = self.prompts[cell.prompt]
+        header = records.header(game, seed, tuple(item.opening), prompt, sides, self.grammar, self.wording)
         if cell.conversation:
             header["conversation"] = True
         if cell.stop:
@@ -111,6 +118,21 @@ class Bench(_Stored):
             source = f"the suite's {item_of(task)}"
             header["origin"] = {"log": source, "hash": None, "agents": ["a bot"] * 2, "moves": item.moves}
         return game, header
+
+    @property
+    def calibration_prompt(self) -> str:
+        return self.prompts[next(iter(self.cells.values())).prompt]
+
+    def continuing(self, earlier: "Bench") -> "Bench":
+        """This plan on the terms that an earlier run in the same folder began with."""
+        prompts = {name: earlier.prompts.get(name, text) for name, text in self.prompts.items()}
+        terms = {"grammar": earlier.grammar, "wording": earlier.wording, "prompts": prompts}
+        return Bench.model_validate(dict(self) | terms | {"agent": continued_side(self.agent, earlier.agent)})
+
+    def save(self, folder: Path) -> None:
+        """Store it with the tasks of the plan that is there already."""
+        whole = self.joined(read_bench(folder)) if (folder / BENCH_FILE).is_file() else self
+        store(folder / BENCH_FILE, whole.model_dump_json())
 
     def joined(self, earlier: "Bench") -> "Bench":
         """With the tasks of an earlier run in the same folder."""
@@ -175,7 +197,3 @@ def benches_under(folder: Path) -> list[Path]:
 
 def read_bench(folder: Path) -> Bench:
     return load(folder / BENCH_FILE, Bench, BENCH_VERSION)
-
-
-def write_bench(folder: Path, plan: Bench) -> None:
-    store(folder / BENCH_FILE, plan.model_dump_json())

@@ -20,7 +20,7 @@ def facts(log: Log, grades: Sequence[Grade], cell: Cell, until: int | None) -> D
     """A game that outgrew the model has no result."""
     if until is not None:
         return None
-    turns = {"turns": len(grades), "wasted": sum(grade.ruling.verdict != "ok" for grade in grades)}
+    turns = {"turns": len(log.match.steps), "wasted": sum(grade.ruling.verdict != "ok" for grade in grades)}
     return log.review() | turns | {"won": log.match.result is not None and log.match.result.scores == (1,)}
 
 

@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
+from tokenbrawl.replays.bank_use import BankUse, warnings_for
 from tokenbrawl.replays.bench import chopsticks, fighter, quests, wager
 from tokenbrawl.replays.bench.marks import Mark, Marking
 from tokenbrawl.replays.bench.plan import Bench, Sitting, item_of
 from tokenbrawl.replays.bench.rates import grouped
+from tokenbrawl.replays.contest import contest_of
 from tokenbrawl.replays.grades import Grade
 from tokenbrawl.replays.log import Log
 from tokenbrawl.replays.outgrown import outgrown_at
@@ -17,7 +19,7 @@ from tokenbrawl.replays.records import SCRIPTS
 from tokenbrawl.replays.report.files import Unsound
 from tokenbrawl.replays.report.profile import Provenance
 from tokenbrawl.replays.report.studies import frontier
-from tokenbrawl.replays.summary import total
+from tokenbrawl.replays.summary import thinking_terms, total
 from tokenbrawl.replays.tournament.folder import LogReader, Visit
 from tokenbrawl.replays.tournament.played import digest
 from tokenbrawl.replays.tournament.schedule import Fixture
@@ -52,6 +54,7 @@ class Paper:
     tasks: set[str] = field(default_factory=set)
     done: dict[str, _Done] = field(default_factory=dict)
     about: dict[str, Any] = field(default_factory=dict)
+    bank_use: BankUse = field(default_factory=BankUse)
 
     def read(self, also: Callable[[Fixture, Log, Sequence[Grade]], None] | None = None) -> "Paper":
         """Verifies every log. Raises Unsound."""
@@ -66,7 +69,9 @@ class Paper:
             self.done[fixture.path] = _Done(
                 mark, sum(p.tokens for p in parts), total([p.cost for p in parts])
             )
-            for ruling in (r for step in log.match.steps for r in step.rulings if fixture.sides[r.side] == 0):
+            self.bank_use = BankUse.total([self.bank_use, *(part.bank_use for part in parts)])
+            rulings = (r for step in log.match.steps for r in step.rulings if not r.bot)
+            for ruling in (r for r in rulings if fixture.sides[r.side] == 0):
                 verdicts[ruling.verdict] += 1
                 metering[ruling.metering] += 1
                 served.add(str((ruling.answer.call or {}).get("model", "")))
@@ -81,15 +86,21 @@ class Paper:
         sheets = folder.event.in_order()
         self.tasks = {sheet.fixture(slot).path for sheet in sheets for slot in range(sheet.wanted())}
         keys = ("name", "kind", "provider", "model", "endpoint", "params", "overrides", "price", "bank")
-        self.about = {key: plan.agent.get(key) for key in keys} | {
-            "reply_cap": plan.agent.get("cap"),
-            "answered_as": sorted(served - {""}),
-            "edited": len(sources) > 1,
-            "verdicts": dict(verdicts.most_common()),
-            "metering": dict(metering.most_common()),
-            "in_folder": folder.costs(),
-            "run": provenance.as_data(),
-        }
+        self.about = (
+            {key: plan.agent.get(key) for key in keys}
+            | thinking_terms(plan.agent)
+            | {
+                "pacing": plan.agent["pacing"],
+                "thoughts": self.bank_use.thoughts,
+                "reply_cap": plan.agent.get("cap"),
+                "answered_as": sorted(served - {""}),
+                "edited": len(sources) > 1,
+                "verdicts": dict(verdicts.most_common()),
+                "metering": dict(metering.most_common()),
+                "in_folder": folder.costs(),
+                "run": provenance.as_data(),
+            }
+        )
         return self
 
     def as_data(self, shared: set[str]) -> dict[str, Any]:
@@ -149,9 +160,20 @@ def _scope(papers: Sequence[Paper], shared: set[str]) -> list[str]:
     ]
 
 
+def _allowance(row: dict[str, Any]) -> tuple[int | None, ...]:
+    """The same for agents whose banks are equal, whether in thoughts or in tokens, and whose caps are."""
+    return row["bank_in_thoughts"], None if row["bank_in_thoughts"] else row["bank"], row["reply_cap"]
+
+
+def _bank_warnings(papers: Sequence[Paper]) -> list[str]:
+    """With no bank, a suite's own tables say how replies failed."""
+    banked = (paper for paper in papers if paper.plan.agent["bank"] is not None)
+    return [warning for paper in banked for warning in warnings_for(paper.plan.agent, paper.bank_use)]
+
+
 def _warnings(rows: Sequence[dict[str, Any]]) -> list[str]:
     found = []
-    if len({(row["bank"], row["reply_cap"]) for row in rows if row["kind"] != "bot"}) > 1:
+    if len({_allowance(row) for row in rows if row["kind"] != "bot"}) > 1:
         found.append("The agents did not all have the same bank and cap.")
     if len({name for row in rows for name in row["run"]["programs"]}) > 1:
         found.append("The logs come from several versions of Tokenbrawl, whose prompts may differ.")
@@ -195,7 +217,8 @@ def section(papers: Sequence[Paper]) -> dict[str, Any]:
         "frontier": [
             name for best in frontier(paid.values()) for name, point in paid.items() if point == best
         ],
-        "warnings": _scope(papers, shared) + _warnings(rows),
+        "contest": contest_of([paper.plan.agent for paper in papers]),
+        "warnings": _scope(papers, shared) + _warnings(rows) + _bank_warnings(papers),
     }
 
 

@@ -76,10 +76,11 @@ def _gather(path: Path, plan: Plan, tables: Tables) -> dict[str, Any]:
     if problems := folder.damaged + folder.changed:
         raise Unsound(problems)
     data, ratings = folder.overview(), ratings_of(folder.event)[0]
+    unfair = studies.unfair_controls(folder.event)
     setup = {"game": plan.game, "rules": plan.rules, "pairs": plan.pairs, "seed": plan.seed}
     return data | {
         "entrants": [profiles[row["seed"] - 1].as_data() for row in data["standings"]],
-        "budget_curves": studies.budget_curves(plan, ratings),
-        "pacing": studies.pacing_worth(plan, ratings),
+        "budget_curves": studies.budget_curves(plan, ratings, unfair),
+        "pacing": studies.pacing_worth(plan, ratings, unfair),
         "run": setup | {"prompt": "custom" if plan.own_prompt else "standard"} | provenance.as_data(),
     }

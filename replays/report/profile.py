@@ -9,7 +9,7 @@ from typing import Any
 from tokenbrawl.replays.grades import LIVE, Grade
 from tokenbrawl.replays.log import Log
 from tokenbrawl.replays.records import Side
-from tokenbrawl.replays.summary import rulings_of
+from tokenbrawl.replays.summary import rulings_of, thinking_terms
 
 STAKES = (0.01, 0.03, 0.06, 0.12)
 """Where the bands of stakes divide."""
@@ -42,12 +42,14 @@ class Profile:
 
     def add(self, log: Log, side: int, grades: Sequence[Grade], path: str) -> None:
         rulings, counts = rulings_of(log.match, side), self._counts
-        counts.update(matches=1, replies=len(rulings), faults=sum(f["side"] == side for f in log.faults))
-        self._verdicts.update(ruling.verdict for ruling in rulings)
+        own = [ruling for ruling in rulings if not ruling.bot]
+        counts.update(matches=1, replies=len(own), faults=sum(f["side"] == side for f in log.faults))
+        counts.update(decisions=len(rulings), thoughts=sum(ruling.thought is not None for ruling in own))
+        self._verdicts.update(ruling.verdict for ruling in own)
         if self._metered:
             if (price := log.header["agents"][side].get("price")) not in self._prices:
                 self._prices.append(price)
-            self._metering.update(ruling.metering for ruling in rulings)
+            self._metering.update(ruling.metering for ruling in own)
             self._served |= {
                 str(call["model"]) for r in rulings if (call := r.answer.call) and "model" in call
             }
@@ -74,6 +76,8 @@ class Profile:
             band = self._bands[bisect_right(STAKES, grade.stakes)]
             band[0] += ruling.tokens
             band[1] += 1
+        if (gain := grade.gain) is not None:
+            self._counts.update(helped=gain >= LIVE, harmed=gain <= -LIVE)
         if grade.live:
             mode = "reflex" if reflex else "thinking"
             self._counts[mode] += 1
@@ -97,28 +101,35 @@ class Profile:
         side, counts, sums = self._side, self._counts, self._accuracy
         metered = self._metered and side["bank"] is not None
         keys = ("name", "kind", "provider", "model", "endpoint", "params", "overrides", "pacing")
-        return {key: side.get(key) for key in keys} | {
-            "bank": side["bank"] if self._metered else None,
-            "prices": self._prices,
-            "answered_as": sorted(self._served),
-            "matches": counts["matches"],
-            "replies": counts["replies"],
-            "faults": counts["faults"],
-            "verdicts": dict(self._verdicts.most_common()),
-            "metering": dict(self._metering.most_common()),
-            "reflex_share": _ratio(counts["in_reflex"], counts["replies"]) if metered else None,
-            "dry_share": _ratio(counts["dry"], counts["matches"]) if metered else None,
-            "accuracy_thinking": _ratio(sums["thinking"], counts["thinking"]),
-            "accuracy_reflex": _ratio(sums["reflex"], counts["reflex"]),
-            "accuracy_random": _ratio(sums["random"], counts["thinking"] + counts["reflex"]),
-            "bank_by_decision": [{"matches": n, "bank": _ratio(total, n)} for total, n in self._banks],
-            "tokens_by_stakes": [
-                {"from": low, "replies": n, "tokens": _ratio(total, n)}
-                for low, (total, n) in zip((0, *STAKES), self._bands, strict=True)
-                if self._metered
-            ],
-            "worst": self._worst,
-        }
+        return (
+            {key: side.get(key) for key in keys}
+            | thinking_terms(side)
+            | {
+                "thoughts": counts["thoughts"],
+                "thoughts_that_helped": counts["helped"],
+                "thoughts_that_harmed": counts["harmed"],
+                "bank": side["bank"] if self._metered else None,
+                "prices": self._prices,
+                "answered_as": sorted(self._served),
+                "matches": counts["matches"],
+                "replies": counts["replies"],
+                "faults": counts["faults"],
+                "verdicts": dict(self._verdicts.most_common()),
+                "metering": dict(self._metering.most_common()),
+                "reflex_share": _ratio(counts["in_reflex"], counts["decisions"]) if metered else None,
+                "dry_share": _ratio(counts["dry"], counts["matches"]) if metered else None,
+                "accuracy_thinking": _ratio(sums["thinking"], counts["thinking"]),
+                "accuracy_reflex": _ratio(sums["reflex"], counts["reflex"]),
+                "accuracy_random": _ratio(sums["random"], counts["thinking"] + counts["reflex"]),
+                "bank_by_decision": [{"matches": n, "bank": _ratio(total, n)} for total, n in self._banks],
+                "tokens_by_stakes": [
+                    {"from": low, "replies": n, "tokens": _ratio(total, n)}
+                    for low, (total, n) in zip((0, *STAKES), self._bands, strict=True)
+                    if self._metered
+                ],
+                "worst": self._worst,
+            }
+        )
 
 
 class Provenance:

@@ -1,31 +1,41 @@
 """What entering one model several times shows: strength against budget, and what its pacing is worth."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from typing import Any
 
 from tokenbrawl.replays.records import Side
+from tokenbrawl.replays.tournament.event import Event
 from tokenbrawl.replays.tournament.plan import Plan
 from tokenbrawl.replays.tournament.ratings import Ratings
+from tokenbrawl.replays.tournament.standings import records_of
 
 
-def _alike(plan: Plan, but: str) -> Iterable[list[int]]:
+def _alike(plan: Plan, but: str, unfair: Container[int]) -> Iterable[list[int]]:
     """Groups of entrants that differ in one setting, and in nothing else that affects play."""
     groups: dict[str, list[int]] = {}
     for entrant, side in enumerate(plan.entrants):
-        if side["kind"] != "bot" and side["bank"] is not None:
+        if side["kind"] != "bot" and side["bank"] is not None and entrant not in unfair:
             same = {key: value for key, value in side.items() if key not in ("name", "price", "source", but)}
             groups.setdefault(json.dumps(same, sort_keys=True), []).append(entrant)
     return (group for group in groups.values() if len({plan.entrants[n].get(but) for n in group}) > 1)
+
+
+def unfair_controls(event: Event) -> set[int]:
+    """The evenly paced entrants that had most of their replies cut off. No figure is drawn from them."""
+    entrants = enumerate(zip(event.plan.entrants, records_of(event), strict=True))
+    return {
+        n for n, (side, record) in entrants if side["pacing"] == "even" and record.bank_use.mostly_cut_off
+    }
 
 
 def _about(side: Side) -> dict[str, Any]:
     return {"model": f"{side['provider']}:{side['model']}", "kind": side["kind"]}
 
 
-def budget_curves(plan: Plan, ratings: Ratings) -> list[dict[str, Any]]:
+def budget_curves(plan: Plan, ratings: Ratings, unfair: Container[int]) -> list[dict[str, Any]]:
     curves = []
-    for group in _alike(plan, "bank"):
+    for group in _alike(plan, "bank", unfair):
         points = [
             {
                 "name": plan.names[n],
@@ -43,11 +53,12 @@ def budget_curves(plan: Plan, ratings: Ratings) -> list[dict[str, Any]]:
     return curves
 
 
-def pacing_worth(plan: Plan, ratings: Ratings) -> list[dict[str, Any]]:
+def pacing_worth(plan: Plan, ratings: Ratings, unfair: Container[int]) -> list[dict[str, Any]]:
     rows = []
-    for group in _alike(plan, "pacing"):
-        own, even = (next(n for n in group if plan.entrants[n]["pacing"] == way) for way in ("own", "even"))
-        if gap := ratings.gap(own, even):
+    for group in _alike(plan, "pacing", unfair):
+        by_pacing = {plan.entrants[n]["pacing"]: n for n in reversed(group)}
+        own, even = by_pacing.get("own"), by_pacing.get("even")
+        if own is not None and even is not None and (gap := ratings.gap(own, even)):
             row = {"bank": plan.entrants[own]["bank"], "own": plan.names[own], "even": plan.names[even]}
             rows.append(
                 _about(plan.entrants[own]) | row | dict(zip(("elo", "low", "high"), gap, strict=True))

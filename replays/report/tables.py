@@ -5,12 +5,13 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any, TextIO
 
-from tokenbrawl.replays.grades import Grade
+from tokenbrawl.replays.grades import Grade, by_decision
 from tokenbrawl.replays.log import Log
 from tokenbrawl.replays.tournament.played import digest
 from tokenbrawl.replays.tournament.schedule import Fixture
 
 _SIDE = ("name", "kind", "score", "tokens", "cost_usd", "live", "accuracy")
+_REPLY = ("action", "verdict", "tokens", "regret")
 MATCH_COLUMNS = (
     *("log", "stage", "pair", "date", "seed", "opening", "decisions", "reason", "final_hash"),
     *(f"{side}_{column}" for side in "ab" for column in _SIDE),
@@ -31,6 +32,8 @@ DECISION_COLUMNS = (
         "reflex",
     ),
     *("value", "stakes", "regret", "live", "label", "text", "reasoning"),
+    *(f"{phase}_{column}" for phase in ("instinct", "thought") for column in _REPLY),
+    *("thought_asked", "played_by"),
 )
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")
 
@@ -68,7 +71,8 @@ class Tables:
 
 def decision_rows(path: str, log: Log, grades: Sequence[Grade]) -> Iterable[list[Any]]:
     sides = [(cell(side["name"]), side["kind"]) for side in log.header["agents"]]
-    for n, r in enumerate(ruling for step in log.match.steps for ruling in step.rulings):
+    graded = by_decision(grades)
+    for r in (ruling for step in log.match.steps for ruling in step.rulings):
         row: list[Any] = [
             path,
             r.decision,
@@ -80,10 +84,13 @@ def decision_rows(path: str, log: Log, grades: Sequence[Grade]) -> Iterable[list
             r.metering,
         ]
         row += [None] * 3 if r.metering == "none" else [r.cap, r.bank, int(r.reflex)]
-        if n < len(grades):
-            grade = grades[n]
+        if grade := graded.get((r.decision, r.side)):
             row += [round(figure, 6) for figure in (grade.assessment.value, grade.stakes, grade.regret)]
             row += [int(grade.live), grade.label]
         else:
             row += [None] * 5
-        yield [*row, cell(r.answer.text), cell(r.answer.reasoning)]
+        row += [cell(r.answer.text), cell(r.answer.reasoning)]
+        for reply in (r.instinct, r.thought):
+            regret = round(grade.regret_of(reply), 6) if grade and reply else None
+            row += [reply.action, reply.verdict, reply.tokens, regret] if reply else [None] * len(_REPLY)
+        yield [*row, r.asked, r.bot and cell(r.bot)]

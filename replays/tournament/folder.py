@@ -7,6 +7,7 @@ from typing import Any, Generic
 
 from typing_extensions import TypeVar
 
+from tokenbrawl.replays.calibration import CALIBRATION_FOLDER, CALIBRATION_SUFFIX
 from tokenbrawl.replays.frames import LogError, Scanner
 from tokenbrawl.replays.grades import Grade, grade
 from tokenbrawl.replays.log import Log, replay_file
@@ -33,6 +34,10 @@ def gradable(game: Game[Any]) -> bool:
     return True
 
 
+def _problem(path: Path, error: OSError | LogError) -> str:
+    return f"{path}: {error.strerror}." if isinstance(error, OSError) else str(error)
+
+
 @dataclass(frozen=True)
 class Folder(Generic[C]):
     path: Path
@@ -43,6 +48,18 @@ class Folder(Generic[C]):
     damaged: list[str] = field(default_factory=list)
     changed: list[str] = field(default_factory=list)
     """Logs that are sound, but not the match that the plan has in their place."""
+    calibrations: list[Played] = field(default_factory=list)
+
+    def read_calibrations(self) -> None:
+        """Replay the logs that calibration has made, for what they cost."""
+        self.calibrations.clear()
+        for path in sorted((self.path / CALIBRATION_FOLDER).glob(f"*{CALIBRATION_SUFFIX}")):
+            try:
+                with path.open("rb") as file:
+                    if log := replay_file(file, path, Scanner()):
+                        self.calibrations.append(digest(log))
+            except (OSError, LogError) as error:
+                self.damaged.append(_problem(path, error))
 
     def logs(self) -> list[Played]:
         own = [played for tally in self.event.in_order() for played in tally.played.values()]
@@ -50,18 +67,20 @@ class Folder(Generic[C]):
 
     def spent(self) -> float:
         """What counts toward a spending limit."""
-        recorded = sum(part.counted for played in self.logs() for part in played.parts)
+        recorded = sum(part.counted for played in self.logs() + self.calibrations for part in played.parts)
         return recorded + self.ledger.probes_cost + sum(self.ledger.open.values())
 
     def costs(self) -> dict[str, Any]:
         data: dict[str, Any] = {}
-        costs = [part.cost for played in self.logs() for part in played.parts]
+        calibrations = [played.parts[0].cost for played in self.calibrations]
+        costs = [part.cost for played in self.logs() for part in played.parts] + calibrations
         probes = [report.get("cost_usd") for report in self.ledger.probes.values()]
         known = round(sum(filter(None, costs)) + self.ledger.probes_cost, 9)
         data["cost_usd"] = None if None in costs + probes else known
         data["spend"] = {
             "known_usd": known,
             "probes_usd": round(self.ledger.probes_cost, 9),
+            "calibration_usd": round(float(sum(filter(None, calibrations))), 9),
             "unrecorded_calls": len(self.ledger.open),
             "unrecorded_usd_at_most": round(float(sum(self.ledger.open.values())), 9),
         }
@@ -96,6 +115,7 @@ class LogReader(Generic[C]):
     def read(self) -> Folder[C]:
         path = self._path
         folder = Folder(path, self._begin(), Ledger.read(path))
+        folder.read_calibrations()
         unread = {log.relative_to(path).as_posix() for log in (path / "matches").rglob("*.tbr")}
         if not unread:
             return folder
@@ -126,7 +146,7 @@ class LogReader(Generic[C]):
             with path.open("rb") as file:
                 log = replay_file(file, path, Scanner())
         except (OSError, LogError) as error:
-            folder.damaged.append(f"{path}: {error.strerror}." if isinstance(error, OSError) else str(error))
+            folder.damaged.append(_problem(path, error))
             return None
         played = None
         if log is not None and log.match.answered:

@@ -7,19 +7,20 @@ import zlib
 from functools import cached_property
 from hashlib import blake2b
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar, cast
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from tokenbrawl.replays import records
 from tokenbrawl.replays.records import Header, Plain, Side
 from tokenbrawl.replays.tournament.schedule import Fixture
+from tokenbrawl.replays.writer import changed_settings
 from tokenbrawl.sim.errors import InputError
 from tokenbrawl.sim.game import Game
 from tokenbrawl.sim.games import make_game
 
 PLAN_FILE = "tournament.json"
-PLAN_VERSION = 1
+PLAN_VERSION = 2
 MOST_ENTRANTS, MOST_PAIRS = 256, 100_000
 
 M = TypeVar("M", bound=BaseModel)
@@ -54,6 +55,9 @@ class Plan(BaseModel):
     rules: Plain
     prompt: str
     own_prompt: bool
+    grammar: int = 1
+    wording: int = 1
+    """The versions that all its matches use. Version 1 of this file had only the first of each."""
     entrants: Annotated[list[Side], Field(min_length=2, max_length=MOST_ENTRANTS)]
     """In seeding order. Everything else refers to them by place in this list."""
 
@@ -89,13 +93,13 @@ class Plan(BaseModel):
         """It depends on who the agents are, not on their names or order, which must not change a result."""
         pair = [self.entrants[side] for side in sides]
         # One agent entered under several settings must not meet the same luck in each.
-        banks = pair[0]["bank"] != pair[1]["bank"]
+        sizes = [f"{side['thoughts']} thoughts" if "thoughts" in side else side["bank"] for side in pair]
         agents = sorted(
             f"{side['provider']}:{side['model']}"
-            + f" {side['bank']}" * banks
-            + " even" * (side["pacing"] == "even")
+            + (f" {size}" if sizes[0] != sizes[1] else "")
+            + ("" if side["pacing"] == "own" else f" {side['pacing']}")
             + (json.dumps(side["params"], sort_keys=True) if "params" in side else "")
-            for side in pair
+            for side, size in zip(pair, sizes, strict=True)
         )
         return int.from_bytes(blake2b(repr((self.seed, turn, agents)).encode(), digest_size=6).digest())
 
@@ -103,10 +107,35 @@ class Plan(BaseModel):
         """Its `turn` counts a meeting's pairs, carrying on from earlier rounds, and so picks the opening."""
         game, sides, turn = self.make_game(), fixture.sides, fixture.turn
         agents, opening = [self.entrants[side] for side in sides], game.opening(self.seed + turn)
-        header = records.header(game, self.match_seed(sides, turn), opening, self.prompt, agents)
+        seed = self.match_seed(sides, turn)
+        header = records.header(game, seed, opening, self.prompt, agents, self.grammar, self.wording)
         if self.own_prompt:
             header["own_prompt"] = True
         return game, header
+
+    @property
+    def calibration_prompt(self) -> str:
+        return self.prompt
+
+    def continuing(self, earlier: "Plan") -> "Plan":
+        """This plan on the terms that an earlier run in the same folder began with."""
+        before = {side["name"]: side for side in earlier.entrants}
+        entrants = [continued_side(side, before.get(side["name"])) for side in self.entrants]
+        terms = {"grammar": earlier.grammar, "wording": earlier.wording, "entrants": entrants}
+        if not (self.own_prompt or earlier.own_prompt) and self.game == earlier.game:
+            terms["prompt"] = earlier.prompt
+        return self.model_copy(update=terms)
+
+    def save(self, folder: Path) -> None:
+        store(folder / PLAN_FILE, self.model_dump_json(indent=1))
+
+
+def continued_side(side: Side, earlier: Side | None) -> Side:
+    """The side with what an earlier run worked out for it, such as its bank, if its settings are the same."""
+    if earlier is None or changed_settings(earlier, side):
+        return side
+    worked_out = ("bank", "calibration", "instinct_cap", "reflex")
+    return cast(Side, side | {key: value for key, value in earlier.items() if key in worked_out})
 
 
 def is_tournament(folder: Path) -> bool:
@@ -121,10 +150,11 @@ def read_plan(folder: Path) -> Plan:
 
 
 def load(path: Path, model: type[M], version: int) -> M:
+    """Read a plan of any version up to `version`. A field that an older one lacks takes its default."""
     try:
         data = json.loads(path.read_bytes())
-        if isinstance(data, dict) and data.get("version") != version:
-            raise InputError(f"{path} has version {data.get('version')}; this program reads {version}.")
+        if isinstance(data, dict) and data.get("version") not in range(1, version + 1):
+            raise InputError(f"{path} has version {data.get('version')}; this program reads 1 to {version}.")
         return model.model_validate(data)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
@@ -132,10 +162,6 @@ def load(path: Path, model: type[M], version: int) -> M:
         cause = error.errors()[0]["msg"] if isinstance(error, ValidationError) else "it is not JSON"
         cure = "Delete it, and run the command that made it again to write it anew."
         raise InputError(f"{path} is damaged ({cause}). {cure}") from None
-
-
-def write_plan(folder: Path, plan: Plan) -> None:
-    store(folder / PLAN_FILE, plan.model_dump_json(indent=1))
 
 
 def store(path: Path, text: str) -> None:

@@ -4,12 +4,14 @@ from collections.abc import Mapping, Sequence
 from math import nan
 from typing import NamedTuple
 
+from tokenbrawl.replays.bank_use import BankUse, bank_use
 from tokenbrawl.replays.grades import Grade
 from tokenbrawl.replays.log import Log
 from tokenbrawl.replays.records import Price, Side
 from tokenbrawl.replays.summary import billed, cost, rulings_of
 from tokenbrawl.sim.answer import Usage
-from tokenbrawl.sim.match import FORFEIT, Ruling
+from tokenbrawl.sim.match import FORFEIT
+from tokenbrawl.sim.ruling import Ruling
 
 
 class Part(NamedTuple):
@@ -22,6 +24,7 @@ class Part(NamedTuple):
     live: int
     accuracy: float
     source: str | None = None
+    bank_use: BankUse | None = None
 
 
 class Played(NamedTuple):
@@ -34,7 +37,8 @@ class Played(NamedTuple):
 
 
 def _known(side: Side, rulings: Sequence[Ruling], failed: Sequence[Usage]) -> float:
-    each = [cost(side, [ruling]) for ruling in rulings] + [cost(side, (), [usage]) for usage in failed]
+    each = [cost(side, [call]) for ruling in rulings for call in ruling.calls]
+    each += [cost(side, (), [usage]) for usage in failed]
     return sum(filter(None, each))
 
 
@@ -48,13 +52,14 @@ def digest(log: Log, grades: Sequence[Grade] = (), prices: Mapping[str, Price] |
     for side, info in enumerate(log.header["agents"]):
         tokens, dollars, counted = 0, cost(info, ()), 0.0
         if info["kind"] != "bot":
-            rulings = rulings_of(match, side) + ([match.pending[side]] if side in match.pending else [])
+            rulings = [*rulings_of(match, side), *match.unplayed(side)]
             failed, tokens = billed(log.faults, side), sum(ruling.tokens for ruling in rulings)
             dollars = cost(info, rulings, failed) if rulings or failed or info["kind"] == "remote" else 0.0
             counted = dollars if dollars is not None else _known(info, rulings, failed)
             if prices and (price := prices.get(info["name"])) and price != info.get("price"):
                 counted = max(counted, _known(info | {"price": price}, rulings, failed))
-        parts.append(Part(tokens, dollars, counted, live[side], accuracy[side], info.get("source")))
+        use = bank_use(match, side, info) if log.end else None
+        parts.append(Part(tokens, dollars, counted, live[side], accuracy[side], info.get("source"), use))
     if log.end is None:
         return Played(None, 0, tuple(parts))
     return Played(

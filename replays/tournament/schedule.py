@@ -1,6 +1,7 @@
 """What running or reading many matches needs to know of them. Tournaments and benches both provide it."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from tokenbrawl.replays.records import Header, Side
@@ -35,13 +36,20 @@ class Schedule(Protocol):
     """A plan. It holds no results."""
 
     @property
-    def entrants(self) -> Sequence[Side]: ...
+    def entrants(self) -> Sequence[Side]:
+        """Before their first match, a run fills in what it measures, such as a bank sized in thoughts."""
 
     @property
     def names(self) -> Sequence[str]: ...
 
+    @property
+    def calibration_prompt(self) -> str: ...
+
     def make_game(self) -> Game[Any]:
-        """The game for probes."""
+        """The game for probes and calibration."""
+
+    def save(self, folder: Path) -> None:
+        """Store it in the run's folder. Raises OSError."""
 
     def set_up(self, fixture: Fixture) -> tuple[Game[Any], Header]: ...
 
@@ -68,6 +76,9 @@ class Series(Protocol):
 
 class Course(Protocol):
     """How far a plan has got."""
+
+    @property
+    def plan(self) -> Schedule: ...
 
     @property
     def finished(self) -> bool: ...

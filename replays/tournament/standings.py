@@ -3,8 +3,11 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
+from tokenbrawl.replays.bank_use import BankUse, warnings_for
+from tokenbrawl.replays.contest import contest_of
 from tokenbrawl.replays.summary import total
 from tokenbrawl.replays.tournament.event import Event, Tally, size_of
 from tokenbrawl.replays.tournament.formats import BYE, swiss_table
@@ -31,6 +34,10 @@ class Record:
     @property
     def points(self) -> float:
         return self.scores[1] + self.scores[0.5] / 2
+
+    @cached_property
+    def bank_use(self) -> BankUse:
+        return BankUse.total(part.bank_use for part in self.parts)
 
     @property
     def share(self) -> float:
@@ -138,6 +145,8 @@ def overview(event: Event) -> dict[str, Any]:
         row["cost_a_match_usd"] = total([cost and cost / len(costs) for cost in costs]) if costs else None
         if len({part.source for part in record.parts}) > 1:
             warnings.append(f"{info['name']}'s source file was edited between its matches.")
+        row |= {"thoughts": record.bank_use.thoughts, "bank": None if info["kind"] == "bot" else info["bank"]}
+        warnings += warnings_for(info, record.bank_use)
         standings.append(row)
     for split in [fit for fit in (everyone, ratings) if len(fit.groups) > 1][:1]:
         groups = "; ".join(", ".join(plan.names[n] for n in group) for group in split.groups)
@@ -154,6 +163,7 @@ def overview(event: Event) -> dict[str, Any]:
     return {
         "title": plan.title,
         "format": plan.format,
+        "contest": contest_of(plan.entrants),
         "status": "finished" if event.finished else "unfinished",
         "matches": sum(len(record.parts) for record in records) // 2,
         "matches_at_most": size_of(plan)[1],

@@ -32,8 +32,9 @@ def spend(data: Mapping[str, Any]) -> str:
     words = f"Cost: {dollars(data['cost_usd'])}"
     if data["cost_usd"] is None and parts["known_usd"]:
         words += f"; the known part is {dollars(parts['known_usd'])}"
-    if parts["probes_usd"]:
-        words += f", with {dollars(parts['probes_usd'])} for probes"
+    extras = {"probes": parts["probes_usd"], "calibration": parts["calibration_usd"]}
+    if listed := [f"{dollars(cost)} for {purpose}" for purpose, cost in extras.items() if cost]:
+        words += f", with {' and '.join(listed)}"
     if parts["unrecorded_calls"]:
         most = dollars(parts["unrecorded_usd_at_most"])
         words += f". Calls with no record of their cost ({parts['unrecorded_calls']:,}) may add up to {most}"

@@ -4,17 +4,27 @@ from collections import Counter
 from typing import Any
 
 from tokenbrawl.agents import bots
-from tokenbrawl.agents.prompts.template import prompter
+from tokenbrawl.agents.prompts.template import prompter_for
 from tokenbrawl.agents.turn import Turn
 from tokenbrawl.replays import records
 from tokenbrawl.replays.bench.plan import SOLVER, Sitting
+from tokenbrawl.replays.calibration import needs_calibration
 from tokenbrawl.replays.log import Log
 from tokenbrawl.replays.records import Header, Side
 from tokenbrawl.replays.summary import is_free
 from tokenbrawl.replays.tournament.folder import Folder
-from tokenbrawl.server.bounds import FRAMING, most_cost, most_output, prompt_bytes
-from tokenbrawl.server.tournament.forecast import BYTES_A_TOKEN, PROBE_CALLS, PROBE_OUTPUT, output_of
-from tokenbrawl.server.tournament.runner import model_of
+from tokenbrawl.server.bounds import (
+    FRAMING,
+    most_calls,
+    most_cost,
+    most_for_calibration,
+    most_handed_back,
+    most_match_output,
+    most_output,
+    prompt_bytes,
+)
+from tokenbrawl.server.tournament.forecast import BYTES_A_TOKEN, PROBE_CALLS, PROBE_OUTPUT
+from tokenbrawl.server.tournament.preparation import model_of
 from tokenbrawl.sim.game import Game
 
 USUAL_REPLY = 400
@@ -25,14 +35,14 @@ _KEYS = ("calls", "input_tokens", "output_tokens")
 
 def _first_prompt(game: Game[Any], header: Header) -> tuple[int, int]:
     """Its bytes, and those of its last message, which is the part that each turn adds."""
-    turn = Turn(Log(header, game).match, 0, 0, prompter(game, header["prompt"]))
+    turn = Turn(Log(header, game).match, 0, 0, prompter_for(game, header))
     return prompt_bytes(turn), len(turn.messages[-1]["content"].encode()) + 2 * FRAMING
 
 
 def _perfect_calls(game: Game[Any], header: Header) -> Counter[int]:
     """By side."""
     match = Log(header | {"agents": [SOLVER] * game.sides}, game).match
-    prompts, oracle, calls = prompter(game, header["prompt"]), bots.make("oracle", game), Counter[int]()
+    prompts, oracle, calls = prompter_for(game, header), bots.make("oracle", game), Counter[int]()
     while match.result is None:
         for side in match.waiting():
             calls[side] += 1
@@ -68,19 +78,27 @@ def forecast(folder: Folder[Sitting], limit: float | None) -> dict[str, Any]:
         reply = most_output(agent, agent.get("cap"))
         short = min(USUAL_REPLY, reply)
         for side in (side for side, entrant in enumerate(fixture.sides) if entrant == 0):
-            written = min(longest * reply, output_of(agent, longest))
-            most += _tokens(longest, first + _NEWS * (longest > 1), (turn + _NEWS) * remembers, written)
+            written, each = most_match_output(agent, longest), most_calls(agent, 1)
+            if each == 1:
+                written = min(written, longest * reply)
+            once = _tokens(longest, first + _NEWS * (longest > 1), (turn + _NEWS) * remembers, 0)
             # Each reply is read again on every later turn.
-            most["input_tokens"] += remembers * min(
-                written * (longest - 1), reply * longest * (longest - 1) // 2
+            longest_reply = reply if each == 1 else written
+            once["input_tokens"] += remembers * min(
+                written * (longest - 1), longest_reply * longest * (longest - 1) // 2
             )
+            most += Counter({key: each * count for key, count in once.items()})
+            most += Counter(input_tokens=most_handed_back(agent, longest), output_tokens=written)
             calls, growth = perfect[side], (turn / BYTES_A_TOKEN + short) * remembers
             usual += _tokens(
-                calls, first / BYTES_A_TOKEN, growth, min(calls * short, output_of(agent, calls))
+                calls, first / BYTES_A_TOKEN, growth, min(calls * short, most_match_output(agent, calls))
             )
     if left and plan.agent["kind"] == "model" and model_of(plan.agent) not in folder.ledger.probes:
         most += _tokens(PROBE_CALLS, 2 * first, 0, PROBE_OUTPUT)
+    if left and needs_calibration(plan.agent):
+        most += Counter(dict(zip(_KEYS, most_for_calibration(plan.agent, first + _NEWS), strict=True)))
     return {
+        "uncalibrated": [plan.agent["name"]] if needs_calibration(plan.agent) else [],
         "suite": plan.suite,
         "name": plan.agent["name"],
         "kind": plan.agent["kind"],

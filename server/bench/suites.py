@@ -36,6 +36,10 @@ class Choice:
     bank: int | None = None
     limit: int | None = None
     seed: int = 0
+    thoughts: int | None = None
+    pacing: str | None = None
+    reflex: str | None = None
+    max_thought: int | None = None
 
 
 @dataclass
@@ -158,12 +162,13 @@ def _wager(choice: Choice, tasks: Tasks) -> None:
     )
 
 
+_BANK_FLAGS = ("bank", "thoughts", "pacing", "reflex", "max_thought")
 _SUITES: dict[str, tuple[Callable[[Choice, Tasks], None], tuple[str, ...]]] = {
     "fighter": (_fighter, ("framing", "samples")),
-    "chopsticks": (_chopsticks, ("mode", "family", "samples", "rounds", "bank")),
-    "farm": (_quest("farm"), ("variant", "framing", "play_out", "bank")),
-    "battle": (_quest("battle"), ("variant", "framing", "play_out", "bank")),
-    "wager": (_wager, ("bank",)),
+    "chopsticks": (_chopsticks, ("mode", "family", "samples", "rounds", *_BANK_FLAGS)),
+    "farm": (_quest("farm"), ("variant", "framing", "play_out", *_BANK_FLAGS)),
+    "battle": (_quest("battle"), ("variant", "framing", "play_out", *_BANK_FLAGS)),
+    "wager": (_wager, _BANK_FLAGS),
 }
 """Each suite's builder, and the flags that it takes beside those that all do."""
 

@@ -5,7 +5,15 @@ from typing import Annotated, Any
 
 import typer
 
-from tokenbrawl.server.cli.options import RetriesOption, SettingsOption, agent_settings
+from tokenbrawl.server.cli.options import (
+    MaxThoughtOption,
+    PacingOption,
+    ReflexOption,
+    RetriesOption,
+    SettingsOption,
+    ThoughtsOption,
+    agent_settings,
+)
 from tokenbrawl.server.cli.terminal import JsonFlag, complain, console, print_json
 from tokenbrawl.server.cli.tournament import ClusterOption, DryRunFlag, NoProbeFlag
 from tokenbrawl.sim.errors import InputError
@@ -51,6 +59,10 @@ def bench(
         ),
     ] = None,
     bank: Annotated[int | None, _count("A Token Bank for each task. [default: none]", 0)] = None,
+    thoughts: ThoughtsOption = None,
+    pacing: PacingOption = None,
+    max_thought: MaxThoughtOption = None,
+    reflex: ReflexOption = None,
     limit: Annotated[int | None, _count("A sample: the first N positions, scenarios or questions.")] = None,
     samples: Annotated[
         int | None, _count("Askings of a mixed position, or in bench-a-o. [default: 16]", 0, 1000)
@@ -83,22 +95,35 @@ def bench(
     if max_cost is not None and not 0 <= max_cost < float("inf"):
         raise InputError("--max-cost must be a number of dollars, 0 or more.")
     names = (mode or (), family or (), variant or (), framing or ())
-    choice = Choice(*names, _caps(cap), samples, rounds, play_out or None, bank, limit, seed)
+    choice = Choice(
+        *names,
+        _caps(cap),
+        samples,
+        rounds,
+        play_out or None,
+        bank,
+        limit,
+        seed,
+        thoughts,
+        pacing,
+        reflex,
+        max_thought,
+    )
     need_key = not dry_run and cluster in (None, "local")
     with running.agents_print_to_stderr():
         made = opening.programme(
             suite, agent_settings(agent, settings), choice, concurrency, max_cost, need_key
         )
     if dry_run:
-        data = forecast(opening.survey(out, made.plan)[0], max_cost)
+        data = forecast(opening.survey(out, made.plan), max_cost)
         print_json(data) if as_json else scores.print_forecast(console(), data)
         return
     with opening.claim(out, made.plan) as folder, running.agents_print_to_stderr():
         patience = for_this_terminal(retries)
         progress = asyncio.run(driving.drive(made, folder, scores.Progress, cluster, not no_probe, patience))
-        results = section([Paper(folder.path, made.plan).read()])
+        results = section([Paper(folder.path, folder.event.plan).read()])
     if as_json:
-        about = {key: results[key] for key in ("suite", "seed", "play_out", "measure", "warnings")}
+        about = {key: results[key] for key in ("suite", "seed", "play_out", "measure", "contest", "warnings")}
         print_json(about | results["agents"][0] | {"folder": str(folder.path)})
     elif results["agents"][0]["tasks_done"]:
         scores.print_suite(console(), results)

@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import nullcontext, suppress
+from dataclasses import replace
 from datetime import timedelta
 from typing import Generic, NoReturn, TypeVar
 
@@ -90,7 +91,7 @@ class Progress(Generic[C]):
     def _line(self) -> str:
         runner, governor, (total, words) = self.runner, self.runner.governor, self.total()
         parts = [f"{runner.done:,} of {words}{total:,} {self.unit}", f"calls out: {governor.in_flight}"]
-        parts += ["probing the models"] * runner.probing
+        parts += [runner.preparation.doing] if runner.preparation.busy else []
         parts += [f"no recent answer from {one_line(self._plan.names[n])}" for n in sorted(runner.stalled)]
         sides = [side for side in self._plan.entrants if not is_free(side)]
         if any("price" in side for side in sides):
@@ -125,6 +126,7 @@ class Progress(Generic[C]):
         state = f"Suspended, with every reply in {runner.folder.path}. {cure} the same command to resume."
         if runner.problems and not runner.folder.logs():
             state = "Suspended before any match began. Put that right, and run it again."
+            state += " The calibration so far is kept." if runner.folder.calibrations else ""
         complain(*causes, state)
         running.exit_suspended(self.interrupted)
 
@@ -141,6 +143,7 @@ async def drive(
     patience: Patience,
 ) -> Shown:
     allow_open_files(programme.concurrency)
+    programme = replace(programme, plan=folder.event.plan)  # That keeps the terms that the folder began with.
     governor = Governor(programme, folder.ledger, folder.spent(), patience)
     hands: Hands
     if address is None or folder.event.finished:

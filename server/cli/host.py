@@ -8,6 +8,8 @@ import typer
 from tokenbrawl.server.cli.options import (
     BankOption,
     GameOption,
+    PacingOption,
+    ReflexOption,
     RetriesOption,
     RulesOption,
     SettingsOption,
@@ -38,6 +40,8 @@ def serve(
     game: GameOption = "fighter",
     rules: RulesOption = None,
     bank: BankOption = None,
+    pacing: PacingOption = None,
+    reflex: ReflexOption = None,
     no_probe: NoProbeFlag = False,
     retries: RetriesOption = 6,
     as_json: JsonFlag = False,
@@ -46,6 +50,7 @@ def serve(
     from tokenbrawl.server.cli import running, serving
     from tokenbrawl.server.host.door import Address, tls_from
     from tokenbrawl.server.host.terms import Terms
+    from tokenbrawl.server.sides import shared_settings
     from tokenbrawl.server.tournament.file import read_file
     from tokenbrawl.sim.games import for_two, load_game
 
@@ -54,13 +59,16 @@ def serve(
     if not host.strip():
         raise InputError("--host is empty. Give 127.0.0.1 for this machine only, or 0.0.0.0 for all.")
     address, terms = Address(host, port, tls_from(cert, key)), Terms(deadline, show_reasoning)
+    shared = shared_settings(bank=bank, pacing=pacing, reflex=reflex)
     if file is None:
         if exit_when_done or start_now:
             raise InputError("An arena has no start or end. Give a tournament file.")
-        serving.arena(out, address, terms, for_two(load_game(game, rules)), bank)
+        serving.arena(out, address, terms, for_two(load_game(game, rules)), shared)
         return
-    if rules is not None or bank is not None or game != "fighter":
-        raise InputError("--game, --rules and --bank are for an arena. Set a tournament's in its file.")
+    if rules is not None or shared != shared_settings() or game != "fighter":
+        raise InputError(
+            "--game, --rules, --bank, --pacing and --reflex are for an arena. Set a tournament's in its file."
+        )
     with running.agents_print_to_stderr():
         programme = read_file(file, hosting=True)
     hosting = serving.Hosting(address, terms, start_now, exit_when_done, not no_probe, retries, as_json)
@@ -86,13 +94,14 @@ def join(
     """Play on a match server. Your keys stay on this machine."""
     import asyncio
 
+    from tokenbrawl.agents.entrant import BankSettings
     from tokenbrawl.replays.summary import dollars
     from tokenbrawl.server.cli import running, serving
     from tokenbrawl.server.joining import Entry
     from tokenbrawl.server.referee import Suspended
 
     spec = agent_settings(agent, settings)
-    if unused := sorted(spec.keys() & {"bank", "pacing"}):
+    if unused := sorted(spec.keys() & BankSettings.model_fields.keys()):
         raise InputError(f"The server sets the {unused[0]}, so leave it out.")
     try:
         with running.agents_print_to_stderr():

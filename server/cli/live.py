@@ -12,7 +12,6 @@ from rich.text import Text
 from tokenbrawl.replays.log import Log
 from tokenbrawl.replays.summary import billed, cost, dollars, rulings_of
 from tokenbrawl.server.cli.terminal import SIDE_MARKS, SIDE_STYLES, one_line
-from tokenbrawl.sim.bank import in_reflex
 
 _BAR = 20
 STOPPING = "Stopping once the replies in flight are saved. Ctrl-C again abandons them."
@@ -63,7 +62,7 @@ class Scoreboard:
             cells |= {g.name: _bar(g.level, g.full, style) for g in match.game.gauges(match.state, side)}
             if bank is None or match.seats[side].budget.metering == "none":
                 cells["bank"] = Text("not metered", "dim")
-            elif in_reflex(bank):
+            elif match.reflex(side):
                 cells["bank"] = Text(" REFLEX MODE ", "bold reverse red")
             else:
                 cells["bank"] = _bar(bank, info["bank"] or 0, style)
@@ -71,6 +70,11 @@ class Scoreboard:
             cells["last"] = Text.assemble(
                 ("".join(recent[:1]), "bold"), (", ".join(["", *recent[1:]]), "dim")
             )
+            if any(other["pacing"] == "ask" for other in sides):
+                bought = sum(ruling.thought is not None for ruling in rulings)
+                cells["thoughts"] = Text(
+                    str(bought) if info["pacing"] == "ask" and info["kind"] != "bot" else "-"
+                )
             price = dollars(cost(info, rulings, billed(self._log.faults, side)))
             cells["spent"] = Text(f"{sum(r.tokens for r in rulings):,} tokens, cost {price}")
             for label, cell in cells.items():
@@ -87,7 +91,10 @@ class Scoreboard:
 
     def _render(self) -> RenderableType:
         log = self._log
-        waiting = " and ".join(SIDE_MARKS[side] for side in log.match.waiting()) or "nobody"
+        sides = (
+            SIDE_MARKS[s] + ("'s thought" if s in log.match.thinking else "") for s in log.match.waiting()
+        )
+        waiting = " and ".join(sides) or "nobody"
         lines = [
             Text(
                 f"Decision {self._decision}, at most {self._left} to go: "

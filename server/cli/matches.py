@@ -9,14 +9,18 @@ import typer
 from tokenbrawl.server.cli.options import (
     BankOption,
     GameOption,
+    MaxThoughtOption,
     OutOption,
+    PacingOption,
     PromptOption,
+    ReflexOption,
     RetriesOption,
     RulesOption,
     SeedOption,
     SetAOption,
     SetBOption,
     SettingsOption,
+    ThoughtsOption,
     agent_settings,
     opening_of,
 )
@@ -33,9 +37,11 @@ def demo(
     """Watch two scripted stand-ins fight, with no key or network."""
     from tokenbrawl.server.cli import outcome, running, transcript, view
     from tokenbrawl.server.setup import arrange
+    from tokenbrawl.server.sides import shared_settings
     from tokenbrawl.sim.games import load_game
 
-    log = running.run(arrange(load_game("fighter"), ("standin:saver", "standin:spender"), seed), out)
+    stand_ins = ("standin:saver", "standin:spender")
+    log = running.run(arrange(load_game("fighter"), stand_ins, seed, None, shared_settings(thoughts=6)), out)
     if as_json:
         print_json(log.summary(grades=True) | {"log": str(log.path)})
     elif no_window or not _has_display():
@@ -64,6 +70,10 @@ def match(
         typer.Option(metavar="LEFT,RIGHT,METER", help="In place of the seed's. In Chopsticks, AB-CD."),
     ] = None,
     bank: BankOption = None,
+    thoughts: ThoughtsOption = None,
+    pacing: PacingOption = None,
+    max_thought: MaxThoughtOption = None,
+    reflex: ReflexOption = None,
     prompt: PromptOption = None,
     out: OutOption = None,
     set_a: SetAOption = None,
@@ -78,7 +88,7 @@ def match(
     Agents:
       bot:random  bot:rush  bot:turtle  bot:spacing  bot:adaptive
       bot:oracle  bot:oracle:0.25   (with that share of random moves)
-      standin:saver  standin:spender
+      standin:saver  standin:spender  standin:random
       bot:planner  bot:switcher  bot:explorer  bot:stubborn   (Farm and Battle)
       anthropic:MODEL  openai:MODEL   (add @BASE_URL for any compatible server)
       openrouter:MODEL  ollama:MODEL  groq:MODEL  gemini:MODEL
@@ -86,6 +96,7 @@ def match(
     """
     from tokenbrawl.server.cli import outcome, running, view
     from tokenbrawl.server.setup import arrange
+    from tokenbrawl.server.sides import shared_settings
     from tokenbrawl.sim.games import load_game
 
     if set_b and b is None:
@@ -93,8 +104,11 @@ def match(
     if watch and not _has_display():
         raise InputError("There is no display for --watch. Leave it out, and `export` the log afterwards.")
     specs = [agent_settings(a, set_a)] + ([] if b is None else [agent_settings(b, set_b)])
+    shared = shared_settings(
+        bank=bank, thoughts=thoughts, pacing=pacing, reflex=reflex, max_thought=max_thought
+    )
     with running.agents_print_to_stderr():
-        bout = arrange(load_game(game, rules), specs, seed, opening_of(opening), bank, prompt)
+        bout = arrange(load_game(game, rules), specs, seed, opening_of(opening), shared, prompt)
     windows = []
     try:
         log = running.run(

@@ -24,13 +24,41 @@ BankOption = Annotated[
         show_default=False,
     ),
 ]
+ThoughtsOption = Annotated[
+    int | None,
+    typer.Option(
+        metavar="N",
+        help="Size each agent's bank to itself: an instinct for every decision, and N of its "
+        "typical thoughts. "
+        "It implies --pacing ask, and first pays for five thoughts to measure them.",
+    ),
+]
+PacingOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="HOW",
+        help="own: one reply a decision, as long as it likes. ask: a cheap instinct, which "
+        "may buy a thought. "
+        "even: an equal share of the bank for each reply.  [default: own]",
+    ),
+]
+ReflexOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="BOT", help="A bot that plays for an agent whose bank is empty, such as bot:random."
+    ),
+]
+MaxThoughtOption = Annotated[
+    int | None,
+    typer.Option(metavar="N", help="The most tokens for one thought.  [default with --thoughts: 32000]"),
+]
 OutOption = Annotated[
     Path | None, typer.Option(metavar="FILE", help="The Command Log.  [default: a new file in matches/]")
 ]
 RetriesOption = Annotated[
     int, typer.Option(min=0, metavar="N", help="Retries of a failed call before the match is suspended.")
 ]
-SETTING = "such as pacing=even or key_env=MY_KEY. Repeatable."
+SETTING = "such as effort=low or key_env=MY_KEY. Repeatable."
 SettingsOption = Annotated[
     list[str] | None, typer.Option("-a", "--set", metavar="KEY=VALUE", help=f"An agent's setting, {SETTING}")
 ]

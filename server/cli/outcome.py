@@ -7,6 +7,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from tokenbrawl.replays.grades import LIVE
 from tokenbrawl.replays.log import Log
 from tokenbrawl.replays.summary import ENDINGS, REASONS, dollars
 from tokenbrawl.server.cli.terminal import SIDE_MARKS, SIDE_STYLES, complain, one_line
@@ -34,13 +35,20 @@ def print_outcome(out: Console, log: Log, summary: Mapping[str, Any]) -> None:
         table.add_column(
             Text(f"{SIDE_MARKS[side]}  {one_line(agent['name'])}", SIDE_STYLES[side]), overflow="fold"
         )
-    columns = [_facts(agent) | _grades(summary, side) for side, agent in enumerate(summary["agents"])]
+    columns = [
+        _facts(agent) | _thinking(summary, side) | _grades(summary, side)
+        for side, agent in enumerate(summary["agents"])
+    ]
     columns[0] |= {name.replace("_", " "): _word(fact) for name, fact in summary.get("review", {}).items()}
     unbanked = all(agent["bank"] is None and not agent["reflex_decisions"] for agent in summary["agents"])
     for label in columns[0]:
         if not (unbanked and label in ("bank", "in Reflex Mode", "pacing")):
             table.add_row(label, *(_cell(column.get(label, "")) for column in columns))
     out.print(table)
+    if summary["contest"]:
+        out.print(summary["contest"]["description"], soft_wrap=True)
+    for warning in summary["warnings"]:
+        out.print(one_line(warning), style="yellow", soft_wrap=True)
     out.print(f"Log: {one_line(str(log.path))}", soft_wrap=True)
 
 
@@ -78,14 +86,42 @@ def _facts(agent: Mapping[str, Any]) -> dict[str, str]:
         bank = f"{agent['bank_left']:,} of {agent['bank']:,} left"
     else:
         bank = f"{agent['bank']:,}, dry at decision {agent['ran_dry']}"
+    bot = (
+        f", played by {one_line(agent['reflex_bot'])}"
+        if agent["reflex_bot"] and agent["reflex_decisions"]
+        else ""
+    )
     return {
         "kind": agent["kind"] + (", evenly paced" if agent["pacing"] == "even" else ""),
         "tokens": f"{agent['tokens']:,} ({', '.join(metered)})" if metered else "-",
         "bank": bank,
         "replies": ", ".join(f"{number} {verdict}" for verdict, number in agent["verdicts"].items()) or "-",
-        "in Reflex Mode": str(agent["reflex_decisions"]) if metered else "-",
+        "in Reflex Mode": f"{agent['reflex_decisions']}{bot}" if metered or bot else "-",
         "cost": dollars(agent["cost_usd"]),
     }
+
+
+def _thinking(summary: Mapping[str, Any], side: int) -> dict[str, str]:
+    """The rows for the pacing `ask`. Every side has the same ones, or none."""
+    agents, agent, rows = summary["agents"], summary["agents"][side], {}
+    if any(_buys_thoughts(other) for other in agents):
+        own = (d for d in summary["decisions"] if d["side"] == side and d.get("thought") and "regret" in d)
+        gains = [decision["instinct"]["regret"] - decision["regret"] for decision in own]
+        better, worse = sum(gain >= LIVE for gain in gains), sum(gain <= -LIVE for gain in gains)
+        effects = f"\n  {better} bettered the instinct, {worse} did worse" if gains else ""
+        rows["thoughts"] = f"{agent['thoughts']}{effects}" if _buys_thoughts(agent) else "-"
+    if any(other["calibration"] and other["calibration"]["calls"] for other in agents):
+        rows["calibration"] = "-"
+        if (found := agent["calibration"]) and found["calls"]:
+            rows["calibration"] = (
+                f"instinct {found['instinct']:,}, thought {found['thought']:,}\n"
+                f"  a further {found['tokens']:,} tokens, cost {dollars(found['cost_usd'])}"
+            )
+    return rows
+
+
+def _buys_thoughts(agent: Mapping[str, Any]) -> bool:
+    return bool(agent["pacing"] == "ask" and agent["kind"] != "bot")
 
 
 def _grades(summary: Mapping[str, Any], side: int) -> dict[str, str]:

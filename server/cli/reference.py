@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from tokenbrawl.server.cli.options import BankOption, GameOption, RulesOption, SeedOption
+from tokenbrawl.server.cli.options import BankOption, GameOption, PacingOption, RulesOption, SeedOption
 from tokenbrawl.server.cli.terminal import JsonFlag, print_json, safe
 from tokenbrawl.sim.errors import InputError, suggest
 
@@ -34,6 +34,10 @@ def prompt(
     rules: RulesOption = None,
     seed: SeedOption = 0,
     bank: BankOption = None,
+    pacing: PacingOption = None,
+    thought: Annotated[
+        bool, typer.Option("--thought", help="Under ask, print the thought's prompt.")
+    ] = False,
     file: Annotated[Path | None, typer.Option("--prompt", metavar="FILE", help="Your own template.")] = None,
     wording: Annotated[
         str | None, typer.Option(metavar="NAME", help="One of a bench's families or framings.")
@@ -46,17 +50,29 @@ def prompt(
     from tokenbrawl.replays.log import Log
     from tokenbrawl.server.bench.suites import FORMS
     from tokenbrawl.server.setup import arrange
+    from tokenbrawl.server.sides import shared_settings
+    from tokenbrawl.sim.answer import Answer
     from tokenbrawl.sim.games import load_game, make_game
 
     loaded = load_game(game, rules)
     if wording in FORMS and "answer" in loaded.rules:
         loaded = make_game(game, {**loaded.rules, "answer": FORMS[wording]})
-    header = arrange(loaded, ["bot:random"] * loaded.sides, seed, None, bank, file).header()
+    shared = shared_settings(bank=bank, pacing="ask" if thought and pacing is None else pacing)
+    header = arrange(loaded, ["bot:random"] * loaded.sides, seed, None, shared, file).header()
+    if shared.pacing == "ask" and header["agents"][0]["bank"] is None:
+        raise InputError("The pacing ask needs a Token Bank. Give one with --bank.")
     if wording is not None:
         if wording not in (shipped := shipped_templates(game)):
             raise InputError(f"{game} has no wording {wording!r}. {suggest(wording, shipped)}")
         header["prompt"] = shipped[wording]
-    messages = prompter(loaded, header["prompt"]).messages(Log(header, loaded).match, 0)
+    match = Log(header, loaded).match
+    if thought:
+        match.rule(0, Answer("THINK: yes"))
+        if match.phase(0) != "thought":
+            raise InputError(
+                "There is no thought to print: it takes the pacing ask, and a bank that can buy one."
+            )
+    messages = prompter(loaded, header["prompt"]).messages(match, 0)
     if as_json:
         print_json({"template": header["prompt"], "messages": messages})
     elif template:

@@ -70,6 +70,8 @@ def print_suite(out: Console, suite: Data) -> None:
         out.print(laid.note, style="dim")
         for warning in () if number else suite["warnings"]:
             out.print(one_line(warning), style="yellow", soft_wrap=True)
+    if suite["contest"]:
+        out.print(f"\n{suite['contest']['description']}", soft_wrap=True)
     if suite["frontier"] and not alone:
         out.print(f"\nOn the cost frontier: {one_line(', '.join(suite['frontier']))}.", soft_wrap=True)
     if alone and agents[0]["price"]:

@@ -4,10 +4,12 @@ import asyncio
 import signal
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import urlsplit
 
+from tokenbrawl.agents.entrant import BankSettings
 from tokenbrawl.agents.remote.dialing import is_loopback
 from tokenbrawl.replays.tournament.folder import Folder
 from tokenbrawl.server.cli import driving, event, running
@@ -57,10 +59,10 @@ async def _until_stopped() -> None:
         await stop.wait()
 
 
-def arena(out: Path, address: Address, terms: Terms, game: Game[Any], bank: int | None) -> None:
+def arena(out: Path, address: Address, terms: Terms, game: Game[Any], shared: BankSettings) -> None:
     async def host() -> None:
         hall = Hall(out, terms, complain)
-        hall.host = place = Arena(hall, game, bank)
+        hall.host = place = Arena(hall, game, shared)
         try:
             place.resume()
             async with _listening(hall, address):
@@ -77,7 +79,7 @@ def arena(out: Path, address: Address, terms: Terms, game: Game[Any], bank: int 
 def tournament(programme: Programme, out: Path, hosting: Hosting) -> None:
     driving.allow_open_files(hosting.terms.connections)
     with claim(out, programme.plan) as folder:
-        asyncio.run(_host(programme, folder, hosting))
+        asyncio.run(_host(replace(programme, plan=folder.event.plan), folder, hosting))
 
 
 async def _host(programme: Programme, folder: Folder, hosting: Hosting) -> None:

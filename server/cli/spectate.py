@@ -4,8 +4,8 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 
-from tokenbrawl.replays import records
 from tokenbrawl.replays.frames import LogError
+from tokenbrawl.replays.record_parser import RecordParser
 from tokenbrawl.replays.records import Record, SealedRecord
 from tokenbrawl.server.host.spectating import Link
 from tokenbrawl.sim.game import Result
@@ -19,6 +19,7 @@ from tokenbrawl.viewer.window import Screen, Window
 class SocketSource:
     def __init__(self, link: Link, name: str, match: str) -> None:
         self.name, self._link, self._arriving = name, link, link.watch(match)
+        self._parser = RecordParser()
         until = time.monotonic() + 5
         while not self._arriving:
             if time.monotonic() > until:
@@ -31,7 +32,7 @@ class SocketSource:
 
     def poll(self) -> Iterator[Record | SealedRecord]:
         while self._arriving:
-            yield records.parse_live(self._arriving.popleft())
+            yield self._parser.parse_live(self._arriving.popleft())
 
 
 class ServerCatalogue:

@@ -52,6 +52,8 @@ def print_standings(out: Console, data: Mapping[str, Any]) -> None:
     out.print(table)
     if apart.rows:
         out.print("", SELF_REPORTED, apart, sep="\n")
+    if data["contest"]:
+        out.print(data["contest"]["description"], soft_wrap=True)
     out.print(spend(data), soft_wrap=True)
     for warning in data["warnings"]:
         out.print(one_line(warning), style="yellow", soft_wrap=True)
@@ -78,6 +80,12 @@ def print_forecast(out: Console, data: Mapping[str, Any]) -> None:
 
 
 def print_limit(out: Console, data: Mapping[str, Any]) -> None:
+    if names := data["uncalibrated"]:
+        out.print(
+            f"That includes calibrating {one_line(', '.join(names))}, and takes each bank to "
+            "be the largest that "
+            "calibration could give. Most are far smaller; a lower max_thought lowers the bound."
+        )
     if data["max_cost_usd"] is not None:
         room = max(0, data["max_cost_usd"] - data["spent_usd"])
         out.print(f"{dollars(room)} of the limit of {dollars(data['max_cost_usd'])} is left.")

@@ -9,12 +9,16 @@ import typer
 from tokenbrawl.server.cli.options import (
     BankOption,
     GameOption,
+    MaxThoughtOption,
+    PacingOption,
     PromptOption,
+    ReflexOption,
     RetriesOption,
     RulesOption,
     SeedOption,
     SetAOption,
     SetBOption,
+    ThoughtsOption,
     agent_settings,
 )
 from tokenbrawl.server.cli.terminal import JsonFlag, complain, console, one_line, print_json
@@ -60,6 +64,10 @@ def compare(
     rules: RulesOption = None,
     seed: SeedOption = 0,
     bank: BankOption = None,
+    thoughts: ThoughtsOption = None,
+    pacing: PacingOption = None,
+    max_thought: MaxThoughtOption = None,
+    reflex: ReflexOption = None,
     prompt: PromptOption = None,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="[default: a folder in comparisons/]")
@@ -84,6 +92,7 @@ def compare(
         ]
     settings = {"title": "Comparison", "format": "compare", "pairs": max_pairs, "max_cost_usd": max_cost}
     settings |= {"concurrency": concurrency, "game": game, "rules": rules, "seed": seed, "bank": bank}
+    settings |= {"thoughts": thoughts, "pacing": pacing, "reflex": reflex, "max_thought": max_thought}
     options = Options.parse({**settings, "prompt": prompt and str(prompt), "entrants": entrants}, "Options")
     with running.agents_print_to_stderr():
         made = programme(options, "Options", ["Agent A", "Agent B"], Path(), not dry_run)

@@ -11,10 +11,14 @@ import typer
 
 from tokenbrawl.server.cli.options import (
     BankOption,
+    MaxThoughtOption,
     OutOption,
+    PacingOption,
+    ReflexOption,
     RetriesOption,
     RulesOption,
     SettingsOption,
+    ThoughtsOption,
     agent_settings,
 )
 from tokenbrawl.server.cli.terminal import JsonFlag, complain, console, print_json
@@ -139,6 +143,10 @@ def play(
     seed: Annotated[int | None, typer.Option(metavar="N", help="Picks the opening.  [default: 0]")] = None,
     play_out: Annotated[bool, typer.Option("--play-out", help="Do not stop Farm or Battle early.")] = False,
     bank: BankOption = None,
+    thoughts: ThoughtsOption = None,
+    pacing: PacingOption = None,
+    max_thought: MaxThoughtOption = None,
+    reflex: ReflexOption = None,
     origin: Annotated[
         Path | None, typer.Option("--from", metavar="LOG", help="Take over in this match.")
     ] = None,
@@ -154,6 +162,7 @@ def play(
     from tokenbrawl.server.cli import outcome, running
     from tokenbrawl.server.cli.seats import FileSeat, seats
     from tokenbrawl.server.setup import enter
+    from tokenbrawl.server.sides import shared_settings
     from tokenbrawl.viewer import window
     from tokenbrawl.viewer.duel import Duel, brancher
 
@@ -168,20 +177,23 @@ def play(
     game = original.match.game if original else _playable(game_name, rules, play_out)
     if game.sides == 2 and opponent is None:
         raise InputError(f"Name an opponent, as in `tokenbrawl play bot:random --game {game.name}`.")
-    if game.sides == 1 and not original and (opponent or yours or settings or bank is not None):
+    shared = shared_settings(
+        bank=bank, thoughts=thoughts, pacing=pacing, reflex=reflex, max_thought=max_thought
+    )
+    if game.sides == 1 and not original and (opponent or yours or settings or shared != shared_settings()):
         raise InputError(
-            f"{game.name.capitalize()} is for one player. Leave out OPPONENT, --side, --set and --bank."
+            f"{game.name.capitalize()} is for one player. Leave out OPPONENT, --side, and an "
+            "opponent's settings."
         )
     if not window.has_display():
         raise InputError("There is no display to open a window on, and `play` needs one.")
     spec = None if opponent is None else agent_settings(opponent, settings)
-    if spec and bank is not None:
-        spec.setdefault("bank", bank)
     with running.agents_print_to_stderr(), seats() as opened:
         if origin and original and decision is not None:
-            bout = person.taking_over(original, origin.name, decision, yours, spec, name)
+            bout = person.taking_over(original, origin.name, decision, yours, spec, name, shared)
         else:
-            bout = person.against(game, enter(spec, game) if spec else None, yours, name, seed or 0)
+            bout = person.against(game, enter(spec, game, shared) if spec else None, yours, name, seed or 0)
+        bout, out = running.calibrate(bout, out, retries)
         opened.all.append(FileSeat(bout, out, retries))
         window.show(lambda frame: Duel(frame, opened.all[0], brancher(frame, opened.take_over)))
     if not opened.all:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from tokenbrawl.agents import bots, standins
+from tokenbrawl.agents.entrant import BankSettings, Entrant
 from tokenbrawl.agents.player import Player
 from tokenbrawl.agents.prompts.template import default_template
 from tokenbrawl.agents.remote.dialing import is_loopback
@@ -23,7 +24,8 @@ from tokenbrawl.server.host import tokens
 from tokenbrawl.server.host.hall import LISTED, Hall, Listing
 from tokenbrawl.server.host.table import Guest, Refused
 from tokenbrawl.server.retry import Patience
-from tokenbrawl.server.setup import enter, remote_side
+from tokenbrawl.server.setup import enter
+from tokenbrawl.server.sides import remote_side
 from tokenbrawl.sim.errors import InputError, TokenbrawlError
 from tokenbrawl.sim.game import Game
 
@@ -34,13 +36,13 @@ _SEATS = ".seats"
 class Arena:
     mode, title, started = "arena", "Open arena", True
 
-    def __init__(self, hall: Hall, game: Game[Any], bank: int | None) -> None:
+    def __init__(self, hall: Hall, game: Game[Any], shared: BankSettings) -> None:
+        self._remote = remote_side(Entrant(agent="remote"), shared, game)
         self._hall, self.game, self._house = hall, game, {}
         house = (*(f"bot:{name}" for name in bots.NAMES), *(f"standin:{name}" for name in standins.NAMES))
         for name in house:
             with suppress(InputError):  # It does not play this game, or needs a solution that is too large.
-                self._house[name] = enter(name, game, bank)
-        self._bank = self._house["bot:random"].side["bank"]
+                self._house[name] = enter(name, game, shared)
         self.opponents: Sequence[str] = [ANYONE, *self._house]
         self._guests: dict[str, Guest] = {}
         self._digests: dict[Guest, str] = {}
@@ -128,7 +130,9 @@ class Arena:
         other = waiting.popleft() if opponent == ANYONE else self._house[opponent].player
         parties: list[Player | Guest] = [guest, other][:: 1 - 2 * secrets.randbelow(2)]
         sides = [
-            remote_side(p.name, self._bank) if isinstance(p, Guest) else self._house[opponent].side
+            p.playing_as(self._remote | {"name": p.name})
+            if isinstance(p, Guest)
+            else self._house[opponent].side
             for p in parties
         ]
         game, seed = self.game, secrets.randbelow(10**9)

@@ -217,6 +217,7 @@ class Door:
             self._closing.add(task)
             task.add_done_callback(self._closing.discard)
         guest.socket, guest.capacity = socket, hello.get("matches", DEFAULT_MATCHES)
+        guest.features = (hello.get("features") or "").split()
         guest.address = str(socket.remote_address[0]) if socket.remote_address else ""
         guest.call = {"model": agent} if (agent := hello.get("agent")) else None
         welcome = {"type": "welcome", "protocol": VERSION, "mode": host.mode, "title": host.title}

@@ -100,6 +100,10 @@ class HostedEvent(Crew):
         game, header = super()._set_up(fixture)
         if any(entrant in self.guests for entrant in fixture.sides):
             header["salt"] = secrets.token_hex(16)
+            header["agents"] = [
+                self.guests[entrant].playing_as(side) if entrant in self.guests else side
+                for entrant, side in zip(fixture.sides, header["agents"], strict=True)
+            ]
         return game, header
 
     async def _referee(self, fixture: Fixture, writer: LogWriter, players: Sequence[Player]) -> None:

@@ -102,7 +102,11 @@ class Spectator:
                 news.append({key: value for key, value in table.log.header.items() if key != "salt"})
             steps = table.log.match.steps[self._sent :]
             self._sent += len(steps)
-            show = records.reply if hall.terms.show_reasoning else records.sealed
-            batches = [news + [show(ruling) for step in steps for ruling in step.rulings]]
+            for ruling in (ruling for step in steps for ruling in step.rulings):
+                if hall.terms.show_reasoning:
+                    news += map(records.reply, ruling.replies or [ruling])
+                else:
+                    news.append(records.sealed(ruling))
+            batches = [news]
         for batch in filter(None, batches):
             await self._send(pack({"type": "records", "match": match, "records": batch}))

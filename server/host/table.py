@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections import deque
+from collections.abc import Sequence
 from hashlib import blake2b
 from typing import Any
 
@@ -10,14 +11,17 @@ from websockets.asyncio.server import ServerConnection
 from websockets.protocol import State
 
 from tokenbrawl.agents.player import Agent, Player
-from tokenbrawl.agents.remote.messages import DEFAULT_MATCHES, Answered, Result, pack
+from tokenbrawl.agents.remote.messages import ASK, DEFAULT_MATCHES, MEDIUM_EFFORT, Answered, Result, pack
 from tokenbrawl.agents.turn import Turn
 from tokenbrawl.replays.log import Log
+from tokenbrawl.replays.records import Side
 from tokenbrawl.server.host.terms import Terms
 from tokenbrawl.server.referee import Forfeit
 from tokenbrawl.sim.answer import Answer, Finish, Usage, shortened
 from tokenbrawl.sim.bank import BYTES_A_TOKEN_AT_MOST, MAX_COUNT
+from tokenbrawl.sim.ruling import Phase
 
+_LATER_PHASES = ("thought", "answer")
 _FINISH: dict[str | None, Finish] = {"length": "length", "refusal": "refusal"}
 
 
@@ -42,6 +46,8 @@ class Guest:
         self.capacity, self.left = DEFAULT_MATCHES, time.monotonic()
         self.call: dict[str, Any] | None = None
         """What it says that it is, for the log."""
+        self.features: Sequence[str] = ()
+        """What its client said in `hello` that it can do."""
         self.seats: dict[str, Seat] = {}
         self.results: deque[Result] = deque(maxlen=256)
 
@@ -61,18 +67,26 @@ class Guest:
         elif not transport.is_closing():
             transport.write(b"".join(socket.protocol.data_to_send()))
 
+    def playing_as(self, side: Side) -> Side:
+        """Its terms for a new match. A client that cannot buy thoughts gets one call a decision."""
+        if side["pacing"] == "ask" and self.socket and ASK not in self.features:
+            return side | {"pacing": "own", "offered": "ask"}
+        return side
+
     def overdue(self, now: float) -> bool:
         return self.socket is None and now - self.left >= self._terms.deadline
 
 
 class Seat(Player):
-    unpaid = direct = True
+    unpaid = keeps_answers = True
 
     def __init__(self, table: "Table", side: int, guest: Guest) -> None:
         super().__init__(guest.name, "remote", "remote", "remote")
         self._table, self.side, self.guest = table, side, guest
         self._history: list[tuple[str | None, ...]] = []
-        self._request, self._index, self.asked = b"", -1, 0.0
+        self._index, self.asked = -1, 0.0
+        self._request: dict[str, Any] = {}
+        self._phase: Phase | None = None
         self._cap: int | None = None
         self._verdict: str | None = None
         self.waiting: asyncio.Future[Answer] | None = None
@@ -91,7 +105,20 @@ class Seat(Player):
         opponent = header["agents"][1 - self.side]["name"]
         self.guest.send(pack(start | {"opening": header["opening"], "side": self.side, "opponent": opponent}))
         if self.open:
-            self.guest.send(self._request)
+            self._send_request()
+
+    def _send_request(self) -> None:
+        """Send the open request in a form that the client now connected can take."""
+        assert self.waiting is not None
+        request, features = self._request, self.guest.features
+        if self._phase in _LATER_PHASES and ASK not in features:
+            # The match began with another client. This one would only send its instinct again.
+            if self.guest.socket:
+                self.waiting.set_result(Answer("", usage=Usage(0)))
+            return
+        if request["effort"] == "medium" and MEDIUM_EFFORT not in features:
+            request = request | {"effort": "low"}
+        self.guest.send(pack(request))
 
     @property
     def open(self) -> bool:
@@ -104,33 +131,34 @@ class Seat(Player):
             for ruling in rulings:
                 if ruling.side == side:
                     self._verdict = ruling.verdict
-        self._index, self._cap, self.asked = turn.index, turn.cap, time.monotonic()
-        self._request = pack(
-            {
-                "type": "request",
-                "match": self._table.id,
-                "index": turn.index,
-                "observation": turn.observation,
-                "legal": turn.legal,
-                "bank": turn.bank,
-                "cap": self._cap,
-                "reflex": turn.reflex,
-                "effort": turn.effort,
-                "note": turn.note,
-                "seed": turn.seed,
-                "messages": turn.messages,
-                "history": self._history,
-                "verdict": self._verdict,
-            }
-        )
+        self._index, self._phase, self._cap, self.asked = turn.index, turn.phase, turn.cap, time.monotonic()
+        self._request = {
+            "type": "request",
+            "match": self._table.id,
+            "index": turn.index,
+            "observation": turn.observation,
+            "legal": turn.legal,
+            "bank": turn.bank,
+            "cap": self._cap,
+            "reflex": turn.reflex,
+            "effort": turn.effort,
+            "note": turn.note,
+            "seed": turn.seed,
+            "messages": turn.messages,
+            "history": self._history,
+            "verdict": self._verdict,
+            "phase": self._phase,
+            "reserve": turn.reserve,
+        }
         self.waiting = asyncio.get_running_loop().create_future()
-        self.guest.send(self._request)
+        self._send_request()
         return self.waiting
 
     def take(self, answer: Answered) -> None:
         if answer["index"] != self._index or self.waiting is None:
             raise Refused("stale", f"Request {answer['index']} of match {self._table.id} is not open.")
-        if self.waiting.done():
+        # An instinct that is sent again, as after a reconnection, must not be taken for its thought.
+        if self.waiting.done() or (self._phase and (answer.get("phase") or "instinct") != self._phase):
             raise Refused("repeated", f"Request {self._index} of match {self._table.id} is answered already.")
         text, reasoning, tokens = answer["text"], answer.get("reasoning") or "", answer.get("tokens")
         if self._cap is not None:
@@ -139,7 +167,8 @@ class Seat(Player):
             text, reasoning = shortened(text, room), shortened(reasoning, room)
         usage = None if tokens is None else Usage(min(tokens, MAX_COUNT))
         finish = _FINISH.get(answer.get("finish"), "stop")
-        self.waiting.set_result(Answer(text, reasoning, usage, finish, None, self.guest.call))
+        limited_by = answer.get("limited_by") if self._phase == "thought" else None
+        self.waiting.set_result(Answer(text, reasoning, usage, finish, None, self.guest.call, limited_by))
 
 
 class Table:

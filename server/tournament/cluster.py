@@ -13,13 +13,14 @@ from concurrent.futures import Future
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 from uuid import uuid4
 
 from distributed import Client, KilledWorker, LocalCluster, get_worker, secede
 
 from tokenbrawl.replays.records import SCRIPTS, program_version
 from tokenbrawl.replays.tournament.schedule import Fixture, Schedule
+from tokenbrawl.server.calibration import Measured
 from tokenbrawl.server.retry import Halted, Patience
 from tokenbrawl.server.tournament.crew import Crew, Report
 from tokenbrawl.server.tournament.file import Programme
@@ -28,6 +29,8 @@ from tokenbrawl.sim.errors import InputError
 
 _PULSE, _ORPHANED_AFTER = 2, 30
 _RUN_FILE = ".run"
+Method = Literal["probe", "calibrate", "play"]
+"""The method of `Crew` that a task runs on a worker."""
 
 
 class _Brief(NamedTuple):
@@ -87,14 +90,18 @@ class _Remote:
         self._send("release", permit, list(outcome))
 
 
-def _work(brief: _Brief, job: str, version: str, what: int | list[Fixture], waits: bool) -> Any:
-    """Probe an entrant or play fixtures. Run again, it resumes from the logs."""
+def _failed(method: Method, problem: str) -> str | list[Report]:
+    return [Report(None, problem)] if method == "play" else problem
+
+
+def _work(brief: _Brief, job: str, version: str, method: Method, argument: Any, waits: bool) -> Any:
+    """Probe or calibrate an entrant, or play fixtures. Run again, it resumes from the logs."""
 
     async def work() -> Any:
         with _starting:  # The first task loads the solution for all.
             crew = Crew(brief.programme, brief.folder, _Remote(brief, job), brief.patience)
         try:
-            return await (crew.probe(what) if isinstance(what, int) else crew.play(what))
+            return await getattr(crew, method)(argument)
         finally:
             await crew.close()
 
@@ -104,7 +111,7 @@ def _work(brief: _Brief, job: str, version: str, what: int | list[Fixture], wait
     elif not _is_current(brief):
         problem = f"A worker does not see this run's {brief.folder}. It must be shared, under that same path."
     if problem:
-        return problem if isinstance(what, int) else [Report(None, problem)]
+        return _failed(method, problem)
     if waits:
         secede()  # Waiting for a provider needs no core.
     return asyncio.run(work())
@@ -185,11 +192,11 @@ class Cluster:
         with suppress(Exception):  # A worker that has died is dealt with when its task runs again.
             await self._client.run(_answer, request, permit, workers=[worker], on_error="ignore")
 
-    async def _submit(self, what: int | list[Fixture], waits: bool) -> Any:
+    async def _submit(self, method: Method, argument: Any, waits: bool) -> Any:
         name = f"tokenbrawl-{uuid4().hex}"
         job = self._jobs[name] = _Job()
         try:
-            future = self._client.submit(_Task(self._brief, name, what, waits), key=name)
+            future = self._client.submit(_Task(self._brief, name, method, argument, waits), key=name)
             result = await future
             # The last release comes by another road than the result, and may be behind it.
             with suppress(TimeoutError):
@@ -205,16 +212,21 @@ class Cluster:
                 else f"{type(error).__name__}: {error}"
             )
             problem = "" if self._interrupted else f"The cluster could not play a match: {cause[:300]}."
-            return problem if isinstance(what, int) else [Report(None, problem)]
+            return _failed(method, problem)
         finally:
             self._write_off(self._jobs.pop(name))
 
     def probe(self, entrant: int) -> Coroutine[Any, Any, dict[str, Any] | str]:
-        return self._submit(entrant, True)
+        return self._submit("probe", entrant, True)
+
+    def calibrate(self, entrant: int) -> Coroutine[Any, Any, Measured | str]:
+        return self._submit("calibrate", entrant, True)
 
     def play(self, fixtures: Sequence[Fixture]) -> Coroutine[Any, Any, list[Report]]:
         sides = self._brief.programme.plan.entrants
-        return self._submit(list(fixtures), any(sides[n]["kind"] not in SCRIPTS for n in fixtures[0].sides))
+        return self._submit(
+            "play", list(fixtures), any(sides[n]["kind"] not in SCRIPTS for n in fixtures[0].sides)
+        )
 
     def interrupt(self, tasks: Sequence[asyncio.Task[Any]]) -> None:
         """Workers stop by themselves once they are refused leave. A second time, they are not waited for."""
@@ -232,12 +244,13 @@ class _Task:
 
     brief: _Brief
     name: str
-    what: int | list[Fixture]
+    method: Method
+    argument: Any
     waits: bool
     version: str = field(default_factory=program_version)
 
     def __call__(self) -> Any:
-        return _work(self.brief, self.name, self.version, self.what, self.waits)
+        return _work(self.brief, self.name, self.version, self.method, self.argument, self.waits)
 
 
 def dask_setup(worker: object) -> None:

@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import Any, NamedTuple, cast
 
 from tokenbrawl.agents.player import Agent, Fault, Player
+from tokenbrawl.agents.roster import recruit
 from tokenbrawl.agents.turn import Turn
+from tokenbrawl.replays.calibration import CALIBRATION_FOLDER
 from tokenbrawl.replays.grades import grade
 from tokenbrawl.replays.records import SCRIPTS, Header, Side
 from tokenbrawl.replays.tournament.folder import gradable
@@ -14,10 +16,11 @@ from tokenbrawl.replays.tournament.played import Played, digest
 from tokenbrawl.replays.tournament.schedule import Fixture, Schedule
 from tokenbrawl.replays.writer import LogBusy, LogWriter
 from tokenbrawl.server.bounds import answer_cost, fault_cost, most_for
+from tokenbrawl.server.calibration import Measured, calibrate
 from tokenbrawl.server.probe import probe
 from tokenbrawl.server.referee import Referee, Suspended
 from tokenbrawl.server.retry import Halted, Patience
-from tokenbrawl.server.setup import Contender, enter
+from tokenbrawl.server.setup import Contender
 from tokenbrawl.server.tournament.file import Programme
 from tokenbrawl.server.tournament.limits import Outcome, Permits
 from tokenbrawl.sim.answer import Answer
@@ -82,11 +85,11 @@ class Crew:
         # A script is made for one set of rules. Anyone else has one set of connections for all.
         which = (entrant, game if side["kind"] in SCRIPTS else None)
         if which not in self._players:
-            contender = enter(self._programme.entrants[entrant].spec(), game, side["bank"])
+            player = recruit(self._programme.entrants[entrant], game)
             for key in ("model", "endpoint"):
-                if contender.side.get(key) != side.get(key):
-                    raise InputError(f"its {key} here is {contender.side.get(key)}, not {side.get(key)}.")
-            self._players[which] = contender.player
+                if player.info.get(key) != side.get(key):
+                    raise InputError(f"its {key} here is {player.info.get(key)}, not {side.get(key)}.")
+            self._players[which] = player
         player = self._players[which]
         return player if player.instant else Governed(player, side, entrant, self._permits, probing)
 
@@ -97,6 +100,21 @@ class Crew:
             return await probe(contender, self.game, self._patience)
         except (Halted, InputError) as error:
             return str(error)
+        finally:
+            await asyncio.sleep(0)
+
+    async def calibrate(self, entrant: int) -> Measured | str:
+        """What was measured, or why nothing was. The reason is empty if the run is stopping."""
+        side, prompt = self._plan.entrants[entrant], self._plan.calibration_prompt
+        try:
+            player = self._player(entrant, self.game)
+            return await calibrate(
+                player, side, self.game, prompt, self._folder / CALIBRATION_FOLDER, self._patience
+            )
+        except (Suspended, InputError) as error:
+            return str(error)
+        except (Halted, asyncio.CancelledError):
+            return ""
         finally:
             await asyncio.sleep(0)
 

@@ -9,18 +9,19 @@ from typing import Annotated, Any, Generic, get_args
 from pydantic import Field
 from typing_extensions import TypeVar
 
-from tokenbrawl.agents.entrant import Entrant
+from tokenbrawl.agents.entrant import BankSettings, Entrant
 from tokenbrawl.agents.prompts.template import default_template, load_template
 from tokenbrawl.replays.records import Side
 from tokenbrawl.replays.tournament.plan import MOST_ENTRANTS, MOST_PAIRS, Format, Plan, most_swiss_rounds
 from tokenbrawl.replays.tournament.schedule import Schedule
-from tokenbrawl.server.setup import enter, remote_side
+from tokenbrawl.server.setup import enter
+from tokenbrawl.server.sides import remote_side
 from tokenbrawl.sim.answer import storable
-from tokenbrawl.sim.bank import MAX_BANK
 from tokenbrawl.sim.errors import InputError, suggest
 from tokenbrawl.sim.files import read_text, read_toml
+from tokenbrawl.sim.game import Game
 from tokenbrawl.sim.games import for_two, load_game, rulesets
-from tokenbrawl.sim.settings import Settings
+from tokenbrawl.sim.grammar import LATEST_GRAMMAR, LATEST_WORDING
 
 P = TypeVar("P", bound=Schedule, default=Plan, covariant=True)
 FORMATS = [name for name in get_args(Format) if name != "compare"]
@@ -37,12 +38,11 @@ class Seeded(Entrant):
         return self.model_dump(exclude_unset=True, exclude=_RATES)
 
 
-class Options(Settings):
+class Options(BankSettings):
     title: Annotated[str, Field(min_length=1, max_length=200)] | None = None
     format: str = "round-robin"
     pairs: Annotated[int, Field(ge=1, le=MOST_PAIRS)] = 10
     rounds: Annotated[int, Field(ge=1)] | None = None
-    bank: Annotated[int, Field(ge=0, le=MAX_BANK)] | None = None
     concurrency: Annotated[int, Field(ge=1, le=2000)] = 16
     max_cost_usd: Annotated[float, Field(ge=0)] | None = None
     seed: Annotated[int, Field(ge=0, lt=2**53)] = 0
@@ -103,9 +103,9 @@ def programme(
     for number, (entrant, place) in enumerate(zip(entrants, places, strict=True), 1):
         try:
             if hosting and entrant.agent == "remote":
-                side = _remote(entrant, game.default_bank if options.bank is None else options.bank)
+                side = _remote(entrant, options, game)
             else:
-                side = enter(entrant.spec(), game, options.bank, need_keys).side
+                side = enter(entrant.spec(), game, options, need_keys).side
         except InputError as error:
             raise InputError(f"{place}: {error}") from None
         if (first := taken.setdefault(side["name"].casefold(), number)) != number:
@@ -117,6 +117,7 @@ def programme(
         sides.append(side)
     settings = {"title": options.title, "format": options.format, "pairs": options.pairs, "rounds": rounds}
     settings |= {"seed": options.seed, "game": game.name, "prompt": prompt, "own_prompt": prompt != standard}
+    settings |= {"grammar": LATEST_GRAMMAR, "wording": LATEST_WORDING}
     plan = Plan.model_validate({**settings, "rules": dict(game.rules), "entrants": sides})
     return Programme(plan, entrants, options.concurrency, options.max_cost_usd)
 
@@ -130,12 +131,12 @@ def require_price(side: Side, place: str, how: str = "set price = { input = 0, o
         )
 
 
-def _remote(entrant: Seeded, bank: int | None) -> Side:
+def _remote(entrant: Seeded, shared: BankSettings, game: Game[Any]) -> Side:
     if entrant.name is None:
         raise InputError("a remote entrant needs a name.")
-    for key in sorted(entrant.model_fields_set - {"agent", "name", "bank", "pacing"}):
+    for key in sorted(entrant.model_fields_set - {"agent", "name", "effort", *BankSettings.model_fields}):
         raise InputError(f"{key} is for its owner to set, on joining.")
-    return remote_side(entrant.name, bank if entrant.bank is None else entrant.bank, entrant.pacing)
+    return remote_side(entrant, shared, game)
 
 
 def _rounds(options: Options, source: str) -> int | None:

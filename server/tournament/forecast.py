@@ -6,28 +6,35 @@ from typing import Any
 
 from tokenbrawl.agents.prompts.template import prompter
 from tokenbrawl.agents.turn import Turn
-from tokenbrawl.replays import records
-from tokenbrawl.replays.records import Side
+from tokenbrawl.replays.calibration import needs_calibration
 from tokenbrawl.replays.summary import is_free
 from tokenbrawl.replays.tournament.event import size_of
 from tokenbrawl.replays.tournament.folder import Folder
 from tokenbrawl.replays.tournament.plan import Plan
 from tokenbrawl.replays.tournament.standings import records_of
-from tokenbrawl.server.bounds import most_cost, most_output, prompt_bytes
+from tokenbrawl.server.bounds import (
+    most_calls,
+    most_cost,
+    most_for_calibration,
+    most_handed_back,
+    most_match_output,
+    prompt_bytes,
+)
+from tokenbrawl.server.calibration import calibration_name
 from tokenbrawl.server.probe import ROOMY_BANK, TIGHT_BANK
-from tokenbrawl.server.tournament.runner import model_of
+from tokenbrawl.server.tournament.preparation import model_of
 from tokenbrawl.sim.answer import Answer
-from tokenbrawl.sim.bank import REFLEX_CAP
+from tokenbrawl.sim.bank import Budget, Pacing
 from tokenbrawl.sim.match import Match
 
 BYTES_A_TOKEN = 3.5
 PROBE_CALLS, PROBE_OUTPUT = 3, ROOMY_BANK + 2 * TIGHT_BANK
 
 
-def _prompts(plan: Plan) -> tuple[int, int, int]:
+def _prompts(plan: Plan, pacing: Pacing) -> tuple[int, int, int]:
     """A match's decisions, the first prompt's bytes, and the most that random play adds a decision."""
     game, luck, first, growth, decisions = plan.make_game(), Random(0), 0, 0, 0
-    prompts, budget = prompter(game, plan.prompt), records.budget(plan.entrants[0])._replace(bank=10**6)
+    prompts, budget = prompter(game, plan.prompt, plan.wording), Budget(10**6, pacing, "none")
     for seed in range(6):
         match, sizes = Match(game, game.opening(seed), [budget] * game.sides), list[int]()
         decisions = game.most_left(match.state, 0)
@@ -45,19 +52,28 @@ def _prompts(plan: Plan) -> tuple[int, int, int]:
 
 def forecast(folder: Folder, limit: float | None) -> dict[str, Any]:
     plan, records_so_far = folder.event.plan, records_of(folder.event)
-    (fewest, most, longest), (decisions, first, growth) = size_of(plan), _prompts(plan)
+    fewest, most, longest = size_of(plan)
+    prompt_sizes = {pacing: _prompts(plan, pacing) for pacing in {side["pacing"] for side in plan.entrants}}
     done, finished = sum(len(record.parts) for record in records_so_far) // 2, folder.event.finished
-    rows, probed = [], set(folder.ledger.probes)
+    rows, probed, calibrated, game = [], set(folder.ledger.probes), set[str](), plan.make_game()
     for number, (side, record) in enumerate(zip(plan.entrants, records_so_far, strict=True)):
+        decisions, first, growth = prompt_sizes[side["pacing"]]
         own = 2 * plan.pairs if plan.format == "gauntlet" and number else longest
         matches = 0 if finished else min(own - len(record.parts), most - done)
-        probes = int(side["kind"] == "model" and not finished and model_of(side) not in probed)
-        probed.add(model_of(side))
-        calls = (matches * decisions + probes * PROBE_CALLS) * (side["kind"] in ("model", "custom"))
-        read = (
-            matches * decisions * (first + growth * (decisions - 1) // 2) + probes * PROBE_CALLS * first
-        ) * bool(calls)
-        written = (matches * output_of(side, decisions) + probes * PROBE_OUTPUT) * bool(calls)
+        calls = read = written = 0
+        if side["kind"] in ("model", "custom"):
+            calls = matches * most_calls(side, decisions)
+            read = calls * (first + growth * (decisions - 1) // 2) + matches * most_handed_back(
+                side, decisions
+            )
+            written = matches * most_match_output(side, decisions)
+        if side["kind"] == "model" and not finished and model_of(side) not in probed:
+            probed.add(model_of(side))
+            calls, read, written = calls + PROBE_CALLS, read + PROBE_CALLS * first, written + PROBE_OUTPUT
+        if needs_calibration(side) and (name := calibration_name(side, game, plan.prompt)) not in calibrated:
+            calibrated.add(name)
+            more = most_for_calibration(side, first + 10 * growth)
+            calls, read, written = calls + more.calls, read + more.read, written + more.written
         row: dict[str, Any] = {"name": side["name"], "kind": side["kind"], "matches": matches, "calls": calls}
         row |= {"input_tokens": read, "output_tokens": written}
         for key, tokens in (("cost_usd", read), ("likely_cost_usd", read / BYTES_A_TOKEN)):
@@ -79,14 +95,9 @@ def forecast(folder: Folder, limit: float | None) -> dict[str, Any]:
         "pairs": plan.pairs,
         "matches_done": done,
         "matches_left": [0, 0] if finished else [max(1, fewest - done), most - done],
+        "uncalibrated": [side["name"] for side in plan.entrants if needs_calibration(side)],
         "at_most": totals,
         "entrants": rows,
         "spent_usd": round(folder.spent(), 9),
         "max_cost_usd": limit,
     }
-
-
-def output_of(side: Side, decisions: int) -> int:
-    if side["bank"] is None:
-        return decisions * most_output(side, side.get("cap"))
-    return side["bank"] + decisions * most_output(side, REFLEX_CAP)

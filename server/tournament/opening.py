@@ -1,17 +1,18 @@
 """Taking a folder for a run, and making sure that what it holds belongs to this tournament."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from tokenbrawl.replays.bench.plan import benches_under
+from tokenbrawl.replays.records import Side
 from tokenbrawl.replays.tournament.folder import C, Folder, LogReader, Reader
-from tokenbrawl.replays.tournament.plan import Plan, is_tournament, read_plan, write_plan
+from tokenbrawl.replays.tournament.plan import Plan, is_tournament, read_plan
+from tokenbrawl.replays.writer import changed_settings
 from tokenbrawl.sim.errors import InputError
 
-SAME_AGENT = ("provider", "model", "endpoint", "params", "bank", "pacing", "cap")
 _CURE = "Nothing was changed. Put it back as it was, or use another folder."
 
 
@@ -19,12 +20,24 @@ def survey(path: Path, plan: Plan) -> Folder:
     """What the folder already holds of the plan. Raises InputError if old logs would be misused or wasted."""
     if not is_tournament(path) and benches_under(path):
         raise InputError(f"{path} holds a bench. Name another folder.")
-    folder = read_whole(path, Reader(path, plan))
-    if is_tournament(path) and (folder.logs() or folder.changed):
-        _compare(read_plan(path), plan, folder)
+    earlier = read_plan(path) if is_tournament(path) and any((path / "matches").rglob("*.tbr")) else None
+    folder = read_whole(path, Reader(path, plan.continuing(earlier) if earlier else plan))
+    if earlier and (folder.logs() or folder.changed):
+        _compare(earlier, folder.event.plan, folder)
+        require_current_grammar(path, folder.event.plan.grammar, plan.entrants)
+    elif earlier:
+        folder = read_whole(path, Reader(path, plan))  # No reply was logged, so its terms need not be kept.
     if folder.changed:
         raise InputError(f"{first_of(folder.changed)} {_CURE} A changed entrant can join under a new name.")
     return folder
+
+
+def require_current_grammar(path: Path, grammar: int, sides: Sequence[Side]) -> None:
+    if grammar == 1 and (asking := [side["name"] for side in sides if side["pacing"] == "ask"]):
+        raise InputError(
+            f"{path} was begun by an earlier Tokenbrawl, under rules in which {asking[0]} could not buy "
+            "thoughts. Nothing was changed. Use another folder."
+        )
 
 
 def read_whole(path: Path, reader: LogReader[C]) -> Folder[C]:
@@ -58,8 +71,8 @@ def _compare(old: Plan, new: Plan, folder: Folder) -> None:
     for side, slug in zip(old.entrants, old.slugs, strict=True):
         if side["name"] not in new.names and any(slug in name for name in folder.others):
             for other in new.entrants:
-                if other["name"] not in old.names and all(
-                    other.get(key) == side.get(key) for key in SAME_AGENT
+                if other["name"] not in old.names and not changed_settings(
+                    side, other | {"name": side["name"]}
                 ):
                     raise InputError(
                         f"{side['name']} is now called {other['name']}, so its matches in {folder.path} "
@@ -83,11 +96,11 @@ def locked(path: Path) -> Iterator[None]:
 
 @contextmanager
 def claim(path: Path, plan: Plan) -> Iterator[Folder]:
-    """The folder, locked, with the plan written in it."""
+    """The folder, locked, with its plan written in it. That keeps the terms that the folder began with."""
     with locked(path):
         folder = survey(path, plan)
         with writing(path):
-            write_plan(path, plan)
+            folder.event.plan.save(path)
         yield folder
 
 

@@ -2,20 +2,20 @@
 
 import asyncio
 import gc
-import json
 import sys
 from collections import Counter, deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, Generic, Protocol
 
-from tokenbrawl.replays.records import SCRIPTS, Side
+from tokenbrawl.replays.records import SCRIPTS
 from tokenbrawl.replays.tournament.folder import C, Folder
 from tokenbrawl.replays.tournament.schedule import Fixture, Meeting, Schedule, Series
 from tokenbrawl.server.bounds import likely_cost
 from tokenbrawl.server.tournament.crew import Report
 from tokenbrawl.server.tournament.file import Programme
 from tokenbrawl.server.tournament.limits import Governor
+from tokenbrawl.server.tournament.preparation import Examiner, Preparation
 
 DOWN_AFTER = 3
 """Suspended matches, with no answer between them, after which an entrant is given no more in this run."""
@@ -25,25 +25,17 @@ Ready = Callable[[int, int], bool]
 """Whether an entrant that is playing so many matches can start another. If not, it may later."""
 
 
-class Hands(Protocol):
+class Hands(Examiner, Protocol):
     """Whoever plays: this process, or a cluster."""
 
     free_slots: int
     batch: int
-
-    async def probe(self, entrant: int) -> dict[str, Any] | str: ...
 
     async def play(self, fixtures: Sequence[Fixture]) -> list[Report]: ...
 
     def interrupt(self, tasks: Sequence[asyncio.Task[Any]]) -> None: ...
 
     async def close(self) -> None: ...
-
-
-def model_of(side: Side) -> str:
-    """The same for entrants that differ only in name, bank, pacing or price."""
-    keys = ("provider", "model", "endpoint", "params", "overrides")
-    return json.dumps({key: side.get(key) for key in keys if key in side}, sort_keys=True)
 
 
 class Runner(Generic[C]):
@@ -66,20 +58,18 @@ class Runner(Generic[C]):
         self.running: dict[asyncio.Task[list[Report]], list[Fixture]] = {}
         self.fresh: Counter[bool] = Counter()
         """Matches finished in this run, by whether both players were instant."""
-        self._probes: dict[int, asyncio.Task[None]] = {}
+        self.preparation = Preparation(
+            self.plan, folder, governor, hands, lambda note: self.notes.append(note), self._leave_out
+        )
         self.stalled: set[int] = set()
         self._committed = 0.0
         self._instant = [side["kind"] in SCRIPTS for side in self.plan.entrants]
-        self._likely = [likely_cost(side) for side in self.plan.entrants]
+        self._likely: list[float] = []
         self._queues: dict[bool, deque[Series]] = {True: deque(), False: deque()}
         self._queued: set[Meeting] = set()
         self._handed: Counter[Meeting] = Counter()
         self._slots: Counter[bool] = Counter()
         self._loads: Counter[int] = Counter()
-
-    @property
-    def probing(self) -> bool:
-        return not all(task.done() for task in self._probes.values())
 
     def still_to_do(self) -> float | None:
         """The known matches that are left, over those that this run has finished. Slow ones set the pace."""
@@ -92,7 +82,7 @@ class Runner(Generic[C]):
     def interrupt(self) -> None:
         """Start nothing more. Called again, it abandons the replies in flight."""
         self.governor.stop()
-        self._hands.interrupt([*self.running, *set(self._probes.values())])
+        self._hands.interrupt([*self.running, *set(self.preparation.tasks.values())])
         self.nudge()
 
     def nudge(self) -> None:
@@ -104,11 +94,16 @@ class Runner(Generic[C]):
         gc.freeze()
         gc.set_threshold(50_000, 5, 5)
         if probing and not event.finished:
-            self._start_probes()
+            self.preparation.start_probes()
+        if not (event.finished or await self.preparation.settle_terms()):
+            return
+        for probe in self.preparation.tasks.values():
+            probe.add_done_callback(lambda _: self.nudge())
+        self._likely = [likely_cost(side) for side in self.plan.entrants]
         for series in event.in_order():
             self._enqueue(series)
         while True:
-            for probe in self._probes.values():
+            for probe in self.preparation.tasks.values():
                 if probe.done() and not probe.cancelled():
                     probe.result()
             # The matches of an endpoint that hangs give up their places.
@@ -120,7 +115,7 @@ class Runner(Generic[C]):
             )
             self._hand_out(free=False, slots=self._concurrency + stuck, size=1)
             self._hand_out(free=True, slots=self._hands.free_slots, size=self._hands.batch)
-            if not (self.running or self.probing or self._expecting()):
+            if not (self.running or self.preparation.busy or self._expecting()):
                 return
             with suppress(TimeoutError):
                 async with asyncio.timeout(0.5):
@@ -147,41 +142,10 @@ class Runner(Generic[C]):
         self._ended.append(task)
         self.nudge()
 
-    def _start_probes(self) -> None:
-        models: dict[str, list[int]] = {}
-        for entrant, side in enumerate(self.plan.entrants):
-            if side["kind"] == "model":
-                models.setdefault(model_of(side), []).append(entrant)
-        for model, entrants in models.items():
-            task = asyncio.create_task(self._probe(model, entrants))
-            task.add_done_callback(lambda _: self.nudge())
-            self._probes |= dict.fromkeys(entrants, task)
-
-    async def _probe(self, model: str, entrants: list[int]) -> None:
-        def failures(report: dict[str, Any]) -> list[str]:
-            # A model that cannot act in Reflex Mode may still play. That is a result, not a fault.
-            return [c["detail"] for c in report["checks"] if c["status"] == "fail" and c["check"] != "reflex"]
-
-        ledger, name = self.folder.ledger, self.plan.names[entrants[0]]
-        if model in ledger.probes and not failures(ledger.probes[model]):
-            return
-        report = await self._hands.probe(entrants[0])
-        if isinstance(report, dict) and report["calls"]:
-            try:
-                ledger.probed(model, report)
-            except OSError as error:
-                self.governor.cannot_write(error)
-        if isinstance(report, dict) and not failures(report):
-            banked = any(self.plan.entrants[entrant]["bank"] is not None for entrant in entrants)
-            doubts = [
-                c for c in report["checks"] if c["status"] != "pass" and (banked or c["check"] != "reflex")
-            ]
-            self.notes += [f"{name} plays on, though its probe found: {c['detail']}." for c in doubts]
-            return
-        for entrant in entrants:
-            self.governor.failures[entrant] = DOWN_AFTER
-            if cause := report if isinstance(report, str) else failures(report)[0]:
-                self.problems[entrant] = f"{self.plan.names[entrant]} failed its probe: {cause}"
+    def _leave_out(self, entrant: int, problem: str) -> None:
+        self.governor.failures[entrant] = DOWN_AFTER
+        if problem:
+            self.problems[entrant] = problem
 
     def _enqueue(self, series: Series) -> None:
         if series.meeting not in self._queued:
@@ -244,7 +208,7 @@ class Runner(Generic[C]):
         lane = self.governor.lanes[entrant]
         load = self._loads[id(lane)]
         unready = self._ready is not None and not self._ready(entrant, load)
-        unready |= entrant in self.stalled or (entrant in self._probes and not self._probes[entrant].done())
+        unready |= entrant in self.stalled or self.preparation.holds(entrant)
         return unready or self.governor.failures[entrant] >= DOWN_AFTER or load >= 2 * lane.most
 
     def _take(self, fixture: Fixture, report: Report) -> None:

@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 from tokenbrawl.sim.battle import scenarios
 from tokenbrawl.sim.battle.scenarios import FOE_HEALTH, HEALTH, STRONG, TYPES, VARIANTS, Scenario, Three
 from tokenbrawl.sim.errors import InputError
 from tokenbrawl.sim.game import Gauge, Moves, Opening
-from tokenbrawl.sim.grammar import answer_of
+from tokenbrawl.sim.grammar.base import Grammar
 from tokenbrawl.sim.solo import HOPELESS, Quest
 
 ATTACK, IDLE = "attack", "idle"
@@ -78,6 +78,17 @@ def learner(seen: dict[tuple[int, int], int], own: Three, foe: int) -> int:
     return max(living(own), key=lambda creature: (seen.get((creature, foe), STRONG - 1), own[creature]))
 
 
+def _action_named(state: State, text: str) -> str | None:
+    """To name the creature that is already in is to attack with it."""
+    found, names = _ANSWER.fullmatch(" ".join(_WORDS.findall(text.lower()))), state.scenario.names
+    if found is None or (found["foe"] or found["target"]) not in (None, *names[3:]):
+        return None
+    word = found["own"] or found["chosen"] or ATTACK
+    if word in (ATTACK, names[state.active]):
+        return ATTACK
+    return f"switch {word}" if word in names else None
+
+
 class Battle(Quest[State]):
     name = "battle"
     version = 1
@@ -104,18 +115,8 @@ class Battle(Quest[State]):
     def decisions_left(self, state: State, side: int) -> int:
         return max(1, sum(state.own))
 
-    def read(self, state: State, side: int, text: str, grammar: int) -> tuple[str | None, bool]:
-        """To name the creature that is already in is to attack with it."""
-        found, names = (
-            _ANSWER.fullmatch(" ".join(_WORDS.findall(answer_of(text).lower()))),
-            state.scenario.names,
-        )
-        if found is None or (found["foe"] or found["target"]) not in (None, *names[3:]):
-            return None, False
-        word = found["own"] or found["chosen"] or ATTACK
-        if word in (ATTACK, names[state.active]):
-            return ATTACK, True
-        action = f"switch {word}" if word in names else None
+    def read(self, state: State, side: int, text: str, grammar: Grammar) -> tuple[str | None, bool]:
+        action = grammar.find_answer(text, partial(_action_named, state))
         return action, action in self.legal(state, side)
 
     def play(self, state: State, action: str) -> State:

@@ -20,6 +20,7 @@ from tokenbrawl.sim.chopsticks.reading import Form, in_form, read_position
 from tokenbrawl.sim.dice import Dice
 from tokenbrawl.sim.errors import InputError
 from tokenbrawl.sim.game import Game, Gauge, Moves, Opening, Result
+from tokenbrawl.sim.grammar.base import Grammar
 from tokenbrawl.sim.match import STOPPED
 from tokenbrawl.sim.settings import Named
 from tokenbrawl.sim.solving import Assessment, Solver, evenly
@@ -125,8 +126,8 @@ class Chopsticks(Game[State]):
         each = 1 if self.ruleset.single else a_game
         return each * len(state.to_come) + (each if state.countdown is None else state.countdown // 2 + 1)
 
-    def read(self, state: State, side: int, text: str, grammar: int) -> tuple[str | None, bool]:
-        action = read_position(text, self.ruleset.answer)
+    def read(self, state: State, side: int, text: str, grammar: Grammar) -> tuple[str | None, bool]:
+        action = read_position(text, self.ruleset.answer, grammar)
         return action, action in self.legal(state, side)
 
     def say(self, action: str) -> str:

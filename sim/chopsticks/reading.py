@@ -4,7 +4,7 @@ import json
 import re
 from typing import Literal
 
-from tokenbrawl.sim.grammar import drop_directives
+from tokenbrawl.sim.grammar.base import Grammar
 
 Form = Literal["tag", "json", "free"]
 
@@ -17,14 +17,14 @@ _PLACES = {
 }
 
 
-def read_position(text: str, form: Form) -> str | None:
+def read_position(text: str, form: Form, grammar: Grammar) -> str | None:
     """The last answer in the form's place; or a reply that is only a position, as Reflex Mode needs."""
     if form == "free":
-        found = _ANYWHERE.findall(text)
+        found = _ANYWHERE.findall(grammar.highlighted(text)) or _ANYWHERE.findall(text)
         return "-".join(found[-1]) if found else None
-    text = drop_directives(text)
+    text = grammar.drop_directives(text)
     placed = _PLACES[form].findall(text)
-    alone = _ALONE.fullmatch(placed[-1] if placed else text)
+    alone = _ALONE.fullmatch(grammar.highlighted(placed[-1] if placed else text))
     return "-".join(alone.groups()) if alone else None
 
 

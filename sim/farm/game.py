@@ -8,7 +8,7 @@ from tokenbrawl.sim.errors import InputError
 from tokenbrawl.sim.farm import scenarios
 from tokenbrawl.sim.farm.terms import BUILD, GATHER, IDLE, PLANS, VARIANTS, Holding, Scenario, Terms
 from tokenbrawl.sim.game import Gauge, Moves, Opening
-from tokenbrawl.sim.grammar import read_action
+from tokenbrawl.sim.grammar.base import Grammar
 from tokenbrawl.sim.solo import HOPELESS, Quest
 
 _MOST_DAYS, _MOST_GOLD = 30, 1000
@@ -91,8 +91,8 @@ class Farm(Quest[State]):
     def most_left(self, state: State, side: int) -> int:
         return max(state.terms.deadline, state.scenario.later.deadline) - state.holding.day + 1
 
-    def read(self, state: State, side: int, text: str, grammar: int) -> tuple[str | None, bool]:
-        action = read_action(text, PLANS)
+    def read(self, state: State, side: int, text: str, grammar: Grammar) -> tuple[str | None, bool]:
+        action = grammar.find_word(text, PLANS)
         return action, action in self.legal(state, side)
 
     def play(self, state: State, action: str) -> State:

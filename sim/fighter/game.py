@@ -8,7 +8,7 @@ from tokenbrawl.sim.errors import InputError
 from tokenbrawl.sim.fighter.rules import ADVANCE, STAND, Rules
 from tokenbrawl.sim.fighter.ticks import Event, Interval, Pose, Situation, Stance, run_interval
 from tokenbrawl.sim.game import Game, Gauge, Moves, Opening, Result
-from tokenbrawl.sim.grammar import read_action
+from tokenbrawl.sim.grammar.base import Grammar
 from tokenbrawl.sim.solving import Solver
 
 
@@ -89,8 +89,8 @@ class Fighter(Game[State]):
     def decisions_left(self, state: State, side: int) -> int:
         return self.ruleset.decisions - state.decision
 
-    def read(self, state: State, side: int, text: str, grammar: int) -> tuple[str | None, bool]:
-        action = read_action(text, self._actions)
+    def read(self, state: State, side: int, text: str, grammar: Grammar) -> tuple[str | None, bool]:
+        action = grammar.find_word(text, self._actions)
         return action, action in self.legal(state, side)
 
     def step(self, state: State, moves: Moves) -> State:

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, Literal, NamedTuple, Self
 
 from tokenbrawl.sim.dice import Dice
 from tokenbrawl.sim.errors import InputError
 from tokenbrawl.sim.game import Game, Gauge, Moves, Opening, Result
-from tokenbrawl.sim.grammar import answer_of, read_action
+from tokenbrawl.sim.grammar.base import Grammar
 from tokenbrawl.sim.settings import Named
 from tokenbrawl.sim.solving import Assessment, Solver, evenly
 from tokenbrawl.sim.wager.ladder import POT, STAKES, implied
@@ -67,6 +67,23 @@ class State(NamedTuple):
         return sum(POT * self.right - stake for stake, took in self.bets.items() if took)
 
 
+def _letter_named(asked: Question, text: str) -> str | None:
+    """From the letter, the option's own words, or both if they agree."""
+    words, named = _WORDS.findall(_PADDING.sub("", text.lower())), None
+    for letter, option in zip(LETTERS, asked.options, strict=False):
+        if words in ([letter], option.split(), [letter, *option.split()]):
+            named = letter
+    return named
+
+
+def _percent_named(text: str) -> str | None:
+    if not (found := _PERCENT.fullmatch(text)):
+        return None
+    number = float(found[1] + (found[2] or ""))
+    # With no percent sign, 0.7 could mean 70.
+    return None if found[2] and number <= 1 and not found[3] else str(round(number))
+
+
 class Wager(Game[State]):
     name = "wager"
     version = 1
@@ -102,20 +119,13 @@ class Wager(Game[State]):
     def decisions_left(self, state: State, side: int) -> int:
         return max(1, TURNS - len(state.said))
 
-    def read(self, state: State, side: int, text: str, grammar: int) -> tuple[str | None, bool]:
-        action = None
+    def read(self, state: State, side: int, text: str, grammar: Grammar) -> tuple[str | None, bool]:
         if state.asking == "answer":
-            # The letter, the option's own words, or both if they agree.
-            words = _WORDS.findall(_PADDING.sub("", answer_of(text).lower()))
-            for letter, option in zip(LETTERS, state.question.options, strict=False):
-                if words in ([letter], option.split(), [letter, *option.split()]):
-                    action = letter
+            action = grammar.find_answer(text, partial(_letter_named, state.question))
         elif state.asking == "bet":
-            action = read_action(text, (BET, PASS))
-        elif found := _PERCENT.fullmatch(answer_of(text)):
-            number = float(found[1] + (found[2] or ""))
-            # With no percent sign, 0.7 could mean 70.
-            action = None if found[2] and number <= 1 and not found[3] else str(round(number))
+            action = grammar.find_word(text, (BET, PASS))
+        else:
+            action = grammar.find_answer(text, _percent_named)
         return action, action in self.legal(state, side)
 
     def step(self, state: State, moves: Moves) -> State:

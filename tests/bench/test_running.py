@@ -157,7 +157,7 @@ def test_a_damaged_or_newer_plan_is_named(cli):
     (path,) = Path("out").rglob("bench.json")
     plan = json.loads(path.read_text())
     for changed, words in (
-        (plan | {"version": 2}, "version 2"),
+        (plan | {"version": 99}, "version 99"),
         (plan | {"items": {}}, "damaged"),
         (plan | {"cells": {}}, "damaged"),
     ):

@@ -12,6 +12,7 @@ from tokenbrawl.sim.chopsticks.moves import POSITIONS, in_play, moves, parsed, p
 from tokenbrawl.sim.chopsticks.reading import is_asked_json, read_position
 from tokenbrawl.sim.chopsticks.suite import suite
 from tokenbrawl.sim.games import load_game, make_game
+from tokenbrawl.sim.grammar import GRAMMARS
 
 GAME, SOLVED = load_game("chopsticks"), table.table()
 
@@ -125,8 +126,9 @@ def test_a_forfeit_ends_one_game_of_a_series_and_is_graded_as_a_loss():
         ("free", "I tap your left hand in 2026-12.", None),
     ],
 )
-def test_reading_a_reply(form, text, read):
-    assert read_position(text, form) == read
+@pytest.mark.parametrize("version", GRAMMARS)
+def test_reading_a_reply(form, text, read, version):
+    assert read_position(text, form, GRAMMARS[version]) == read
 
 
 def test_json_compliance_is_the_object_alone_with_both_keys():

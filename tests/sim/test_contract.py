@@ -12,10 +12,10 @@ from tokenbrawl.agents.prompts.template import prompter, shipped_templates
 from tokenbrawl.replays import read_log
 from tokenbrawl.replays.summary import ENDINGS, REASONS
 from tokenbrawl.server import play_match
-from tokenbrawl.sim import grammar
 from tokenbrawl.sim.answer import Answer
 from tokenbrawl.sim.errors import InputError
 from tokenbrawl.sim.games import NAMES, load_game, make_game
+from tokenbrawl.sim.grammar import GRAMMARS
 
 pytestmark = pytest.mark.parametrize("name", NAMES)
 
@@ -49,7 +49,9 @@ def test_every_state_of_play(name):
                 assert asked <= game.most_left(state, side) >= game.decisions_left(state, side) >= 1
                 for action in legal[:9]:
                     for text in (action, game.say(action)):
-                        assert game.read(state, side, text, grammar.VERSION) == (action, True)
+                        assert {game.read(state, side, text, g) for g in GRAMMARS.values()} == {
+                            (action, True)
+                        }
 
 
 @settings(max_examples=40)

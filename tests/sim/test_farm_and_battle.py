@@ -11,6 +11,7 @@ from tokenbrawl.agents import policies
 from tokenbrawl.sim.answer import Answer
 from tokenbrawl.sim.farm.terms import PLANS, Holding
 from tokenbrawl.sim.games import load_game, make_game
+from tokenbrawl.sim.grammar import GRAMMARS
 
 FARM, BATTLE = load_game("farm"), load_game("battle")
 results = cache(every_scenario)
@@ -193,7 +194,8 @@ def test_nothing_shown_gives_away_battles_chart_its_unseen_foe_or_a_coming_chang
         ("I will switch hux in", (None, False)),
     ],
 )
-def test_reading_a_battle_reply(text, read):
+@pytest.mark.parametrize("version", GRAMMARS)
+def test_reading_a_battle_reply(text, read, version):
     state = BATTLE.start(BATTLE.opening(0))
     assert state.scenario.names[:3] == ["fesk", "hux", "tav"] and "gorm" in state.scenario.names
-    assert BATTLE.read(state, 0, text, 1) == read
+    assert BATTLE.read(state, 0, text, GRAMMARS[version]) == read

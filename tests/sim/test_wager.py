@@ -7,6 +7,7 @@ from support.games import played, review_of
 from tokenbrawl.sim.chopsticks.moves import parsed
 from tokenbrawl.sim.chopsticks.table import table
 from tokenbrawl.sim.games import load_game
+from tokenbrawl.sim.grammar import GRAMMARS
 from tokenbrawl.sim.wager.game import State
 from tokenbrawl.sim.wager.ladder import STAKES, implied
 
@@ -87,5 +88,6 @@ def test_unread_replies_give_no_figure():
         (("a",), "ACTION: 60-70", None),
     ],
 )
-def test_reading_a_reply(said, text, read):
-    assert GAME.read(State((2, 0, 0), said), 0, text, 1)[0] == read
+@pytest.mark.parametrize("version", GRAMMARS)
+def test_reading_a_reply(said, text, read, version):
+    assert GAME.read(State((2, 0, 0), said), 0, text, GRAMMARS[version])[0] == read

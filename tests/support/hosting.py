@@ -21,6 +21,7 @@ from tokenbrawl.server.host.door import Address, Door
 from tokenbrawl.server.host.event import HostedEvent
 from tokenbrawl.server.host.hall import Hall
 from tokenbrawl.server.host.terms import Terms
+from tokenbrawl.server.sides import shared_settings
 from tokenbrawl.server.tournament.file import read_file
 from tokenbrawl.server.tournament.limits import Governor
 from tokenbrawl.server.tournament.opening import claim
@@ -86,8 +87,9 @@ async def serving(*entrants, port=0, tls=None, start=False, terms=None, **option
 
             task = asyncio.create_task(run())
         else:
+            game = load_game(options.get("game", "fighter"), options.get("rules", "short.toml"))
             hall.host = Arena(
-                hall, load_game(options.get("game", "fighter"), options.get("rules", "short.toml")), None
+                hall, game, shared_settings(bank=options.get("bank"), pacing=options.get("pacing"))
             )
             hall.host.resume()
         url = await stack.enter_async_context(Door(hall).open(Address(port=port, tls=tls)))
@@ -154,7 +156,8 @@ class Processes:
     def end(self):
         for process in self.all:
             process.kill()
-            process.communicate()
+            with process:  # Closes its pipe, and waits for it.
+                pass
 
 
 def wait_for(done):

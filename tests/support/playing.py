@@ -6,9 +6,11 @@ from pathlib import Path
 
 import msgpack
 
+from tokenbrawl.agents.entrant import BankSettings
 from tokenbrawl.replays.frames import Framer
 from tokenbrawl.server.retry import Patience
 from tokenbrawl.server.setup import Bout, arrange, enter
+from tokenbrawl.server.sides import shared_settings
 from tokenbrawl.sim.games import load_game, make_game
 
 HASTY = Patience(retries=3, first_wait=0.001)
@@ -22,8 +24,12 @@ def variant(**changes):
 
 async def play(a, b="bot:turtle", *, out="match.tbr", decisions=3, patience=HASTY, observer=None, **setup):
     """A short match whose retries hardly wait."""
-    bout = arrange(variant(decisions=decisions), (a, b), **setup)
+    shared = shared_settings(**{key: setup.pop(key, None) for key in BankSettings.model_fields})
+    bout = arrange(variant(decisions=decisions), (a, b), shared=shared, **setup)
     try:
+        if bout.needs_calibration:
+            with bout.open(Path(out)) as writer:
+                bout = await bout.calibrated(writer.log, patience)
         with bout.open(Path(out)) as writer:
             return await bout.play(writer, patience, observer)
     finally:

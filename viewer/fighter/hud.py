@@ -4,7 +4,6 @@ from math import pi, sin
 
 import pygame
 
-from tokenbrawl.sim.bank import REFLEX_CAP
 from tokenbrawl.viewer.fighter.motion import FORWARD, Motion
 from tokenbrawl.viewer.fighter.stage import HUD_HEIGHT, Stage
 from tokenbrawl.viewer.film import Film, Purse
@@ -88,11 +87,11 @@ class Half:
     def no_bank(self, text: str) -> None:
         self._write(Pen(BOLD, 12, DIM), text, _MARGIN + 34, 72)
 
-    def bank(self, purse: Purse) -> None:
+    def bank(self, purse: Purse, reflex_terms: str) -> None:
         start, middle = _MARGIN + 34, sum(_BANK) / 2
         length = self._inner - start
         if purse.reflex_for is not None:
-            self._reflex(start, purse.reflex_for)
+            self._reflex(start, purse.reflex_for, reflex_terms)
         else:
             level, before = (start + length * tokens / purse.full for tokens in (purse.level, purse.before))
             self._frame(mix(GOLD, INK, 0.3), start, _BANK)
@@ -112,13 +111,13 @@ class Half:
         pulse = 2 * (purse.before > purse.level > purse.after)
         coin(self._surface, self._at(_MARGIN + 9, middle), (18 + pulse) * self._u, colour)
 
-    def _reflex(self, start: float, age: int) -> None:
+    def _reflex(self, start: float, age: int, terms: str) -> None:
         self._frame(mix(REFLEX, WHITE, 1 - age / _FLASH), start, _BANK)
         self._band(mix(REFLEX, WHITE, 1 - age / 16), start, self._inner, *_BANK)
         for n in range(int((self._inner - start) / 26)):
             self._band(mix(REFLEX, INK, 0.55), start + 13 + n * 26, start + 26 + n * 26, *_BANK)
         x = start + 10 + self._write(Pen(DISPLAY, 29, WHITE, 2.4), "REFLEX MODE", start + 8, 77)
-        self._write(Pen(DISPLAY, 17, WHITE, 2), f"{REFLEX_CAP} TOKENS A REPLY", x + 6, 80)
+        self._write(Pen(DISPLAY, 17, WHITE, 2), terms, x + 6, 80, room=self._inner - x - 10)
 
     def coins(self, purse: Purse, age: float, head: complex) -> None:
         """A reply's price flies from the bank to the fighter. `age` runs from 0 to 1 over an interval."""
@@ -162,7 +161,7 @@ class Hud:
             if purse is None:
                 half.no_bank(film.allowance(frame, side))
             else:
-                half.bank(purse)
+                half.bank(purse, film.reflex_terms(side))
             self._clock(left)
             strip.set_clip(None)
 

@@ -17,6 +17,7 @@ from tokenbrawl.viewer.film import Film
 from tokenbrawl.viewer.fonts import BODY, DISPLAY
 from tokenbrawl.viewer.kit import View
 from tokenbrawl.viewer.paint import box, ease_out, shape, unit
+from tokenbrawl.viewer.phases import draw_bubble
 from tokenbrawl.viewer.text import Pen
 from tokenbrawl.viewer.theme import GOLD, INK, LABELS, MARKS, REFLEX, SIDES, TEXT, WHITE, mix
 
@@ -103,7 +104,7 @@ class Scene:
             trail.shield((figure.x - place) * FORWARD[side], 1 - (frame - blows[-1]) / 12 if blows else 0)
 
     def _tags(self, surface: pygame.Surface, frame: int) -> None:
-        """Over each head, the action that it chose, with the mark of an error."""
+        """Over each head, the action that it chose, with the mark of an error; and beside it, any thought."""
         film, stage, u = self._film, self._stage, self._stage.u
         places = [stage.at(self._motion.place(frame, side), 232) for side in (0, 1)]
         middle, decision, pen = sum(places).real / 2, film.decision(frame), Pen(DISPLAY, 17 * u, INK)
@@ -115,7 +116,10 @@ class Scene:
                 continue
             parts = [((ruling.action if ruling.verdict == "ok" else ruling.verdict).upper(), SIDES[side])]
             if ruling.reflex and film.metered(side):
-                parts.insert(0, ("REFLEX", REFLEX))
+                parts.insert(0, ("BOT" if ruling.bot else "REFLEX", REFLEX))
+            if effect := film.effect(ruling):
+                head = stage.at(self._motion.place(frame, side), 176)
+                draw_bubble(surface, ruling, effect, head, -FORWARD[side], u)
             grade = film.grading.grades.get((ruling.decision, side))
             if grade and grade.label != "best":
                 parts.append(LABELS[grade.label])

@@ -1,0 +1,77 @@
+"""The pacing `ask` in a prompt's words: the instinct, and the thought that it may buy."""
+
+from tokenbrawl.sim.bank import REFLEX_CAP, Budget, thought_cap
+from tokenbrawl.sim.grammar.base import MAX_NOTE
+from tokenbrawl.sim.match import Match
+from tokenbrawl.sim.ruling import Ruling
+
+# Given a system message, some reasoning models think only if their thinking block is mentioned by name.
+THINK_FIRST = "Start by thinking (in your <think> block, if you have one)."
+INSTINCT_REQUEST = (
+    "Answer by instinct, with no reasoning or explanation. Give only your answer, and then this line:\n"
+    "THINK: <yes to buy a thought about this position, or no to save your tokens>"
+)
+THOUGHT_REQUEST = f"{THINK_FIRST} After your thinking, give only your answer."
+"""These two follow the `[turn]` of a template that has no sections of its own for the two phases."""
+ANSWER_REQUEST = (
+    "Your thinking time is over. Give only your final answer now, in the form that was asked for."
+)
+
+_THOUGHTS_LISTED = 8
+
+
+def when_empty(budget: Budget) -> str:
+    """The last sentences on the bank, under any pacing."""
+    then = (
+        f"you are in Reflex Mode for the rest of the match: {REFLEX_CAP} tokens a reply, enough for one word"
+    )
+    if budget.reflex_bot:
+        then = "a bot plays for you for the rest of the match"
+    return (
+        f"With {REFLEX_CAP} tokens or fewer left {then}. Tokens left at the end are worth nothing. "
+        "Time does not matter: the game waits for you."
+    )
+
+
+def rules(budget: Budget) -> str:
+    return (
+        "## Token Bank\n"
+        "You have one bank of tokens for the whole match. Every token you generate, hidden reasoning "
+        "included, is paid from it; reading is free. It never refills.\n"
+        "At each decision you first answer by instinct, with no reasoning, for a few tokens. "
+        "With that answer "
+        "you may buy a thought: you are then shown the same position again, can reason about it, "
+        "and your new "
+        "answer replaces the first. The bank pays for only a few thoughts, so keep them for the decisions "
+        f"where a mistake would cost most.\n{when_empty(budget)}"
+    )
+
+
+EXTRAS = (
+    "An instinct ends with a line `THINK: no`, `THINK: yes`, or `THINK: N` for a thought of "
+    "at most N tokens. "
+    "If a thought gives no legal answer, the instinct is played and the tokens are gone.\n"
+    f"Above its answer a thought may add a line `NOTE: text`, of up to {MAX_NOTE} characters, which you see "
+    "at your next decision only."
+)
+
+
+def status(match: Match, side: int) -> list[str]:
+    """What the side's earlier thoughts cost, since a model cannot count its own tokens."""
+    budget, lines = match.seats[side].budget, []
+    rulings = (ruling for step in match.steps for ruling in step.rulings if ruling.side == side)
+    if thoughts := [thought for ruling in rulings if (thought := ruling.thought)]:
+        which = "thoughts so far" if len(thoughts) <= _THOUGHTS_LISTED else "latest thoughts"
+        lines.append(f"Your {which} cost: {', '.join(map(_price, thoughts[-_THOUGHTS_LISTED:]))}.")
+    elif budget.calibrated_thought:
+        lines.append(f"A typical thought costs you {budget.calibrated_thought} tokens.")
+    if match.phase(side) == "instinct":
+        most = thought_cap(budget, match.bank(side) or 0, 2 * budget.typical_thought)
+        lines += [f"`THINK: yes` buys a thought of at most {most} tokens."] if most else []
+    return lines
+
+
+def _price(thought: Ruling) -> str:
+    if thought.verdict == "truncated":
+        return f"{thought.tokens} (cut off with no answer)"
+    return f"{thought.tokens} (cut off, then answered)" if thought.phase == "answer" else str(thought.tokens)

@@ -1,0 +1,235 @@
+"""How an agent used its bank, and the warnings for results that measured nothing."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple, Self
+
+from tokenbrawl.replays.records import METERING, Header, Side
+from tokenbrawl.sim.bank import INSTINCT_CAP, REFLEX_CAP
+from tokenbrawl.sim.match import Match
+from tokenbrawl.sim.ruling import Ruling
+
+_NEARLY_ALWAYS = 0.9
+_BY_VERDICT = {
+    "truncated": (
+        "were cut off before an answer",
+        "Set `thoughts`, which sizes the bank and the caps to the model, or raise its cap.",
+    ),
+    "unparsed": (
+        "gave no answer that could be read",
+        "Read them with `tokenbrawl show`, and adapt the `prompt`.",
+    ),
+    "illegal": (
+        "named an action that was not legal",
+        "Read them with `tokenbrawl show`, and adapt the `prompt`.",
+    ),
+    "refused": ("were refusals", "Read them with `tokenbrawl show`, and reword the `prompt`."),
+    "overdrawn": (
+        "ran over their cap",
+        "Make it keep to the cap; for a model, `tokenbrawl probe` checks that.",
+    ),
+}
+"""For each way in which a reply can fail: its description, and the cure."""
+
+
+class BankUse(NamedTuple):
+    """Counts over one side's decisions, in one match or summed over many."""
+
+    decisions: int = 0
+    reflex: int = 0
+    by_bot: int = 0
+    truncated: int = 0
+    unparsed: int = 0
+    illegal: int = 0
+    refused: int = 0
+    overdrawn: int = 0
+    failed_in_reflex: int = 0
+    cut_off: int = 0
+    """Decisions before Reflex Mode whose reply reached its cap."""
+    reasoned: int = 0
+    """Decisions with any sign of thinking: reasoning, or more tokens than a bare answer takes."""
+    asked: int = 0
+    thoughts: int = 0
+    thoughts_cut_off: int = 0
+    tokens: int = 0
+    spare_matches: int = 0
+    """Matches whose rate of spending would have used under half the bank even in the longest game."""
+    matches: int = 0
+    without_thoughts: int = 0
+    """Matches that a remote entrant played under `own`, because its client could not buy thoughts."""
+
+    @classmethod
+    def total(cls, uses: Iterable[Self | None]) -> Self:
+        return cls(*map(sum, zip(*filter(None, uses), strict=True)))
+
+    @property
+    def mostly_cut_off(self) -> bool:
+        """Whether most of its replies before Reflex Mode reached their cap."""
+        return 2 * self.cut_off > self.decisions - self.reflex
+
+
+def bank_use(match: Match, side: int, info: Side) -> BankUse | None:
+    """None for a bot or a person, who spend no tokens."""
+    if METERING[info["kind"]] == "none":
+        return None
+    rulings = [ruling for step in match.steps for ruling in step.rulings if ruling.side == side]
+    counts = Counter(matches=1, decisions=len(rulings), without_thoughts=int("offered" in info))
+    for ruling in rulings:
+        counts["tokens"] += ruling.tokens
+        if ruling.verdict != "ok":
+            counts[ruling.verdict] += 1
+        if ruling.reflex:
+            counts.update(reflex=1, by_bot=bool(ruling.bot), failed_in_reflex=ruling.verdict != "ok")
+            continue
+        counts["cut_off"] += ruling.answer.finish == "length" or ruling.tokens == ruling.cap
+        counts["asked"] += bool(ruling.asked)
+        if thought := ruling.thought:
+            counts.update(
+                thoughts=1, thoughts_cut_off=thought.verdict == "truncated", reasoned=_reasoned(thought)
+            )
+        elif not ruling.replies:
+            counts["reasoned"] += _reasoned(ruling)
+    longest = max(len(rulings), match.game.decisions_left(match.game.start(match.opening), side))
+    if info["bank"] and not counts["reflex"]:
+        counts["spare_matches"] = 2 * counts["tokens"] * longest <= info["bank"] * len(rulings)
+    return BankUse(**{name: int(count) for name, count in counts.items()})
+
+
+def _reasoned(reply: Ruling) -> bool:
+    usage = reply.answer.usage
+    return bool(reply.tokens > INSTINCT_CAP or reply.answer.reasoning.strip() or (usage and usage.reasoning))
+
+
+def match_warnings(header: Header, match: Match) -> list[str]:
+    return [
+        warning
+        for side, info in enumerate(header["agents"])
+        if info["pacing"] not in ("always", "never") and (use := bank_use(match, side, info))
+        for warning in warnings_for(info, use)
+    ]
+
+
+def warnings_for(side: Side, use: BankUse) -> list[str]:
+    """Why an agent's results say little about its pacing. Each names the agent, the cause and the cure."""
+    if not use.decisions:
+        return []
+    checks = [_no_action] if side["bank"] is None else _WITH_A_BANK
+    return [f"{side['name']}{warning}" for check in checks if (warning := check(side, use))]
+
+
+def _mostly_reflex(side: Side, use: BankUse) -> str | None:
+    if 2 * use.reflex <= use.decisions or side.get("cap", REFLEX_CAP + 1) <= REFLEX_CAP:
+        return None
+    player = f", where {side['reflex']} played for it" if use.by_bot else ""
+    if "thoughts" in side:
+        cure = "Raise `thoughts`."
+    elif side["kind"] == "remote":
+        cure = (
+            "Give it a larger `bank`, with `pacing` set to `ask`: `thoughts` cannot size a remote entrant's."
+        )
+    else:
+        cure = "Set `thoughts`, as with --thoughts 6, to size the bank to the model."
+    return (
+        f" made {use.reflex:,} of its {use.decisions:,} decisions in Reflex Mode{player}, "
+        f"so its result says little about its thinking. {cure}"
+    )
+
+
+def _no_action(side: Side, use: BankUse) -> str | None:
+    failures = {verdict: getattr(use, verdict) for verdict in _BY_VERDICT}
+    failed, own = sum(failures.values()), use.decisions - use.by_bot
+    if 2 * failed <= own:
+        return None
+    cause, cure = _BY_VERDICT[max(failures, key=failures.__getitem__)]
+    if side["bank"] is not None and 2 * use.failed_in_reflex > failed:
+        cause = f"gave no answer within Reflex Mode's {REFLEX_CAP} tokens"
+        cure = "Set `reflex`, as with --reflex bot:random, to let a bot play those moves, and set `thoughts`."
+    return f" played no action in {failed:,} of its {own:,} replies: most {cause}. {cure}"
+
+
+def _bank_never_mattered(side: Side, use: BankUse) -> str | None:
+    if use.spare_matches < use.matches or (use.mostly_cut_off and side["pacing"] == "even"):
+        return None
+    if "thoughts" in side:
+        cure = "Lower `thoughts`."
+    else:
+        cure = "Set `thoughts`, which sizes the bank to the model, or a smaller `bank`."
+    return (
+        f"'s bank never mattered: it spent {use.tokens / use.matches:,.0f} of "
+        f"{side['bank']:,} tokens a match, "
+        f"so it never had to choose where to spend them. {cure}"
+    )
+
+
+def _never_thought(side: Side, use: BankUse) -> str | None:
+    if use.reasoned or use.reflex == use.decisions:
+        return None
+    if use.thoughts:
+        cause = f"none of the {use.thoughts:,} thoughts that it bought held any reasoning"
+        cure = "Check that the model can reason, and that its `efforts` switch that on."
+    elif side["pacing"] == "ask" and use.without_thoughts < use.matches:
+        cause = "no instinct bought a thought"
+        cure = "That may be its choice. If it does not follow the THINK line, adapt the `prompt`."
+    else:
+        cause = "every reply was a bare answer"
+        cure = "If it can reason, set `thoughts`, which offers it thoughts to buy, or a higher `effort`."
+    return f" never thought: {cause}, so there is no pacing to measure. {cure}"
+
+
+def _always_asked(side: Side, use: BankUse) -> str | None:
+    with_a_bank = use.decisions - use.reflex
+    if not (use.reflex and use.thoughts and use.asked >= _NEARLY_ALWAYS * with_a_bank):
+        return None
+    return (
+        f" asked for a thought {'every' if use.asked == with_a_bank else 'nearly every'} time "
+        "until it was dry "
+        f"({use.asked:,} of {with_a_bank:,} decisions), so it never chose when to think. "
+        "Report that as the finding, or try a `prompt` that says more about saving."
+    )
+
+
+def _thoughts_cut_off(side: Side, use: BankUse) -> str | None:
+    if 2 * use.thoughts_cut_off <= use.thoughts:
+        return None
+    cure = (
+        "Raise `max_thought`, or lower `effort`."
+        if "thoughts" in side
+        else "Set `thoughts`, or a larger `bank`."
+    )
+    return (
+        f" had {use.thoughts_cut_off:,} of its {use.thoughts:,} thoughts cut off before an answer, "
+        f"so those tokens bought nothing. {cure}"
+    )
+
+
+def _control_cut_off(side: Side, use: BankUse) -> str | None:
+    if side["pacing"] != "even" or not use.mostly_cut_off:
+        return None
+    return (
+        f" is no fair control: even pacing cut off {use.cut_off:,} of its "
+        f"{use.decisions - use.reflex:,} replies, "
+        "so no figure is drawn from it. Raise its `bank` until an even share holds a whole reply, "
+        "or compare with `thoughts`."
+    )
+
+
+def _old_client(side: Side, use: BankUse) -> str | None:
+    if not use.without_thoughts:
+        return None
+    return (
+        f" could not buy thoughts in {use.without_thoughts:,} of its {use.matches:,} matches, "
+        "and played those "
+        "with one reply a decision, since its client did not offer `ask` in its hello. Update that client."
+    )
+
+
+_WITH_A_BANK = [
+    _mostly_reflex,
+    _no_action,
+    _bank_never_mattered,
+    _never_thought,
+    _always_asked,
+    _thoughts_cut_off,
+    _control_cut_off,
+    _old_client,
+]

@@ -1,0 +1,171 @@
+"""Measuring an agent's typical instinct and thought, so that its bank can be sized in thoughts.
+
+Each position is a match of one decision, with a Command Log of its own. So the referee's retries and
+resuming cover calibration too, and no reply is paid for twice.
+"""
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from hashlib import blake2b
+from pathlib import Path
+from statistics import median_high
+from typing import Any, Literal, NamedTuple
+
+from tokenbrawl.agents.player import Player
+from tokenbrawl.agents.roster import scripted_player
+from tokenbrawl.replays import records
+from tokenbrawl.replays.calibration import CALIBRATION_SUFFIX, bank_in_thoughts
+from tokenbrawl.replays.log import Log
+from tokenbrawl.replays.records import METERING, Calibration, Header, Side
+from tokenbrawl.replays.summary import spent, total
+from tokenbrawl.replays.tournament.plan import slug
+from tokenbrawl.replays.writer import LogWriter
+from tokenbrawl.server.referee import Referee, Suspended
+from tokenbrawl.server.retry import Patience
+from tokenbrawl.sim.bank import INSTINCT_CAP, MAX_COUNT, THOUGHTS_IN_A_BANK
+from tokenbrawl.sim.dice import Dice
+from tokenbrawl.sim.errors import InputError
+from tokenbrawl.sim.game import Game, Moves
+
+POSITIONS = 5
+LONGEST_INSTINCT = 8000
+"""The cap under which to measure the instincts of a model that cannot answer within the usual one."""
+DEFAULT_REFLEX_BOT = "bot:random"
+_OPPONENT = Side(name="bot:random", kind="bot", provider="bot", model="random", bank=None, pacing="own")
+_AFFECTS_CALIBRATION = ("provider", "model", "endpoint", "params", "effort", "max_thought", "cap")
+
+
+class Measured(NamedTuple):
+    calibration: Calibration
+    instinct_cap: int
+
+    def apply_to(self, side: Side, game: Game[Any]) -> str:
+        """Fill in the side's bank. Returns a sentence that says what was found."""
+        side["calibration"], side["instinct_cap"] = self
+        side["bank"] = bank = bank_in_thoughts(side, game, game.opening(0))
+        instinct, thought = self.calibration["instinct"], self.calibration["thought"]
+        limit = " (near its max_thought)" if thought >= 0.75 * side["max_thought"] else ""
+        return (
+            f"{side['name']} takes {instinct:,} tokens for an instinct and {thought:,} for a thought{limit}, "
+            f"so its bank is {bank:,}."
+        )
+
+
+def calibration_name(side: Side, game: Game[Any], prompt: str) -> str:
+    """The start of its logs' file names. Entrants that would be measured alike share one."""
+    terms = [{key: side.get(key) for key in _AFFECTS_CALIBRATION}, game.name, dict(game.rules), prompt]
+    digest = blake2b(json.dumps(terms, sort_keys=True).encode(), digest_size=4).hexdigest()
+    return f"{slug(side['model']).rpartition('-')[0]}-{digest}"
+
+
+def longest_instinct(side: Side) -> int:
+    return max(INSTINCT_CAP, min(LONGEST_INSTINCT, side["max_thought"]))
+
+
+async def calibrate(
+    player: Player,
+    side: Side,
+    game: Game[Any],
+    prompt: str,
+    folder: Path,
+    patience: Patience,
+    advance: Callable[[float], None] = lambda _: None,
+) -> Measured:
+    """Measure a side from its logs in `folder`, playing any that are missing. Raises Suspended."""
+
+    async def play(pacing: Literal["always", "never"]) -> list[Log]:
+        logs = []
+        for number, header in enumerate(_headers(side, game, prompt, pacing), 1):
+            part = "thought" if pacing == "always" else "instinct"
+            path = folder / f"{calibration_name(side, game, prompt)}-{part}{number}{CALIBRATION_SUFFIX}"
+            players = [player, scripted_player(_OPPONENT["name"], game)][: game.sides]
+            try:
+                with LogWriter(path, header, game) as writer:
+                    logs.append(await Referee(writer, players, patience).run())
+            except (Suspended, InputError) as error:
+                cause = str(error).removeprefix(f"{header['agents'][0]['name']}: ")
+                raise Suspended(f"{side['name']} could not be calibrated: {cause}", path) from error
+            advance(number / POSITIONS)
+        return logs
+
+    logs = await play("always")
+    decisions = [log.match.steps[-1].rulings[0] for log in logs]
+    instincts, instinct_cap = [decision.replies[0] for decision in decisions], INSTINCT_CAP
+    stops_thinking = not _most([logs[0].match.only_thought(instinct) for instinct in instincts])
+    if _most([instinct.verdict in ("truncated", "overdrawn") for instinct in instincts]):
+        logs += (again := await play("never"))
+        instincts = [log.match.steps[-1].rulings[0] for log in again]
+        sizes = [instinct.tokens for instinct in instincts]
+        instinct_cap = min(longest_instinct(side), max(INSTINCT_CAP, 3 * median_high(sizes), *sizes))
+    thoughts = [thought.tokens for decision in decisions if (thought := decision.thought)]
+    calls = [call for log in logs for call in log.match.steps[-1].rulings[0].calls]
+    calibration = Calibration(
+        instinct=max(1, min(instinct_cap, median_high(instinct.tokens for instinct in instincts))),
+        # A model that does not reason still needs room to answer.
+        thought=min(side["max_thought"], max(INSTINCT_CAP, median_high(thoughts or [0]))),
+        stops_thinking=stops_thinking,
+        calls=len(calls),
+        tokens=min(MAX_COUNT, sum(call.tokens for call in calls)),
+        cost_usd=total([spent(log.header, log.match, 0, log.faults) for log in logs]),
+    )
+    return Measured(calibration, instinct_cap)
+
+
+def _most(flags: Sequence[bool]) -> bool:
+    return 2 * sum(flags) > len(flags)
+
+
+def _headers(
+    side: Side, game: Game[Any], prompt: str, pacing: Literal["always", "never"]
+) -> Iterator[Header]:
+    measured = side.copy()
+    for key in ("thoughts", "reflex", "instinct_cap", "calibration"):
+        measured.pop(key, None)  # type: ignore[misc]
+    measured["name"], measured["pacing"] = f"{side['provider']}:{side['model']}", pacing
+    measured["bank"] = THOUGHTS_IN_A_BANK * side["max_thought"] + LONGEST_INSTINCT
+    if pacing == "never":
+        measured["instinct_cap"] = longest_instinct(side)
+    sides = [measured, _OPPONENT][: game.sides]
+    for seed in range(POSITIONS):
+        header = records.header(game, seed, game.opening(seed), prompt, sides)
+        header["stop"] = 1
+        if moves := _random_moves(game, seed):
+            header["origin"] = {
+                "log": "calibration",
+                "hash": None,
+                "agents": ["a bot"] * game.sides,
+                "moves": moves,
+            }
+        yield header
+
+
+def _random_moves(game: Game[Any], seed: int) -> list[list[str | None]]:
+    """Moves from the seed's opening to a position at which side 0 is to act. Later seeds go further in."""
+    dice, state, played, kept = Dice("calibration", seed), game.start(game.opening(seed)), list[Moves](), 0
+    # In a conversation, a later position would make no sense without the earlier turns.
+    for _ in range(0 if game.conversational else 2 * seed):
+        asked = game.to_act(state)
+        played.append(
+            tuple(dice.pick(game.legal(state, s)) if s in asked else None for s in range(game.sides))
+        )
+        if game.result(state := game.step(state, played[-1])):
+            break
+        if 0 in game.to_act(state):
+            kept = len(played)
+    return [list(moves) for moves in played[:kept]]
+
+
+def share_reflex_bot(sides: Sequence[Side], cannot_stop: Sequence[Side]) -> str | None:
+    """Under `ask`, give every side a bot for Reflex Mode if one needs it. Returns a notice if so."""
+    lacking = [
+        s for s in sides if s["pacing"] == "ask" and METERING[s["kind"]] != "none" and "reflex" not in s
+    ]
+    if not (cannot_stop and lacking):
+        return None
+    bot = next((side["reflex"] for side in cannot_stop if "reflex" in side), DEFAULT_REFLEX_BOT)
+    for side in lacking:
+        side["reflex"] = bot
+    return (
+        f"{cannot_stop[0]['name']} cannot stop thinking, so it could not answer in Reflex Mode. "
+        f"To keep that fair, {bot} plays for any entrant whose bank is empty."
+    )

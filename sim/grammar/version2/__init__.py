@@ -1,0 +1,46 @@
+"""Version 2 of the reply grammar. docs/matches.md describes it.
+
+`markup` removes thinking and formatting, `directives` reads the optional lines, and `answers` finds the
+answer in what is left.
+"""
+
+from tokenbrawl.sim.grammar.base import NO_DIRECTIVES, Directives, Grammar, Parse, ReadAction
+from tokenbrawl.sim.grammar.version2 import answers, directives, markup
+
+
+class Version2(Grammar):
+    def read(
+        self, text: str, reasoning: str, cut_off: bool, read_action: ReadAction
+    ) -> tuple[str | None, bool, Directives]:
+        if text.isalpha() and (found := read_action(text))[0]:
+            return *found, NO_DIRECTIVES
+        # Some servers put a whole reply in the reasoning field. Reasoning that was cut off is no reply.
+        if not cut_off and not text.strip():
+            text = reasoning
+        text = markup.simplify(markup.drop_thinking(text, cut_off))
+        text = directives.on_own_lines(answers.join_marker_to_next_line(text))
+        action, legal = read_action(text)
+        if cut_off and action is not None:
+            # An answer in the middle of an unfinished reply is a draft, which the rest might have changed.
+            ends = answers.first_and_last_line(directives.drop(text))
+            if all(read_action(line)[0] != action for line in ends):
+                action, legal = None, False
+        return action, legal, directives.read(text, cut_off)
+
+    def drop_thinking(self, text: str, cut_off: bool = False) -> str:
+        return markup.drop_thinking(text, cut_off)
+
+    def drop_directives(self, text: str) -> str:
+        return directives.drop(text)
+
+    def find_answer(self, text: str, parse: Parse) -> str | None:
+        # A note may well plan a later action, so a marker in one counts only if there is no other.
+        body = directives.drop(text)
+        marked, action = answers.find(body, parse)
+        if not marked and (action := parse(body)) is None and body != text:
+            action = answers.find(text, parse)[1]
+        return action
+
+    def highlighted(self, text: str) -> str:
+        boxes = markup.BOX.findall(text)
+        return boxes[-1] if boxes else text

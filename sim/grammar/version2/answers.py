@@ -1,0 +1,154 @@
+"""Finding the answer in a reply that has lost its thinking, its markup and its optional lines."""
+
+import re
+from collections import deque
+from enum import Enum, auto
+
+from tokenbrawl.sim.grammar.base import Parse
+from tokenbrawl.sim.grammar.version2.markup import BOX, BOX_END, BOX_START
+
+_FORMATTING = r"[*_`\"' \t]{0,8}"
+_MARKER_WORD = r"(?<![^\W_])(?P<word>action|answer)"
+_MARKER = re.compile(rf"{_MARKER_WORD}{_FORMATTING}[:\uff1a]", re.IGNORECASE)
+# A marker with nothing after it on its line, or a heading; then any blank lines and opening fences.
+_MARKER_AT_LINE_END = re.compile(
+    rf"(?:{_MARKER_WORD}{_FORMATTING}[:\uff1a]|^[#* ]{{1,8}}(?:final )?(?P<heading>action|answer))"
+    r"[*_` \t\r]*+\n(?:\s++|```[a-z]*+\s*?\n|\$\$|\\\[)*+",
+    re.IGNORECASE | re.MULTILINE,
+)
+_LONGEST_LEAD, _LONGEST_ANSWER = 80, 1000
+_MOST_MARKERS = 200
+"""Only the last so many are looked at, which keeps a reply that is stuck in a loop quick to read."""
+
+# The words before a marker, within its sentence, say whether it gives the answer.
+_SENTENCE_END = re.compile(r"[\n.!?,;:{]")
+_WORD = re.compile(r"[^\W_]+(?:['\u2019][a-z]+)?")
+_DECIDED = frozenset(
+    "final chosen selected actual revised corrected updated real so therefore thus hence instead".split()  # noqa: SIM905
+)
+_NEUTRAL = frozenset(("my", "the", "our", "your"))
+_ABOUT_ANOTHER_ACTION = re.compile(
+    r"\b(?:(?:opponent|enemy|their|his|her|its)(?:['\u2019]?s)?"
+    r"(?: (?:most|likely|likeliest|probable|possible|predicted|expected|next|best|optimal|current|final))*"
+    r"|last|previous|prior|earlier|alternative|alternate|other|another|backup|fallback|rejected|worst|wrong"
+    r"|second(?: best)?|(?:for|of|behind|about|against|explain|why)(?: choosing)? (?:this|that|the|my))\Z"
+)
+_CONDITIONAL = re.compile(
+    r"\b(?:if|unless|otherwise|alternatively|would|could|might|not|never|example|instead of|rather than"
+    r"|next (?:turn|time|decision)|later|afterwards|\w+['\u2019]d)\b",
+    re.IGNORECASE,
+)
+
+_ANOTHER_OPTION = re.compile(r"\S or [*_`$\\(]*+\Z")
+
+_REMARK_START = re.compile(
+    r"[(,;\u2013\u2014#|]|[.:!][*_`\"']{0,3} | - | // | -> | (?=(?:because|since|as|to|so|for|which)\s)"
+    rf"|(?<={BOX_END})",
+    re.IGNORECASE,
+)
+_SECOND_THOUGHT = re.compile(
+    r"[\W_]*+(?:(?:no|nope|hmm+|wait|actually|maybe|perhaps)[,.!]|(?:but )?wait\b|(?:but )?actually\b"
+    r"|if\b|unless\b|or (?:maybe|perhaps)\b)",
+    re.IGNORECASE,
+)
+_CLAUSE_END = re.compile(r"[(),;:.!?/\u2013\u2014]| - | -> |\b(?:or|and|then|otherwise)\b", re.IGNORECASE)
+_HEDGE = re.compile(
+    r"\b(?:else|maybe|perhaps|possibly|probably|actually|no|wait|rather|instead|alternatively|but|also"
+    r"|i mean|make that|to)\b",
+    re.IGNORECASE,
+)
+
+
+class _Role(Enum):
+    """What a marker does."""
+
+    ANSWER = auto()
+    """It gives the answer, even if that cannot be read."""
+    ANSWER_IF_READABLE = auto()
+    """It gives the answer if it holds an action, as a LaTeX box may hold any number."""
+    MENTION = auto()
+    """It gives the answer only if nothing else does."""
+    DESCRIPTION = auto()
+    """It is about some other action, and never gives the answer."""
+
+
+def join_marker_to_next_line(text: str) -> str:
+    """Bring an answer that stands on the line after its marker up beside the marker."""
+
+    def joined(found: re.Match[str]) -> str:
+        if _MARKER.match(text, found.end()):
+            return found[0]
+        return f"{found['word'] or found['heading']}: "
+
+    return _MARKER_AT_LINE_END.sub(joined, text)
+
+
+def first_and_last_line(text: str) -> list[str]:
+    """Of the lines that hold words. A code fence is not one."""
+    lines = [line for line in text.split("\n") if _WORD.search(line) and not re.fullmatch(r"```\w*\s*", line)]
+    return lines[:1] + lines[-1:]
+
+
+def find(text: str, parse: Parse) -> tuple[bool, str | None]:
+    """Whether the text marks an answer at all, and the action in the last one that it marks."""
+    boxes, markers = (deque(pattern.finditer(text), _MOST_MARKERS) for pattern in (BOX, _MARKER))
+    places = [(box.start(), _Role.ANSWER_IF_READABLE, box.start(), box.end()) for box in boxes]
+    for marker in markers:
+        limit = min(len(text), marker.end() + _LONGEST_ANSWER)
+        line_end = text.find("\n", marker.end(), limit)
+        places.append(
+            (marker.start(), _role(text, marker), marker.end(), limit if line_end < 0 else line_end)
+        )
+    mention, read_until = None, len(text)
+    for position, role, start, end in sorted(places, key=lambda place: -place[0]):
+        if role is _Role.DESCRIPTION:
+            continue
+        if text[position] == BOX_START and _follows_marker(text, position):
+            continue
+        if _ANOTHER_OPTION.search(text, max(0, position - 16), position):
+            return True, None
+        # What follows a later marker on the same line belongs to that marker.
+        part, read_until = text[start : min(end, max(start, read_until))], position
+        if role is _Role.MENTION:
+            mention = part if mention is None else mention
+        elif (action := _action_in(part, parse)) is not None or role is _Role.ANSWER:
+            return True, action
+    return (False, None) if mention is None else (True, _action_in(mention, parse))
+
+
+def _follows_marker(text: str, position: int) -> bool:
+    """Whether a box is part of a marker's line, which is then read as a whole."""
+    line = text[max(0, position - _LONGEST_LEAD) : position].rpartition("\n")[2]
+    return any(marker["word"].lower() == "action" for marker in _MARKER.finditer(line))
+
+
+def _role(text: str, marker: re.Match[str]) -> _Role:
+    line = text[max(0, marker.start() - _LONGEST_LEAD) : marker.start()].rpartition("\n")[2]
+    words = _WORD.findall(_SENTENCE_END.split(line)[-1].lower())
+    lead = {word for word in words if not word.isdecimal()} - _NEUTRAL
+    if _ABOUT_ANOTHER_ACTION.search(" ".join(words)):
+        return _Role.DESCRIPTION
+    if marker["word"].lower() == "answer":
+        return _Role.ANSWER_IF_READABLE if lead <= _DECIDED else _Role.DESCRIPTION
+    if "final" in words[-2:]:
+        return _Role.ANSWER
+    if _CONDITIONAL.search(re.split(r"[.!?] ", line)[-1]):
+        return _Role.MENTION
+    # In capitals and after ordinary words, it is the marker that the prompt asked for.
+    in_a_sentence = marker["word"].isupper() and not line.isupper()
+    return _Role.ANSWER if lead <= _DECIDED or in_a_sentence else _Role.MENTION
+
+
+def _action_in(part: str, parse: Parse) -> str | None:
+    """The action that the part names, alone or before a remark that neither doubts it nor offers another."""
+    if (action := parse(part)) is not None:
+        return action
+    first_word = _WORD.search(part)
+    start = first_word and _REMARK_START.search(part, first_word.end())
+    if not start:
+        return None
+    head, remark = part[: start.start()], part[start.start() :]
+    if "?" in head or _SECOND_THOUGHT.match(remark) or (action := parse(head)) is None:
+        return None
+    others = (parse(_HEDGE.sub("", clause)) for clause in _CLAUSE_END.split(remark))
+    return action if all(other in (None, action) for other in others) else None

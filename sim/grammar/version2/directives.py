@@ -1,0 +1,68 @@
+"""Reading a reply's optional lines: `EFFORT`, `NOTE` and `THINK`."""
+
+import re
+from typing import Literal, get_args
+
+from tokenbrawl.sim.bank import MAX_BANK, Effort
+from tokenbrawl.sim.grammar.base import MAX_NOTE, NO_DIRECTIVES, Directives, one_word
+
+_FORMATTING = r"[*_`\"' \t]{0,8}"
+_LINE = re.compile(
+    rf"^[-*_`#>\" \t]{{0,8}}(?:[0-9][.)] {_FORMATTING})?"
+    rf"(?:(?P<name>effort|note|think){_FORMATTING}[:\uff1a]|THINK(?= ?=? ?[0-9])|think(?=[*_`.! \t\r]*+$))"
+    r"(?P<value>.*)$",
+    re.IGNORECASE | re.MULTILINE,
+)
+# As in "ACTION: block, THINK: yes", or the same in JSON.
+_THINK_AFTER_ANSWER = re.compile(r'(?<=[ ,;|{])(?=[*_`]{0,2}THINK[*_`]{0,2}:|(?i:"think") ?:)')
+_SIZE = r"(?P<whole>[0-9]{1,3}(?:[,_ ][0-9]{3})++|[0-9]++)(?:(?P<part>\.[0-9]{1,3})?(?P<thousands> ?k))?"
+_REMARK = r"[*_`\"'>\]) \t\r]*+(?:[.!}]?[*_`\"' \t\r}]*+$|[,;(]|\. |[-\u2013\u2014] )"
+_START = r"[*_`\"'<\[=~+ \t]*+"
+_THINK_SIZE = re.compile(rf"{_START}(?:yes[ ,:(-]++)?{_SIZE}(?: tokens)?{_REMARK}(?![0-9])", re.IGNORECASE)
+_THINK_WORD = re.compile(rf"{_START}(yes|true|no|false|none){_REMARK}(?! ?(?:or )?no\b)", re.IGNORECASE)
+
+
+def on_own_lines(text: str) -> str:
+    """Move a `THINK` that shares the answer's line onto a line of its own."""
+    return _THINK_AFTER_ANSWER.sub("\n", text)
+
+
+def drop(text: str) -> str:
+    return _LINE.sub("", text)
+
+
+def read(text: str, cut_off: bool) -> Directives:
+    """The last valid line of each kind."""
+    found = NO_DIRECTIVES
+    for line in _LINE.finditer(text):
+        name, value = (line["name"] or "think").lower(), line["value"]
+        if name == "note":
+            found = found._replace(note=value.strip("*_` \t\r")[:MAX_NOTE])
+        elif name == "effort":
+            if (word := one_word(value)) in get_args(Effort):
+                found = found._replace(effort=word)
+        elif (think := _think(text, line, cut_off)) is not None:
+            found = found._replace(think=think)
+    return found
+
+
+def _think(text: str, line: re.Match[str], cut_off: bool) -> int | Literal["yes"] | None:
+    """What one `THINK` line asks for: 0 if it declines, and None if it is prose or unfinished."""
+    value, unfinished = line["value"], cut_off and line.end() == len(text)
+    if not value.strip("*_`.! \t\r"):
+        following = text[line.end() : line.end() + 200].strip()
+        if not (line["name"] and following) or following.upper().lstrip("*_` ").startswith("ACTION"):
+            return None if unfinished else "yes"
+        # After a colon, the value or a model's reasoning may start on the next line.
+        value, unfinished = following.partition("\n")[0], cut_off and "\n" not in following
+    if size := _THINK_SIZE.match(value):
+        # The cap may have cut the number short.
+        return None if unfinished and value[-1].isdigit() else _tokens(size)
+    if word := _THINK_WORD.match(value):
+        return "yes" if word[1].lower() in ("yes", "true") else 0
+    return None
+
+
+def _tokens(size: re.Match[str]) -> int:
+    number = float(re.sub("[,_ ]", "", size["whole"]) + (size["part"] or ""))
+    return round(min(number * (1000 if size["thousands"] else 1), MAX_BANK))

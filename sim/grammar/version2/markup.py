@@ -1,0 +1,63 @@
+"""Removing what surrounds a reply's words: thinking, a chat template's tokens, LaTeX and answer tags."""
+
+import re
+
+from tokenbrawl.sim.grammar.version1 import drop_think_tags
+
+BOX_START, BOX_END = "\u27e6", "\u27e7"
+BOX = re.compile(rf"{BOX_START}([^{BOX_START}{BOX_END}]*+){BOX_END}")
+"""What `simplify` makes of every way to set an answer apart, such as `\\boxed{}` or `<answer>`."""
+
+_THINKING = r"think(?:ing)?|thoughts?|reason(?:ing)?|analysis|scratchpad|reflection|inner_monologue"
+_THINKING_START = re.compile(
+    rf"<(?:\w{{1,12}}:)?(?:{_THINKING})>|\[(?:{_THINKING})\]|\u25c1think\u25b7"
+    rf"|<\|(?:begin_of_|start_)?(?:{_THINKING})\|>|<\|channel\|?>(?:{_THINKING}|commentary)",
+    re.IGNORECASE,
+)
+_THINKING_END = re.compile(
+    rf"</(?:\w{{1,12}}:)?(?:{_THINKING})>|\[/(?:{_THINKING})\]|\u25c1/think\u25b7"
+    rf"|<\|(?:end_of_|end_|/)(?:{_THINKING})\|>|<\|channel\|>final|<channel\|>|assistantfinal",
+    re.IGNORECASE,
+)
+# A server that strips a template's tokens leaves the name of the first channel joined to the first word.
+_STRIPPED_THINKING_START = re.compile(r"\Aanalysis(?=[A-Z])")
+
+_ANSWER_TAG = r"(?:final[_ ]?)?(?:answer|action|solution)|final"
+_BOX_START = re.compile(rf"<(?:{_ANSWER_TAG})>|\[answer\]|<\|begin_of_(?:box|solution)\|>", re.IGNORECASE)
+_BOX_END = re.compile(rf"</(?:{_ANSWER_TAG})>|\[/answer\]|<\|end_of_(?:box|solution)\|>", re.IGNORECASE)
+_TEMPLATE_TOKEN = re.compile(
+    r"(?:<\|(?:im_start|start|start_header_id)\|>|<start_of_turn>)(?:assistant|model)"
+    r"|<[|\uff5c][^<>\n]{1,40}>|<\w{1,20}\|>|<(?:end|start|begin)_of_\w{1,20}>"
+    r"|</?s>|<(?:eos|bos|eot|eom|pad|unk)>|</?(?:response|output)>|\[/?INST\]",
+    re.IGNORECASE,
+)
+_LATEX_STYLE = re.compile(r"\\(?:text[a-z]{0,4}|math[a-z]{2,3}|operatorname|emph|mbox) ?\{([^{}]*+)\}")
+_LATEX_BOX = re.compile(r"\\(?:boxed|fbox) ?\{([^{}]*+)\}")
+_LATEX_ESCAPE = re.compile(r"\\([_% ])")
+_LATEX_NESTING = 3
+
+
+def drop_thinking(text: str, cut_off: bool) -> str:
+    """The text outside any model's tags for thinking."""
+    marked, closed = _THINKING_END.subn("</think>", text)
+    # A finished reply that opens a tag of its own, such as <reasoning>, and never closes it, is all reply.
+    if closed or cut_off:
+        marked = _STRIPPED_THINKING_START.sub("<think>", _THINKING_START.sub("<think>", marked))
+    return drop_think_tags(marked)
+
+
+def simplify(text: str) -> str:
+    """The text with no template tokens or LaTeX styles, and with each highlighted answer as a `BOX`."""
+    if "\\" in text:
+        for _ in range(_LATEX_NESTING):
+            text = _LATEX_STYLE.sub(r"\1", text)
+        text = _LATEX_ESCAPE.sub(r"\1", _LATEX_BOX.sub(rf"{BOX_START}\1{BOX_END}", text))
+    if "<" in text or "[" in text:
+        text = _TEMPLATE_TOKEN.sub("\n", _BOX_END.sub(BOX_END, _BOX_START.sub(BOX_START, text)))
+    if BOX_START in text:
+        text = BOX.sub(_without_outer_space, text)
+    return text
+
+
+def _without_outer_space(box: re.Match[str]) -> str:
+    return f"{BOX_START}{box[1].strip()}{BOX_END}"

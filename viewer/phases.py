@@ -1,0 +1,75 @@
+"""A decision under `ask` as a row of tags: the instinct, its choice to think, and what the thought did."""
+
+import pygame
+
+from tokenbrawl.replays.thought_effect import ThoughtEffect, choice_to_think
+from tokenbrawl.sim.ruling import Ruling
+from tokenbrawl.viewer.fonts import BODY, BOLD, DISPLAY
+from tokenbrawl.viewer.paint import box, chip, disc, shape
+from tokenbrawl.viewer.text import Pen
+from tokenbrawl.viewer.theme import DIM, EFFECTS, GOLD, INK, LINE, WHITE, Colour
+
+
+def _action(reply: Ruling) -> str:
+    return reply.action if reply.verdict == "ok" else reply.verdict
+
+
+def _arrow(surface: pygame.Surface, x: float, y: float, u: float, colour: Colour) -> float:
+    """Returns its right edge."""
+    outline = (-1.2j, 7 - 1.2j, 7 - 4.5j, 13, 7 + 4.5j, 7 + 1.2j, 1.2j)
+    shape(surface, colour, (complex(x, y) + point * u for point in outline))
+    return x + 13 * u
+
+
+def draw_row(
+    surface: pygame.Surface, ruling: Ruling, effect: ThoughtEffect | None, row: pygame.Rect, u: float
+) -> None:
+    """The row in a side's panel."""
+    instinct, thought, y = ruling.replies[0], ruling.thought, row.centery
+    small, size = Pen(BODY, max(10, 12.5 * u), DIM), max(9, 12 * u)
+    x: float = chip(
+        surface, f"instinct: {_action(instinct)}", row.left, y, size, LINE, room=row.width * 0.3
+    ).right
+    if thought is None or effect is None:
+        small.write(surface, choice_to_think(ruling), x + 8 * u, y, room=row.right - x - 8 * u)
+        return
+    x = _arrow(surface, x + 5 * u, y, u, GOLD) + 5 * u
+    x = chip(surface, f"thought: {_action(thought)}", x, y, size, GOLD, room=row.width * 0.3).right + 8 * u
+    bold = Pen(BOLD, small.size, EFFECTS[effect.kind])
+    x = bold.write(surface, bold.first_fit((effect.label, effect.kind), row.right - x), x, y).right + 10 * u
+    prices = (
+        f"used {thought.tokens:,} of the {thought.cap:,} it bought",
+        f"{thought.tokens:,} of {thought.cap:,}",
+    )
+    small.write(surface, small.first_fit(prices, row.right - x), row.right, y, 1)
+
+
+def draw_bubble(
+    surface: pygame.Surface, ruling: Ruling, effect: ThoughtEffect, head: complex, outward: int, u: float
+) -> None:
+    """A thought bubble beside a fighter's head, on the side away from its opponent where there is room."""
+    big, small = Pen(DISPLAY, 20 * u, INK), Pen(BOLD, 11 * u, INK)
+    before, after = _action(ruling.replies[0]).upper(), ruling.action.upper()
+    changed = effect.kind not in ("kept", "failed")
+    caption = {"kept": "THOUGHT: NO CHANGE", "failed": "THOUGHT: WASTED"}.get(
+        effect.kind, effect.label.upper()
+    )
+    line = big.width(before) + (23 * u + big.width(after) if changed else 0)
+    area = pygame.Rect(0, 0, max(line, small.width(caption) + 12 * u) + 20 * u, 52 * u)
+    if not 0 <= head.real + outward * (62 * u + area.width) <= surface.width:
+        # Against the wall it goes below the head, which keeps it clear of the opponent and the tags.
+        area.center = (round(head.real), round(head.imag + 128 * u))
+        area.clamp_ip(surface.get_rect().inflate(-8 * u, 0))
+    else:
+        area.center = (round(head.real + outward * (58 * u + area.width / 2)), round(head.imag + 6 * u))
+        for distance, radius in ((36, 3.5), (48, 5.5)):
+            centre = head + complex(outward * distance, 12 - distance / 8) * u
+            disc(surface, INK, centre, (radius + 2) * u)
+            disc(surface, WHITE, centre, radius * u)
+    box(surface, INK, area.inflate(4 * u, 4 * u), 14 * u)
+    box(surface, WHITE, area, 12 * u)
+    x, y = area.centerx - line / 2, area.top + 15 * u
+    x = big.inked(LINE if changed else INK).write(surface, before, x, y).right
+    if changed:
+        big.write(surface, after, _arrow(surface, x + 5 * u, y + u, u, INK) + 5 * u, y)
+    chip(surface, caption, area.centerx, area.bottom - 14 * u, small.size, EFFECTS[effect.kind], 0.5)
