@@ -116,7 +116,7 @@ class Panel:
             return
         self._heading(x, ruling, grade, ruling.decision == decision)
         self._verdict(ruling, grade)
-        if self._phases and ruling.instinct and not ruling.reflex:
+        if self._phases:
             draw_row(image, ruling, film.effect(ruling), self._phases, u)
         image.fill(RAISED, (14 * u, 55 * u + self._phases.height, image.width - 28 * u, max(1, u)))
         if grade and _worth_listing(grade) and (options or not film.metered(self._side)):

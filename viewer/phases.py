@@ -25,8 +25,11 @@ def draw_row(
     surface: pygame.Surface, ruling: Ruling, effect: ThoughtEffect | None, row: pygame.Rect, u: float
 ) -> None:
     """The row in a side's panel."""
-    instinct, thought, y = ruling.replies[0], ruling.thought, row.centery
+    instinct, thought, y = ruling.instinct, ruling.thought, row.centery
     small, size = Pen(BODY, max(10, 12.5 * u), DIM), max(9, 12 * u)
+    if instinct is None or ruling.reflex:
+        small.write(surface, "The bank is empty, so it cannot buy a thought", row.left, y, room=row.width)
+        return
     x: float = chip(
         surface, f"instinct: {_action(instinct)}", row.left, y, size, LINE, room=row.width * 0.3
     ).right
@@ -38,7 +41,7 @@ def draw_row(
     bold = Pen(BOLD, small.size, EFFECTS[effect.kind])
     x = bold.write(surface, bold.first_fit((effect.label, effect.kind), row.right - x), x, y).right + 10 * u
     prices = (
-        f"used {thought.tokens:,} of the {thought.cap:,} it bought",
+        f"used {thought.tokens:,} of a cap of {thought.cap:,}",
         f"{thought.tokens:,} of {thought.cap:,}",
     )
     small.write(surface, small.first_fit(prices, row.right - x), row.right, y, 1)

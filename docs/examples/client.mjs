@@ -2,15 +2,16 @@ import { decode, encode } from "@msgpack/msgpack";
 import WebSocket from "ws";
 
 // A model call goes here: `request.messages` is a ready prompt. Return `tokens` too, or pay by length.
-async function think({ observation, legal }) {
-  const wanted = observation.gap > 2 ? "advance" : "kick";
-  return { text: `ACTION: ${legal.includes(wanted) ? wanted : legal[0]}` };
+async function think({ observation, legal, phase }) {
+  const wanted = observation.gap > 2 ? "advance" : phase === "thought" ? "throw" : "kick";
+  const buy = phase === "instinct" ? `\nTHINK: ${observation.gap === 1 ? "yes" : "no"}` : "";
+  return { text: `ACTION: ${legal.includes(wanted) ? wanted : legal[0]}${buy}` };
 }
 
 const [url, token = process.env.TOKENBRAWL_TOKEN] = process.argv.slice(2);
 if (!url || !token) fail("Usage: node client.mjs URL [TOKEN], or with the token in TOKENBRAWL_TOKEN");
 
-// Promises by match and index, so that a request that comes again mid-thought is not paid for twice.
+// Promises by match, index and phase, so that a request that comes again mid-thought is not paid for twice.
 const answers = new Map();
 
 // Quoted, so that text from the server cannot drive the terminal. JSON leaves DEL and C1 controls raw.
@@ -24,11 +25,12 @@ function fail(message) {
 }
 
 async function answer(request) {
-  const { match, index } = request;
+  const { match, index, phase } = request;
   if (!answers.has(match)) answers.set(match, new Map());
   const kept = answers.get(match);
-  if (!kept.has(index)) kept.set(index, think(request));
-  return { ...(await kept.get(index)), type: "answer", match, index };
+  const key = `${index} ${phase}`;
+  if (!kept.has(key)) kept.set(key, think(request));
+  return { ...(await kept.get(key)), type: "answer", match, index, phase };
 }
 
 function connect() {
@@ -38,7 +40,9 @@ function connect() {
   // A dead network closes nothing, and only a write finds that out.
   const pings = setInterval(() => socket.readyState === WebSocket.OPEN && socket.ping(), 20_000);
 
-  socket.on("open", () => send({ type: "hello", protocol: 1, token, agent: "client.mjs, a scripted bot" }));
+  socket.on("open", () =>
+    send({ type: "hello", protocol: 1, token, agent: "client.mjs, a scripted bot", features: "ask" }),
+  );
   socket.on("message", async (data) => {
     const message = decode(data);
     if (message.type === "welcome") {

@@ -29,7 +29,7 @@ from tokenbrawl.sim.errors import InputError
 
 
 def demo(
-    seed: SeedOption = 6,
+    seed: SeedOption = 59,
     out: OutOption = None,
     no_window: Annotated[bool, typer.Option("--no-window", help="Print the transcript instead.")] = False,
     as_json: JsonFlag = False,

@@ -316,7 +316,9 @@ def test_serve_is_on_loopback_and_says_when_its_port_is_taken(cli, processes):
     not (ROOT / "docs/examples/node_modules").exists(), reason="Run npm install in docs/examples"
 )
 def test_the_javascript_client_plays_a_tournament_through_a_restart(processes):
-    write_event(remote("js"), "bot:spacing", "bot:turtle", rules="standard", pairs=20, concurrency=2)
+    write_event(
+        remote("js"), "bot:spacing", "bot:turtle", rules="standard", pairs=20, concurrency=2, pacing="ask"
+    )
     flags = ("event.toml", "--port", free_port(), "--exit-when-done", "--json")
     server = processes.serve(*flags)
     node = processes.start(server.url, tokens()["js"], command=["node", ROOT / "docs/examples/client.mjs"])
@@ -325,4 +327,5 @@ def test_the_javascript_client_plays_a_tournament_through_a_restart(processes):
     server.wait()
     data = json.loads(processes.serve(*flags).communicate(timeout=120)[0])
     assert (data["matches"], node.wait(60)) == (120, 0)
+    assert any(row["thoughts"] for row in data["standings"])
     assert {r["verdict"] for path in logs_in().values() for r in records_in(path) if "verdict" in r} == {"ok"}
