@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import NoReturn, TypeVar, cast
+from typing import Any, NoReturn, TypeVar, cast
 
 from tokenbrawl.agents.player import Agent, Fault, Overflow, Player
 from tokenbrawl.agents.prompts.template import prompter_for
@@ -123,8 +123,8 @@ class Referee:
         while side not in match.pending:
             turn, bot = Turn(match, side, self._seed, self._prompter), match.reflex_bot(side)
             if bot or player.instant:
-                agent = reflex_bot(bot, match.game) if bot else self._agents[side]
-                self._writer.write(records.reply(match.rule(side, cast(Answer, agent(turn)))))
+                answer: Any = (reflex_bot(bot, match.game) if bot else self._agents[side])(turn)
+                self._writer.write(records.reply(match.rule(side, answer)))
                 continue
             self._writer.write(records.reply(match.rule(side, await self._call(turn))))
             self._writer.flush()

@@ -157,8 +157,8 @@ class Match:
         seat = self.seats[side]
         if side in self.thinking:
             return self._cap_after(self.thinking[side])
-        cap = cap_for(seat.bank, seat.budget.pacing, self.game.decisions_left(self.state, side))
-        if seat.budget.pacing in TWO_PHASES:
+        cap = cap_for(seat.bank, pacing := seat.budget.pacing, self.game.decisions_left(self.state, side))
+        if pacing in TWO_PHASES:
             cap = min(seat.instinct_cap, cap or seat.instinct_cap)
         return cap if seat.budget.cap is None else min(seat.budget.cap, cap or seat.budget.cap)
 
@@ -188,17 +188,14 @@ class Match:
 
     def rule(self, side: int, answer: Answer) -> Ruling:
         """Charge and judge one reply of a side."""
-        seat = self.seats[side]
-        if seat.budget.reflex_bot and (bot := self.reflex_bot(side)):
-            ruling = self._judge(side, answer, "none", None, None)._replace(cap=self.cap(side), bot=bot)
-            self.pending[side] = ruling
+        budget = self.seats[side].budget
+        if budget.reflex_bot and (bot := self.reflex_bot(side)):
+            self.pending[side] = ruling = self._judge(side, answer, "none", None)._replace(bot=bot)
             return ruling
-        if seat.budget.pacing not in TWO_PHASES:
-            self.pending[side] = ruling = self._judge(
-                side, answer, seat.budget.metering, self.cap(side), None
-            )
+        if budget.pacing not in TWO_PHASES:
+            self.pending[side] = ruling = self._judge(side, answer, budget.metering, None)
             return ruling
-        ruling = self._judge(side, answer, seat.budget.metering, self.cap(side), self.phase(side))
+        ruling = self._judge(side, answer, budget.metering, self.phase(side))
         replies = (*self.thinking.pop(side, ()), ruling)
         if self._cap_after(replies):
             self.thinking[side] = replies
@@ -206,10 +203,16 @@ class Match:
             self.pending[side] = combine(replies)
         return ruling
 
-    def _judge(
-        self, side: int, answer: Answer, metering: Metering, cap: int | None, phase: Phase | None
-    ) -> Ruling:
-        budget, bank, reflex = self.seats[side].budget, self.bank(side), self.reflex(side)
+    def _judge(self, side: int, answer: Answer, metering: Metering, phase: Phase | None) -> Ruling:
+        seat, cap, reflex = self.seats[side], self.cap(side), self.reflex(side)
+        budget, bank = seat.budget, self.bank(side) if phase else seat.bank
+        if metering == "none" and answer.text in self.game.legal(self.state, side):
+            # The usual reply of a bot, which every grammar reads alike. It saves a tenth of a bot
+            # match's time.
+            index, action = len(self.steps), answer.text
+            return Ruling(
+                index, side, answer, cap, reflex, 0, "none", "ok", action, bank, None, None, action, phase
+            )
         text, finish = answer.text, answer.finish
         reported = answer.usage.output if answer.usage else None
         tokens, metering = meter(metering, reported, answer.reasoning + text)

@@ -1,6 +1,7 @@
 """The numbers of a fighter ruleset, and their limits."""
 
 import re
+from functools import cached_property
 from typing import Annotated, Self
 
 from pydantic import Field, model_validator
@@ -22,7 +23,7 @@ class Attack(Settings):
     meter_cost: Annotated[int, Field(ge=0, le=20)] = 0
     ignores_guard: bool = False
 
-    @property
+    @cached_property
     def frames(self) -> int:
         return self.startup + self.active + self.recovery
 

@@ -132,12 +132,11 @@ def _steps(rules: Rules, bodies: list[_Body], tick: int, events: list[Event]) ->
 
 
 def _contact(rules: Rules, bodies: list[_Body], tick: int, events: list[Event]) -> None:
-    gap = bodies[1].cell - bodies[0].cell
     connecting = []
-    for side, body in enumerate(bodies):
-        attack = body.attack
+    for side in (0, 1):
+        attack = (body := bodies[side]).attack
         if attack and not body.connected and 0 <= body.frame - attack.startup < attack.active:
-            if gap <= attack.reach:
+            if bodies[1].cell - bodies[0].cell <= attack.reach:
                 connecting.append((side, attack))
             elif body.frame == attack.startup + attack.active - 1:
                 events.append(Event(tick, "whiff", side, body.doing))
