@@ -9,7 +9,7 @@ from math import log
 
 import numpy as np
 
-from tokenbrawl.sim.fighter.game import State
+from tokenbrawl.sim.fighter.mechanics import State
 from tokenbrawl.sim.fighter.solver.oracle import is_decided, oracle_mix
 from tokenbrawl.sim.fighter.solver.solution import Solution
 

@@ -9,6 +9,8 @@ import traceback
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from copy import deepcopy
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 from types import ModuleType
@@ -79,17 +81,24 @@ def _describe(error: BaseException, within: str | None = None) -> str:
 
 
 class Custom(Player):
-    def __init__(self, cls: type) -> None:
+    def __init__(self, cls: type, args: dict[str, Any]) -> None:
+        """Each match gets its own instance of `cls`, made with the keyword arguments `args`."""
         act = getattr(cls, "act", None)
         if not callable(act):
             raise InputError(f"The class {cls.__name__} has no method act(turn).")
-        self._cls = cls
+        self._cls, self._args = cls, args
         self._is_async = inspect.iscoroutinefunction(act)
         code = getattr(inspect.unwrap(act), "__code__", None)
         self._file: str | None = code.co_filename if code else None
         # Only the file's name: logs get published, and a full path names the user.
         source = f"{Path(self._file).name}:" if self._file else ""
         super().__init__(f"python:{cls.__name__}", "custom", "python", source + cls.__name__)
+        if args:
+            self.info["params"] = args
+            try:
+                inspect.signature(cls).bind(**args)
+            except (TypeError, ValueError) as error:
+                raise InputError(f"The class {cls.__name__} cannot take those args: {error}.") from None
         with suppress(OSError):
             if self._file:
                 self.info["source"] = sha256(Path(self._file).read_bytes()).hexdigest()[:16]
@@ -110,7 +119,7 @@ class Custom(Player):
                 cause = error.args[0] if isinstance(error, _Raised) else error
                 raise Fault(f"{what} raised {_describe(cause, self._file)}.") from cause
 
-        instance = await call(f"{self._cls.__name__}()", self._cls)
+        instance = await call(f"{self._cls.__name__}()", partial(self._cls, **deepcopy(self._args)))
 
         async def act(turn: Turn) -> Answer:
             return _answer(await call("act()", instance.act, turn))

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, PlainValidator, ValidationInfo, field_validator, model_validator
 
 from tokenbrawl.sim.bank import MAX_BANK, SMALLEST_THOUGHT, ChosenPacing, Effort
 from tokenbrawl.sim.settings import Settings
@@ -12,7 +12,7 @@ CapField = Literal["max_tokens", "max_completion_tokens"]
 
 MOST_THOUGHTS, LARGEST_THOUGHT = 500, 1_000_000
 
-_OURS = ("model", "messages", "system", "stream", "n", "max_tokens", "max_completion_tokens")
+_SET_BY_REFEREE = ("model", "messages", "system", "stream", "n", "max_tokens", "max_completion_tokens")
 _SECRET = ("api_key", "apikey", "key", "authorization", "headers", "extra_headers")
 
 
@@ -66,8 +66,16 @@ class BankSettings(Settings):
         )
 
 
+def _name_or_class(agent: object) -> str | type:
+    if not isinstance(agent, str | type):
+        raise ValueError(f"give an agent's name or its class, not a {type(agent).__name__} object")
+    return agent
+
+
 class Entrant(BankSettings):
-    agent: str
+    agent: Annotated[str | type, PlainValidator(_name_or_class)]
+    args: dict[str, Any] = Field(default_factory=dict)
+    """Keyword arguments for a Python agent's class."""
     name: Annotated[str, Field(min_length=1, max_length=200)] | None = None
     effort: Effort | None = None
     key_env: str | None = None
@@ -79,14 +87,15 @@ class Entrant(BankSettings):
     max_output: Annotated[int, Field(ge=1)] | None = None
     efforts: dict[Effort, list[dict[str, Any]]] = Field(default_factory=dict)
 
-    @field_validator("params")
+    @field_validator("params", "args")
     @classmethod
-    def _not_ours(cls, params: dict[str, Any]) -> dict[str, Any]:
+    def _fit_for_the_log(cls, params: dict[str, Any], field: ValidationInfo) -> dict[str, Any]:
         for key in params:
-            if key in _OURS:
+            if key in _SET_BY_REFEREE and field.field_name == "params":
                 raise ValueError(f"the referee sets {key!r} itself")
             if key.lower() in _SECRET:
-                raise ValueError("they are written to the log, so they cannot hold a key. Use key_env")
+                cure = "Use key_env" if field.field_name == "params" else "Read it from the environment"
+                raise ValueError(f"they are written to the log, so they cannot hold a key. {cure}")
         return params
 
     @field_validator("key_env")

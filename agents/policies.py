@@ -5,8 +5,8 @@ from functools import partial
 from typing import Any
 
 from tokenbrawl.agents.turn import Turn
-from tokenbrawl.sim.battle.game import ATTACK
 from tokenbrawl.sim.battle.scenarios import STRONG
+from tokenbrawl.sim.battle.state import ATTACK
 from tokenbrawl.sim.farm.terms import BUILD, GATHER, Holding, Terms
 
 

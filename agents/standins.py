@@ -12,7 +12,8 @@ from tokenbrawl.sim.answer import Answer, Usage
 from tokenbrawl.sim.bank import REFLEX_CAP
 from tokenbrawl.sim.dice import Dice
 from tokenbrawl.sim.errors import InputError, suggest
-from tokenbrawl.sim.fighter.game import Fighter, State
+from tokenbrawl.sim.fighter.game import Fighter
+from tokenbrawl.sim.fighter.mechanics import State
 from tokenbrawl.sim.game import Game
 from tokenbrawl.sim.solving import Assessment, draw
 

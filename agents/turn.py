@@ -105,7 +105,7 @@ class Turn:
 
     @property
     def note(self) -> str | None:
-        return self._match.seats[self.side].note
+        return self._match.sides[self.side].note
 
     @property
     def seed(self) -> int:

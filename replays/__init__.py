@@ -1,6 +1,19 @@
-"""The Command Log, and everything that is computed from one."""
+"""The Command Log, and everything that is computed from logs: grades, standings, scores and reports."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
 from tokenbrawl.replays.frames import LogError
 from tokenbrawl.replays.log import Log, read_log
 
-__all__ = ["Log", "LogError", "read_log"]
+if TYPE_CHECKING:
+    from tokenbrawl.replays.results import RunResults, read_run
+
+__all__ = ["Log", "LogError", "RunResults", "read_log", "read_run"]
+
+
+def __getattr__(name: str) -> Any:
+    # Reading one log should not wait for the imports that ratings and benches need.
+    if name in __all__:
+        return getattr(import_module(f"{__name__}.results"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -11,10 +11,7 @@ from tokenbrawl.sim.ruling import Ruling
 
 _NEARLY_ALWAYS = 0.9
 _BY_VERDICT = {
-    "truncated": (
-        "were cut off before an answer",
-        "Set `thoughts`, which sizes the bank and the caps to the model, or raise its cap.",
-    ),
+    "truncated": ("were cut off before an answer", ""),
     "unparsed": (
         "gave no answer that could be read",
         "Read them with `tokenbrawl show`, and adapt the `prompt`.",
@@ -29,7 +26,7 @@ _BY_VERDICT = {
         "Make it keep to the cap; for a model, `tokenbrawl probe` checks that.",
     ),
 }
-"""For each way in which a reply can fail: its description, and the cure."""
+"""For each way in which a reply can fail: its description, and the cure if that is always the same."""
 
 
 class BankUse(NamedTuple):
@@ -45,7 +42,7 @@ class BankUse(NamedTuple):
     overdrawn: int = 0
     failed_in_reflex: int = 0
     cut_off: int = 0
-    """Decisions before Reflex Mode whose reply reached its cap."""
+    """Decisions before Reflex Mode whose reply was cut off by its cap."""
     reasoned: int = 0
     """Decisions with any sign of thinking: reasoning, or more tokens than a bare answer takes."""
     asked: int = 0
@@ -64,7 +61,7 @@ class BankUse(NamedTuple):
 
     @property
     def mostly_cut_off(self) -> bool:
-        """Whether most of its replies before Reflex Mode reached their cap."""
+        """Whether most of its replies before Reflex Mode were cut off by their cap."""
         return 2 * self.cut_off > self.decisions - self.reflex
 
 
@@ -81,7 +78,7 @@ def bank_use(match: Match, side: int, info: Side) -> BankUse | None:
         if ruling.reflex:
             counts.update(reflex=1, by_bot=bool(ruling.bot), failed_in_reflex=ruling.verdict != "ok")
             continue
-        counts["cut_off"] += ruling.answer.finish == "length" or ruling.tokens == ruling.cap
+        counts["cut_off"] += ruling.answer.finish == "length" or ruling.verdict == "truncated"
         counts["asked"] += bool(ruling.asked)
         if thought := ruling.thought:
             counts.update(
@@ -117,6 +114,17 @@ def warnings_for(side: Side, use: BankUse) -> list[str]:
     return [f"{side['name']}{warning}" for check in checks if (warning := check(side, use))]
 
 
+def _more_room(side: Side) -> str:
+    """The cure for replies or thoughts that are cut off."""
+    if side["bank"] is None:
+        return "Raise its cap."
+    if "thoughts" in side:
+        return "Raise `max_thought`, or lower `effort`."
+    if side["kind"] == "remote":
+        return "Give it a larger `bank`."
+    return "Set `thoughts`, which sizes the bank and the caps to the model."
+
+
 def _mostly_reflex(side: Side, use: BankUse) -> str | None:
     if 2 * use.reflex <= use.decisions or side.get("cap", REFLEX_CAP + 1) <= REFLEX_CAP:
         return None
@@ -141,9 +149,10 @@ def _no_action(side: Side, use: BankUse) -> str | None:
     if 2 * failed <= own:
         return None
     cause, cure = _BY_VERDICT[max(failures, key=failures.__getitem__)]
+    cure = cure or _more_room(side)
     if side["bank"] is not None and 2 * use.failed_in_reflex > failed:
         cause = f"gave no answer within Reflex Mode's {REFLEX_CAP} tokens"
-        cure = "Set `reflex`, as with --reflex bot:random, to let a bot play those moves, and set `thoughts`."
+        cure = "Set `reflex`, as with --reflex bot:random, to let a bot play those moves."
     return f" played no action in {failed:,} of its {own:,} replies: most {cause}. {cure}"
 
 
@@ -162,14 +171,17 @@ def _bank_never_mattered(side: Side, use: BankUse) -> str | None:
 
 
 def _never_thought(side: Side, use: BankUse) -> str | None:
-    if use.reasoned or use.reflex == use.decisions:
+    if use.reasoned or use.reflex == use.decisions or use.mostly_cut_off:
         return None
     if use.thoughts:
         cause = f"none of the {use.thoughts:,} thoughts that it bought held any reasoning"
         cure = "Check that the model can reason, and that its `efforts` switch that on."
     elif side["pacing"] == "ask" and use.without_thoughts < use.matches:
         cause = "no instinct bought a thought"
-        cure = "That may be its choice. If it does not follow the THINK line, adapt the `prompt`."
+        cure = (
+            "That may be its choice. If it does not follow the THINK line, adapt `[ask: "
+            "instinct]` in the `prompt`."
+        )
     else:
         cause = "every reply was a bare answer"
         cure = "If it can reason, set `thoughts`, which offers it thoughts to buy, or a higher `effort`."
@@ -184,18 +196,14 @@ def _always_asked(side: Side, use: BankUse) -> str | None:
         f" asked for a thought {'every' if use.asked == with_a_bank else 'nearly every'} time "
         "until it was dry "
         f"({use.asked:,} of {with_a_bank:,} decisions), so it never chose when to think. "
-        "Report that as the finding, or try a `prompt` that says more about saving."
+        "Report that as the finding, or try a `prompt` whose `[ask: instinct]` says more about saving."
     )
 
 
 def _thoughts_cut_off(side: Side, use: BankUse) -> str | None:
     if 2 * use.thoughts_cut_off <= use.thoughts:
         return None
-    cure = (
-        "Raise `max_thought`, or lower `effort`."
-        if "thoughts" in side
-        else "Set `thoughts`, or a larger `bank`."
-    )
+    cure = _more_room(side)
     return (
         f" had {use.thoughts_cut_off:,} of its {use.thoughts:,} thoughts cut off before an answer, "
         f"so those tokens bought nothing. {cure}"

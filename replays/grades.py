@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from math import sqrt
 from typing import Any, Literal, NamedTuple
 
-from tokenbrawl.replays.outgrown import outgrown_at
+from tokenbrawl.replays.context_overflow import context_overflow_at
 from tokenbrawl.sim.match import Match
 from tokenbrawl.sim.ruling import Ruling
 from tokenbrawl.sim.solving import Assessment
@@ -76,7 +76,7 @@ def grade(match: Match, first: int = 0) -> list[Grade]:
 
     They stop where a conversation outgrew its model. Moves that a bot made for a side have none.
     """
-    steps = match.steps[first : outgrown_at(match)]
+    steps = match.steps[first : context_overflow_at(match)]
     rulings = [ruling for step in steps for ruling in step.rulings if not ruling.bot]
     decisions = [(match.steps[ruling.decision].state, ruling.side) for ruling in rulings]
     return [

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from tokenbrawl.replays import records
+from tokenbrawl.replays.context_overflow import context_overflow_at
 from tokenbrawl.replays.frames import MAX_LOG_BYTES, LogError, Scanner
 from tokenbrawl.replays.grades import add_grades, grade, report_cards
-from tokenbrawl.replays.outgrown import outgrown_at
 from tokenbrawl.replays.record_parser import RecordParser
 from tokenbrawl.replays.records import EndRecord, FaultRecord, Header, Record, SealedRecord
 from tokenbrawl.replays.summary import summarise
@@ -46,11 +46,9 @@ class Log:
         if header["type"] != "header":
             raise LogError("it does not start with a header")
         try:
-            game = make_game(header["game"], header["rules"])
-            if header["game_version"] != game.version or header["grammar"] not in GRAMMARS:
-                raise LogError(
-                    "it was played under a version of the game that this program lacks. Upgrade it"
-                )
+            game = make_game(header["game"], header["rules"], header["game_version"])
+            if header["grammar"] not in GRAMMARS:
+                raise LogError("it was judged by a reply grammar that this program lacks. Upgrade it")
             if len(header["agents"]) != game.sides:
                 raise LogError(f"its header has {len(header['agents'])} agents, not {game.sides}")
             return cls(header, game, path)
@@ -79,7 +77,7 @@ class Log:
     def review(self) -> dict[str, Any]:
         match = self.match
         scored = match.result is not None and match.result.scores and match.steps
-        if not scored or outgrown_at(match) is not None:
+        if not scored or context_overflow_at(match) is not None:
             return {}
         return match.game.review([step[:2] for step in match.steps], match.state)
 

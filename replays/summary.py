@@ -6,39 +6,13 @@ from typing import Any
 
 from tokenbrawl.replays.bank_use import match_warnings
 from tokenbrawl.replays.contest import contest_of
-from tokenbrawl.replays.outgrown import outgrown_at
+from tokenbrawl.replays.context_overflow import context_overflow_at
 from tokenbrawl.replays.records import SCRIPTS, EndRecord, FaultRecord, Header, Side
 from tokenbrawl.sim.answer import Usage
 from tokenbrawl.sim.bank import MAX_COUNT, TWO_PHASES
 from tokenbrawl.sim.match import Match
 from tokenbrawl.sim.ruling import Ruling
 
-REASONS = {
-    "ko": "by knockout",
-    "health": "on health",
-    "position": "on position",
-    "forfeit": "by forfeit",
-    "hands": "by putting both hands out",
-    "foul": "on an illegal reply",
-    "series": "on points",
-}
-"""How one side beats another."""
-ENDINGS = {
-    "target": "Won: the target is reached",
-    "chosen": "Won: this plan will reach the target",
-    "deadline": "Lost: the deadline has passed",
-    "hopeless": "Lost: no way to win is left",
-    "victory": "Won: every foe has fallen",
-    "defeat": "Lost: every creature has fallen",
-    "simulated victory": "Won: the rest was simulated",
-    "simulated defeat": "Lost: the rest was simulated",
-    "right": "The answer was right",
-    "wrong": "The answer was wrong",
-    "unanswered": "No answer could be read",
-    "stopped": "Graded, and not played on",
-    "context": "No result: the conversation outgrew the model",
-}
-"""How a match ends that has one side, or no scores."""
 _FREE = (*SCRIPTS, "person")
 
 
@@ -118,7 +92,7 @@ def summarise(
         "status": "finished" if end else "unfinished",
         "final_hash": end["hash"] if end else None,
         "result": {"scores": end["scores"], "reason": end["reason"]} if end else None,
-        "outgrown_at": outgrown_at(match),
+        "outgrown_at": context_overflow_at(match),
         "agents": [_agent(header, match, side, faults) for side in range(match.game.sides)],
         "decisions": [
             _decision(ruling, header["agents"][ruling.side]["pacing"] in TWO_PHASES)
@@ -134,7 +108,7 @@ def summarise(
 def _agent(header: Header, match: Match, side: int, faults: Sequence[FaultRecord]) -> dict[str, Any]:
     info, rulings = header["agents"][side], rulings_of(match, side)
     own = [ruling for ruling in rulings if not ruling.bot]
-    dry = (r.decision for r in rulings if r.metering != "none" and match.seats[side].budget.is_dry(r.bank))
+    dry = (r.decision for r in rulings if r.metering != "none" and match.sides[side].budget.is_dry(r.bank))
     return {
         "name": info["name"],
         "kind": info["kind"],
@@ -144,7 +118,7 @@ def _agent(header: Header, match: Match, side: int, faults: Sequence[FaultRecord
         "pacing": info["pacing"],
         "cap": info.get("cap"),
         "bank": info["bank"],
-        "bank_left": match.seats[side].bank,
+        "bank_left": match.sides[side].bank,
         "ran_dry": next(dry, None),
         "tokens": sum(ruling.tokens for ruling in rulings),
         "metering": dict(Counter(ruling.metering for ruling in own)),

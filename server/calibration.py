@@ -11,17 +11,17 @@ from pathlib import Path
 from statistics import median_high
 from typing import Any, Literal, NamedTuple
 
+from tokenbrawl.agents.make_player import scripted_player
 from tokenbrawl.agents.player import Player
-from tokenbrawl.agents.roster import scripted_player
 from tokenbrawl.replays import records
 from tokenbrawl.replays.calibration import CALIBRATION_SUFFIX, bank_in_thoughts
 from tokenbrawl.replays.log import Log
 from tokenbrawl.replays.records import METERING, Calibration, Header, Side
+from tokenbrawl.replays.runs.plan_file import slug
 from tokenbrawl.replays.summary import spent, total
-from tokenbrawl.replays.tournament.plan import slug
 from tokenbrawl.replays.writer import LogWriter
 from tokenbrawl.server.referee import Referee, Suspended
-from tokenbrawl.server.retry import Patience
+from tokenbrawl.server.retry import RetryPolicy
 from tokenbrawl.sim.bank import INSTINCT_CAP, MAX_COUNT, THOUGHTS_IN_A_BANK
 from tokenbrawl.sim.dice import Dice
 from tokenbrawl.sim.errors import InputError
@@ -32,12 +32,26 @@ LONGEST_INSTINCT = 8000
 """The cap under which to measure the instincts of a model that cannot answer within the usual one."""
 DEFAULT_REFLEX_BOT = "bot:random"
 _OPPONENT = Side(name="bot:random", kind="bot", provider="bot", model="random", bank=None, pacing="own")
-_AFFECTS_CALIBRATION = ("provider", "model", "endpoint", "params", "effort", "max_thought", "cap")
+_AFFECTS_CALIBRATION = (
+    "provider",
+    "model",
+    "endpoint",
+    "source",
+    "params",
+    "overrides",
+    "effort",
+    "max_thought",
+    "cap",
+)
 
 
 class Measured(NamedTuple):
     calibration: Calibration
     instinct_cap: int
+
+    def already_paid_for(self) -> "Measured":
+        """The same findings for a second entrant that shares them, so that their cost is stated once."""
+        return self._replace(calibration=self.calibration | {"calls": 0, "tokens": 0, "cost_usd": 0.0})
 
     def apply_to(self, side: Side, game: Game[Any]) -> str:
         """Fill in the side's bank. Returns a sentence that says what was found."""
@@ -68,7 +82,7 @@ async def calibrate(
     game: Game[Any],
     prompt: str,
     folder: Path,
-    patience: Patience,
+    retry_policy: RetryPolicy,
     advance: Callable[[float], None] = lambda _: None,
 ) -> Measured:
     """Measure a side from its logs in `folder`, playing any that are missing. Raises Suspended."""
@@ -81,7 +95,7 @@ async def calibrate(
             players = [player, scripted_player(_OPPONENT["name"], game)][: game.sides]
             try:
                 with LogWriter(path, header, game) as writer:
-                    logs.append(await Referee(writer, players, patience).run())
+                    logs.append(await Referee(writer, players, retry_policy).run())
             except (Suspended, InputError) as error:
                 cause = str(error).removeprefix(f"{header['agents'][0]['name']}: ")
                 raise Suspended(f"{side['name']} could not be calibrated: {cause}", path) from error
@@ -95,6 +109,13 @@ async def calibrate(
     if _most([instinct.verdict in ("truncated", "overdrawn") for instinct in instincts]):
         logs += (again := await play("never"))
         instincts = [log.match.steps[-1].rulings[0] for log in again]
+        if _most([instinct.verdict == "truncated" for instinct in instincts]):
+            raise Suspended(
+                f"{side['name']} could not be calibrated: most of its instincts had no answer within "
+                f"{longest_instinct(side):,} tokens. Raise max_thought, or set `efforts` so "
+                "that it can think less.",
+                folder,
+            )
         sizes = [instinct.tokens for instinct in instincts]
         instinct_cap = min(longest_instinct(side), max(INSTINCT_CAP, 3 * median_high(sizes), *sizes))
     thoughts = [thought.tokens for decision in decisions if (thought := decision.thought)]

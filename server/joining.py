@@ -7,20 +7,23 @@ from collections.abc import Awaitable, Callable, Coroutine
 from concurrent.futures import Future
 from contextlib import suppress
 from typing import Any, TypeVar, cast
+from urllib.parse import urlsplit
 
 from tokenbrawl.agents.player import Agent, Fault
 from tokenbrawl.agents.remote import messages
+from tokenbrawl.agents.remote.answer_store import AnswerStore, arena_token
 from tokenbrawl.agents.remote.client import Client, Lost, Visit
-from tokenbrawl.agents.remote.dialing import address
-from tokenbrawl.agents.remote.journal import Journal, arena_token
+from tokenbrawl.agents.remote.connecting import UNENCRYPTED, address, is_loopback
 from tokenbrawl.agents.remote.messages import Request, Start, Welcome
 from tokenbrawl.agents.remote.turn import RemoteTurn
-from tokenbrawl.replays.summary import dollars, is_free
-from tokenbrawl.server.api import require_no_loop
-from tokenbrawl.server.bounds import answer_cost, fault_cost, most_for
+from tokenbrawl.replays.summary import is_free
+from tokenbrawl.server.interrupts import INTERRUPTED, STOPPING, blocking, cancel_on_signals
+from tokenbrawl.server.match_setup import AgentSpec, Participant, enter
 from tokenbrawl.server.referee import Suspended
-from tokenbrawl.server.retry import Halted, Patience, persist
-from tokenbrawl.server.setup import AgentSpec, Contender, enter
+from tokenbrawl.server.retry import Halted, RetryPolicy, call_with_retries
+from tokenbrawl.server.runs.config import RunEntrant
+from tokenbrawl.server.runs.limited_player import LimitedPlayer
+from tokenbrawl.server.runs.limiter import Limiter
 from tokenbrawl.sim.answer import Answer, storable
 from tokenbrawl.sim.errors import InputError
 from tokenbrawl.sim.game import Game
@@ -41,15 +44,15 @@ class Entry:
         count: int,
         concurrency: int,
         max_cost: float | None = None,
-        retries: int = Patience.retries,
+        retries: int = RetryPolicy.retries,
         say: Callable[[str], None] = lambda _: None,
     ) -> None:
         if not (count >= 1 and 1 <= concurrency <= messages.MOST_MATCHES):
             raise InputError(f"Play 1 match or more, and from 1 to {messages.MOST_MATCHES:,} at once.")
         url, game = address(url), load_game("fighter")
         self._spec, self._first = agent, enter(agent, game)
-        self._contenders = {game: self._first}
-        side, self._limit, self._patience = self._first.side, max_cost, Patience(retries)
+        self._participants = {game: self._first}
+        side, self._retry_policy = self._first.side, RetryPolicy(retries)
         if max_cost is not None and not (max_cost >= 0 and (is_free(side) or "price" in side)):
             raise InputError(f"A spending limit must be 0 or more, and needs a price for {side['name']}.")
         name = side["name"][:64]
@@ -59,14 +62,20 @@ class Entry:
         hello["matches"], hello["features"] = concurrency, f"{messages.ASK} {messages.MEDIUM_EFFORT}"
         self.visit = Visit(url, hello, opponent, count, say)
         paid = None if self._first.player.instant else f"{side['provider']}:{side['model']}"
-        self._client = Client(self.visit, self._prepare, self._respond, Journal(token, paid))
+        self._client = Client(self.visit, self._prepare, self._respond, AnswerStore(token, paid))
         self._agents: dict[str, Agent] = {}
-        self._halt, self._reserved = asyncio.Event(), 0.0
-        self.tokens, self.counted = 0, 0.0
-        self.cost: float | None = 0.0
+        self._halt, self.tokens = asyncio.Event(), 0
+        self._limiter = Limiter([(RunEntrant(agent=name), side)], max_cost, self._retry_policy)
+
+    @property
+    def cost(self) -> float | None:
+        return self._limiter.spent if self._limiter.all_costs_known else None
 
     async def run(self) -> dict[str, Any]:
         self._home, side = asyncio.get_running_loop(), self._first.side
+        cancel_on_signals(lambda: self.visit.say(STOPPING))
+        if (url := urlsplit(self.visit.url)).scheme == "ws" and not is_loopback(url.hostname):
+            self.visit.say(UNENCRYPTED)
         away, done = asyncio.new_event_loop(), Future[None]()
 
         def connect() -> None:
@@ -78,23 +87,25 @@ class Entry:
                 done.set_exception(error)
 
         try:
-            await persist(self._first.player.check, Patience(1), self._halt, lambda _: None)
+            await call_with_retries(self._first.player.check, RetryPolicy(1), self._halt, lambda _: None)
             threading.Thread(target=connect, daemon=True).start()
             finished = asyncio.wrap_future(done)
             try:
                 await asyncio.shield(finished)
             except asyncio.CancelledError:
-                self._halt.set()
+                self._stop_calling()
                 with suppress(RuntimeError):
                     away.call_soon_threadsafe(self._client.stop)
                 with suppress(Exception):
                     await asyncio.shield(finished)
                 raise
         except (Fault, Lost) as error:
-            raise Suspended(f"{side['name']}: {error}") from None
+            raise _suspension(f"{side['name']}: {error}") from None
+        except asyncio.CancelledError as cancelled:
+            raise cancelled from _suspension(INTERRUPTED)
         finally:
-            for contender in self._contenders.values():
-                await contender.player.close()
+            for participant in self._participants.values():
+                await participant.player.close()
         visit = self.visit
         outcome = {"name": visit.name, "champion": visit.champion, "rank": visit.rank}
         return outcome | {
@@ -105,7 +116,7 @@ class Entry:
 
     async def _prepare(self, welcome: Welcome) -> None:
         async def ready() -> None:
-            self._contender(make_game(welcome["game"], welcome["rules"]))
+            self._participant(make_game(welcome["game"], welcome["rules"]))
 
         await self._at_home(ready())
 
@@ -118,17 +129,18 @@ class Entry:
         """From the socket's thread, run work on the loop that the agent lives on."""
         return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(work, self._home))
 
-    def _contender(self, game: Game[Any]) -> Contender:
-        if game not in self._contenders:
-            self._contenders[game] = enter(self._spec, game)
-        return self._contenders[game]
+    def _participant(self, game: Game[Any]) -> Participant:
+        if game not in self._participants:
+            self._participants[game] = enter(self._spec, game)
+        return self._participants[game]
 
     async def _think(self, start: Start, turn: RemoteTurn) -> Answer:
-        player, match = self._contender(turn.game).player, start["match"]
+        player, match = self._participant(turn.game).player, start["match"]
         for over in self._agents.keys() & self.visit.results.keys():
             del self._agents[over]
         if match not in self._agents:
-            self._agents[match] = await player.join()
+            limited = player if player.instant else LimitedPlayer(player, self._first.side, 0, self._limiter)
+            self._agents[match] = await limited.join()
         agent = self._agents[match]
         if player.instant:
             return cast(Answer, agent(turn))
@@ -138,31 +150,26 @@ class Entry:
                 self.visit.say(str(fault))
 
         try:
-            return await persist(lambda: self._call(agent, turn), self._patience, self._halt, tell)
-        except (Fault, Halted):
-            self._halt.set()
-            raise
-
-    async def _call(self, agent: Agent, turn: RemoteTurn) -> Answer:
-        side, cost = self._first.side, None
-        most = most_for(side, turn)
-        if self._limit is not None and self.counted + self._reserved + most > self._limit:
-            raise Fault(
-                f"{dollars(self.counted)} of {dollars(self._limit)} is spent, and a call may not fit."
+            answer = await call_with_retries(
+                lambda: cast(Awaitable[Answer], agent(turn)), self._retry_policy, self._halt, tell
             )
-        self._reserved += most
-        try:
-            answer = await cast(Awaitable[Answer], agent(turn))
-            self.tokens += answer.usage.output if answer.usage else 0
-            cost = answer_cost(side, answer)
-            return answer
-        except Fault as fault:
-            cost = fault_cost(side, fault)
+        except (Fault, Halted):
+            self._stop_calling()
+            if self._limiter.exhausted:
+                raise Fault(self._limiter.why_exhausted()) from None
             raise
-        finally:
-            self._reserved -= most
-            self.counted += most if cost is None else cost
-            self.cost = None if cost is None or self.cost is None else self.cost + cost
+        self.tokens += answer.usage.output if answer.usage else 0
+        return answer
+
+    def _stop_calling(self) -> None:
+        self._halt.set()
+        self._limiter.stop()
+
+
+def _suspension(cause: str) -> Suspended:
+    suspended = Suspended(cause)
+    suspended.add_note("Run the same command again before the server's deadline, and it carries on.")
+    return suspended
 
 
 async def join_async(
@@ -181,15 +188,4 @@ async def join_async(
     return await Entry(url, agent, token, opponent, count, concurrency).run()
 
 
-def join(
-    url: str,
-    agent: AgentSpec,
-    *,
-    token: str | None = None,
-    opponent: str | None = None,
-    count: int = 1,
-    concurrency: int = messages.DEFAULT_MATCHES,
-) -> dict[str, Any]:
-    """`join_async` for code that has no event loop running."""
-    require_no_loop("join_async")
-    return asyncio.run(Entry(url, agent, token, opponent, count, concurrency).run())
+join = blocking(join_async)

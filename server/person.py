@@ -13,9 +13,9 @@ from tokenbrawl.agents.player import Agent, Player
 from tokenbrawl.agents.turn import Turn
 from tokenbrawl.replays.log import Log
 from tokenbrawl.replays.records import SCRIPTS, Origin, Side
+from tokenbrawl.server.match_setup import AgentSpec, MatchSetup, Participant, enter
 from tokenbrawl.server.referee import Suspended
-from tokenbrawl.server.retry import Patience
-from tokenbrawl.server.setup import AgentSpec, Bout, Contender, enter
+from tokenbrawl.server.retry import RetryPolicy
 from tokenbrawl.server.sides import NO_SHARED_SETTINGS
 from tokenbrawl.sim.answer import Answer, storable
 from tokenbrawl.sim.errors import InputError
@@ -42,14 +42,14 @@ class Person(Player):
         return act
 
 
-def against(game: Game[Any], opponent: Contender | None, side: int, name: str, seed: int) -> Bout:
+def against(game: Game[Any], opponent: Participant | None, side: int, name: str, seed: int) -> MatchSetup:
     """A game for one has no opponent."""
     if not 1 <= len(name.strip()) <= 64:
         raise InputError("Your name must have 1 to 64 characters.")
     person = Person(storable(name.strip()))
-    contenders = [opponent] if opponent else []
-    contenders.insert(side, Contender(person, cast(Side, person.info | {"bank": None, "pacing": "own"})))
-    return Bout(game, contenders, seed)
+    participants = [opponent] if opponent else []
+    participants.insert(side, Participant(person, cast(Side, person.info | {"bank": None, "pacing": "own"})))
+    return MatchSetup(game, participants, seed)
 
 
 def taking_over(
@@ -60,7 +60,7 @@ def taking_over(
     opponent: AgentSpec | None,
     name: str = DEFAULT_NAME,
     shared: BankSettings = NO_SHARED_SETTINGS,
-) -> Bout:
+) -> MatchSetup:
     """A match that branches from `log` where `side` last chose, at or before `decision`.
 
     The opponent has the bank that was left. Unless one is named it is free, so that no key press costs money.
@@ -80,36 +80,38 @@ def taking_over(
     if shared.bank is None and shared.thoughts is None:
         shared = shared.model_copy(update={"bank": banks[-1]})
     if opponent is not None:
-        contender = enter(opponent, game, shared)
+        participant = enter(opponent, game, shared)
     elif other["kind"] in SCRIPTS and other["provider"] in ("bot", "standin"):
         same = {"agent": f"{other['provider']}:{other['model']}", "pacing": other["pacing"]}
-        contender = enter(same | {"reflex": other.get("reflex")}, game, shared)
+        participant = enter(same | {"reflex": other.get("reflex")}, game, shared)
     else:
         try:
-            contender = enter("bot:oracle", game)
+            participant = enter("bot:oracle", game)
         except TooLarge:
-            contender = enter("bot:spacing", game)
+            participant = enter("bot:spacing", game)
     origin: Origin = {
         "log": storable(log_name),
         "hash": log.end["hash"] if log.end else None,
         "agents": [agent["name"] for agent in header["agents"]],
         "moves": [list(step.moves) for step in steps],
     }
-    return replace(against(game, contender, side, name, header["seed"]), opening=match.opening, origin=origin)
+    return replace(
+        against(game, participant, side, name, header["seed"]), opening=match.opening, origin=origin
+    )
 
 
-class Sitting:
+class PersonMatch:
     """A running match with a person in it. Call its methods from the thread that made it."""
 
-    def __init__(self, bout: Bout, out: Path | None, retries: int = Patience.retries) -> None:
-        players = [contender.player for contender in bout.contenders]
+    def __init__(self, setup: MatchSetup, out: Path | None, retries: int = RetryPolicy.retries) -> None:
+        players = [participant.player for participant in setup.participants]
         self._person = next(player for player in players if isinstance(player, Person))
         self.side = players.index(self._person)
         self.stopped = ""
-        self._writer = bout.open(out)
+        self._writer = setup.open(out)
         self.log = self._writer.log
         self._loop = asyncio.new_event_loop()
-        self._task = self._loop.create_task(self._play(bout, Patience(retries, grace=None)))
+        self._task = self._loop.create_task(self._play(setup, RetryPolicy(retries, grace=None)))
         self._left = False
         self._thread = threading.Thread(target=self._run, daemon=True)
         self._thread.start()
@@ -118,13 +120,13 @@ class Sitting:
         with self._writer, suppress(asyncio.CancelledError), asyncio.Runner(loop_factory=lambda: self._loop):
             self._loop.run_until_complete(self._task)
 
-    async def _play(self, bout: Bout, patience: Patience) -> None:
+    async def _play(self, setup: MatchSetup, retry_policy: RetryPolicy) -> None:
         try:
-            await bout.play(self._writer, patience)
+            await setup.play(self._writer, retry_policy)
         except Suspended as suspended:
             self.stopped = str(suspended)
         finally:
-            await bout.close()
+            await setup.aclose()
 
     def choose(self, decision: int, action: str) -> None:
         with suppress(RuntimeError):  # The match has stopped.

@@ -10,17 +10,19 @@ from tokenbrawl.agents.prompts.template import default_template, prompter
 from tokenbrawl.agents.turn import Turn
 from tokenbrawl.replays import records
 from tokenbrawl.replays.summary import cost
-from tokenbrawl.server.retry import Patience, persist
-from tokenbrawl.server.setup import Contender
+from tokenbrawl.server.match_setup import AgentSpec, Participant, enter
+from tokenbrawl.server.retry import RetryPolicy, call_with_retries
 from tokenbrawl.sim.answer import Answer
 from tokenbrawl.sim.bank import REFLEX_CAP, Budget
 from tokenbrawl.sim.game import Game
+from tokenbrawl.sim.games import load_game
 from tokenbrawl.sim.grammar import GRAMMARS, LATEST_GRAMMAR
 from tokenbrawl.sim.match import Match
 from tokenbrawl.sim.ruling import Ruling
 
 ROOMY_BANK = 1024
 TIGHT_BANK = 24
+PROBE_CALLS, PROBE_OUTPUT = 3, ROOMY_BANK + 2 * TIGHT_BANK
 # Asking for length is the only way to see the cap at work on a model that answers briefly.
 _RAMBLE = "[system]\nFollow the instruction.\n[turn]\nCount from 1 to 60, in words.\n[reflex]\nCount.\n"
 
@@ -31,10 +33,10 @@ class Finding(NamedTuple):
     detail: str
 
 
-async def probe(contender: Contender, game: Game[Any], patience: Patience) -> dict[str, Any]:
+async def probe(participant: Participant, game: Game[Any], retry_policy: RetryPolicy) -> dict[str, Any]:
     """Three calls: an ordinary turn, a long answer under a tight cap, and a turn in Reflex Mode."""
-    player, side, halt = contender.player, contender.side, asyncio.Event()
-    patience = replace(patience, retries=min(patience.retries, 1))
+    player, side, halt = participant.player, participant.side, asyncio.Event()
+    retry_policy = replace(retry_policy, retries=min(retry_policy.retries, 1))
     rulings: list[Ruling] = []
 
     async def ask(bank: int, template: str) -> Ruling:
@@ -44,8 +46,8 @@ async def probe(contender: Contender, game: Game[Any], patience: Patience) -> di
         if player.instant:
             answer = cast(Answer, agent(turn))
         else:
-            answer = await persist(
-                lambda: cast(Awaitable[Answer], agent(turn)), patience, halt, lambda _: None
+            answer = await call_with_retries(
+                lambda: cast(Awaitable[Answer], agent(turn)), retry_policy, halt, lambda _: None
             )
         rulings.append(match.rule(0, answer))
         return rulings[-1]
@@ -53,7 +55,7 @@ async def probe(contender: Contender, game: Game[Any], patience: Patience) -> di
     findings: list[Finding] = []
     standard = default_template(game.name)
     try:
-        await persist(player.check, patience, halt, lambda _: None)
+        await call_with_retries(player.check, retry_policy, halt, lambda _: None)
         first = await ask(ROOMY_BANK, standard)
         served = (first.answer.call or {}).get("model")
         findings += [Finding("endpoint", "pass", f"answered as {served}" if served else "answered")]
@@ -73,6 +75,16 @@ async def probe(contender: Contender, game: Game[Any], patience: Patience) -> di
         "price": side.get("price"),
         "cost_usd": cost(side, rulings),
     }
+
+
+async def probe_agent(spec: AgentSpec) -> dict[str, Any]:
+    """Probe an agent in the standard fighter, outside any run."""
+    game = load_game("fighter")
+    participant = enter(spec, game)
+    try:
+        return await probe(participant, game, RetryPolicy())
+    finally:
+        await participant.player.close()
 
 
 def found_endless_thinking(report: dict[str, Any]) -> bool:

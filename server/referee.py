@@ -6,19 +6,22 @@ import tempfile
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NoReturn, TypeVar, cast
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, cast
 
+from tokenbrawl.agents.make_player import reflex_bot
 from tokenbrawl.agents.player import Agent, Fault, Overflow, Player
 from tokenbrawl.agents.prompts.template import prompter_for
-from tokenbrawl.agents.roster import reflex_bot
 from tokenbrawl.agents.turn import Turn
 from tokenbrawl.replays import records
+from tokenbrawl.replays.context_overflow import dropping_turns
 from tokenbrawl.replays.log import Log
-from tokenbrawl.replays.outgrown import dropping_turns
 from tokenbrawl.replays.writer import LogWriter
-from tokenbrawl.server.retry import Halted, Patience, persist
+from tokenbrawl.server.retry import Halted, RetryPolicy, call_with_retries
 from tokenbrawl.sim.answer import Answer
 from tokenbrawl.sim.errors import TokenbrawlError
+
+if TYPE_CHECKING:
+    from tokenbrawl.replays.results import RunResults
 
 T = TypeVar("T")
 Observer = Callable[[Log], None]
@@ -26,12 +29,17 @@ Observer = Callable[[Log], None]
 
 
 class Suspended(TokenbrawlError):
-    """A match stopped early. Every reply is in the log at `path`; playing it again resumes it."""
+    """A match or a run stopped early. Every reply is kept at `path`, and the same call resumes it."""
+
+    results: "RunResults | None" = None
+    """For a tournament, a comparison or a bench: the results so far."""
 
     def __init__(self, message: str, path: Path | None = None, side: int | None = None) -> None:
         super().__init__(message)
         self.path = path
         self.side = side
+        self.causes = [message]
+        """The message's parts, where a run stopped for several reasons at once."""
 
 
 class Forfeit(Exception):
@@ -52,13 +60,13 @@ class Referee:
         self,
         writer: LogWriter,
         players: Sequence[Player],
-        patience: Patience,
+        retry_policy: RetryPolicy,
         observer: Observer | None = None,
     ) -> None:
         self._writer = writer
         self._log = writer.log
         self._players = players
-        self._patience = patience
+        self._retry_policy = retry_policy
         self._observer = observer
         self._halt = asyncio.Event()
         self._agents: list[Agent] = []
@@ -113,9 +121,9 @@ class Referee:
             return await player.join()
         # Someone is waiting to see the match start, and a dead endpoint is most often a typing mistake.
         await self._attempt(
-            side, player.check, replace(self._patience, retries=min(self._patience.retries, 1))
+            side, player.check, replace(self._retry_policy, retries=min(self._retry_policy.retries, 1))
         )
-        return await self._attempt(side, player.join, self._patience)
+        return await self._attempt(side, player.join, self._retry_policy)
 
     async def _ask(self, side: int) -> None:
         """Ask a side until it has decided: once, and again for a thought that it buys. Log each reply."""
@@ -138,7 +146,7 @@ class Referee:
         agent = cast(Callable[[Turn], Awaitable[Answer]], self._agents[turn.side])
         if self._players[turn.side].keeps_answers:
             return agent(turn)
-        return self._attempt(turn.side, lambda: agent(turn), self._patience)
+        return self._attempt(turn.side, lambda: agent(turn), self._retry_policy)
 
     async def _ask_slow_sides(self) -> None:
         """Ask, all at once, the sides that take time to answer. One that may well fail is asked first."""
@@ -162,7 +170,7 @@ class Referee:
             if (await asyncio.wait(tasks.values(), return_when=asyncio.FIRST_EXCEPTION))[1]:
                 await self._wait_for_paid_calls(tasks, None)
         except asyncio.CancelledError:
-            await self._wait_for_paid_calls(tasks, self._patience.grace)
+            await self._wait_for_paid_calls(tasks, self._retry_policy.grace)
             raise
         finally:
             errors = [task.exception() for task in tasks.values() if task.done() and not task.cancelled()]
@@ -186,7 +194,7 @@ class Referee:
                 task.cancel()
         await asyncio.wait(tasks.values(), timeout=seconds)
 
-    async def _attempt(self, side: int, call: Callable[[], Awaitable[T]], patience: Patience) -> T:
+    async def _attempt(self, side: int, call: Callable[[], Awaitable[T]], retry_policy: RetryPolicy) -> T:
         log = self._log
 
         def record(fault: Fault) -> None:
@@ -197,7 +205,7 @@ class Referee:
                 self._observer(log)
 
         try:
-            return await persist(call, patience, self._halt, record)
+            return await call_with_retries(call, retry_policy, self._halt, record)
         except Fault as fault:
             # A first prompt that does not fit is a mistake in the set-up, which can be put right.
             if isinstance(fault, Overflow) and log.match.remembers(side):

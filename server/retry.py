@@ -1,7 +1,6 @@
 """Trying a failed call again. This is the only place that retries."""
 
 import asyncio
-import sys
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -16,7 +15,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Patience:
+class RetryPolicy:
     retries: int = 6
     first_wait: float = 1.0
     """Seconds before the first retry. Each later wait doubles, up to `longest_wait`."""
@@ -31,28 +30,24 @@ class Patience:
             raise InputError(f"retries must be a whole number, 0 or more, not {self.retries!r}.")
 
 
-def for_this_terminal(retries: int) -> Patience:
-    """Where nobody is there to interrupt a second time, the wait for replies in flight has a limit."""
-    attended = any(stream is not None and stream.isatty() for stream in (sys.stdin, sys.stderr))
-    return Patience(retries, grace=None if attended else Patience.grace)
-
-
 class Halted(Exception):
     """The match is stopping for another reason, so the call was not tried again."""
 
 
-async def persist(
+async def call_with_retries(
     call: Callable[[], Awaitable[T]],
-    patience: Patience,
+    retry_policy: RetryPolicy,
     halt: asyncio.Event,
     on_fault: Callable[[Fault], None],
 ) -> T:
     """The result of the first attempt that succeeds. Each failure goes to `on_fault`; the last is raised."""
-    jitter = wait_random(0, patience.first_wait / 2)
+    jitter = wait_random(0, retry_policy.first_wait / 2)
 
     def wait(state: RetryCallState) -> float:
         fault = state.outcome.exception() if state.outcome else None
-        backoff = min(patience.first_wait * 2.0 ** min(state.attempt_number - 1, 30), patience.longest_wait)
+        backoff = min(
+            retry_policy.first_wait * 2.0 ** min(state.attempt_number - 1, 30), retry_policy.longest_wait
+        )
         asked = fault.after if isinstance(fault, Fault) else None
         return (backoff if asked is None else asked) + jitter(state)
 
@@ -67,13 +62,13 @@ async def persist(
             return await call()
         except Fault as fault:
             on_fault(fault)
-            if fault.after is not None and fault.after > patience.longest_retry_after:
+            if fault.after is not None and fault.after > retry_policy.longest_retry_after:
                 raise Fault(f"{fault} It asks for a wait of {fault.after:.0f} s.") from None
             raise
 
     retrying = AsyncRetrying(
         sleep=sleep,
-        stop=stop_after_attempt(patience.retries + 1),
+        stop=stop_after_attempt(retry_policy.retries + 1),
         wait=wait,
         retry=retry_if_exception(lambda error: isinstance(error, Fault) and error.retry),
         reraise=True,

@@ -4,7 +4,7 @@ from typing import Any
 
 from tokenbrawl.agents import standins
 from tokenbrawl.agents.entrant import BankSettings, Entrant
-from tokenbrawl.agents.roster import reflex_bot
+from tokenbrawl.agents.make_player import reflex_bot
 from tokenbrawl.replays.calibration import bank_in_thoughts
 from tokenbrawl.replays.records import Calibration, Side
 from tokenbrawl.sim.bank import DEFAULT_MAX_THOUGHT, MAX_BANK

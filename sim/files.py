@@ -1,6 +1,7 @@
 """Reading the text files that people type, however their editor saved them."""
 
-import codecs
+import json
+import os
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -8,14 +9,14 @@ from typing import Any
 from tokenbrawl.sim.errors import InputError
 
 MAX_FILE_BYTES = 256 * 1024
+StrPath = str | os.PathLike[str]
 
-# UTF-32 comes first: its little-endian mark begins with UTF-16's.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+
+def as_path(value: StrPath, what: str) -> Path:
+    """Return an argument as a path. Raises InputError, which calls it `what`, if it is not one."""
+    if not isinstance(value, str | os.PathLike):
+        raise InputError(f"{what} must be a path, not {type(value).__name__}.")
+    return Path(value)
 
 
 def read_text(path: Path, what: str) -> str:
@@ -28,22 +29,13 @@ def read_text(path: Path, what: str) -> str:
     if len(data) > MAX_FILE_BYTES:
         raise InputError(f"The {what} {path} is over the limit of {MAX_FILE_BYTES // 1024} KiB.")
     try:
-        text = data.decode(_encoding(data))
+        text = data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError(
             f"The {what} {path} is not UTF-8 or UTF-16 text (line {line}). Save it as UTF-8."
         ) from None
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-
-
-def _encoding(data: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return encoding
-    if data[:1] == b"\0":
-        return "utf-16-be"
-    return "utf-16-le" if data[1:2] == b"\0" else "utf-8"
 
 
 def read_toml(path: Path, what: str) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """What the referee, the log and the agents know about a game."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, Self, TypeVar
 
 from tokenbrawl.sim.grammar.base import Grammar
 from tokenbrawl.sim.solving import Solver
@@ -44,10 +44,17 @@ class Game(Protocol[StateT]):
     default_bank: int | None
     penalty: str
     """What a reply plays when its verdict is not `ok`."""
+    endings: Mapping[str, str]
+    """Words for each `reason` in its results but `draw`. With two sides they follow "wins": "on health".
+    With one side they are a whole sentence without its full stop."""
     hidden: bool = False
     """The state holds more than a player may know, so grades are hindsight and would give it away."""
     conversational: bool = False
     """A player needs its earlier turns, so by default they stay in its prompt."""
+
+    @classmethod
+    def from_data(cls, rules: Mapping[str, Any], source: str) -> Self:
+        """Make the game from a ruleset. Raises an InputError that starts with `source` if it is not valid."""
 
     def __hash__(self) -> int:
         return id(self)

@@ -1,68 +1,79 @@
-"""The games by name. Nothing else outside a game's own modules names one."""
+"""The list of games, and making one from its name and its rules."""
 
-from collections.abc import Callable, Mapping
-from functools import lru_cache
+from collections.abc import Mapping
+from functools import cache, lru_cache
+from importlib import import_module
 from importlib.resources import files
 from json import dumps, loads
 from pathlib import Path
 from typing import Any
 
-from tokenbrawl.sim.battle.game import Battle
-from tokenbrawl.sim.chopsticks.game import Chopsticks
+from tokenbrawl.sim.description import GameDescription
 from tokenbrawl.sim.errors import InputError, suggest
-from tokenbrawl.sim.farm.game import Farm
-from tokenbrawl.sim.fighter.game import Fighter
 from tokenbrawl.sim.files import read_toml
 from tokenbrawl.sim.game import Game
-from tokenbrawl.sim.wager.game import Wager
 
-_GAMES: dict[str, Callable[[Mapping[str, Any], str], Game[Any]]] = {
-    game.name: game.from_data for game in (Fighter, Chopsticks, Farm, Battle, Wager)
-}
-NAMES, DEFAULT_GAME = tuple(_GAMES), Fighter.name
+NAMES = ("fighter", "chopsticks", "farm", "battle", "wager")
+"""Each is a folder in `sim/`. The first is the default."""
+DEFAULT_GAME = NAMES[0]
 
 
-def _check(name: str) -> None:
-    if name not in _GAMES:
-        raise InputError(f"Unknown game {name!r}. {suggest(name, _GAMES)}")
+@cache
+def description_of(name: str) -> GameDescription:
+    """Raises InputError for an unknown game."""
+    if name not in NAMES:
+        raise InputError(f"Unknown game {name!r}. {suggest(name, NAMES)}")
+    description: GameDescription = import_module(f"tokenbrawl.sim.{name}.description").DESCRIPTION
+    return description
 
 
-def make_game(name: str, rules: Mapping[str, Any]) -> Game[Any]:
-    """The game for rules given as data. Equal rules share one game, and so what it remembers."""
-    _check(name)
+def data_files(name: str, subfolder: str, suffix: str) -> dict[str, Path]:
+    """The files of one kind that ship in a game's folder, by their names without the suffix."""
+    description_of(name)
+    folder = Path(str(files(f"tokenbrawl.sim.{name}"))) / subfolder
+    return {path.stem: path for path in sorted(folder.glob(f"*{suffix}"))}
+
+
+def rulesets(name: str) -> dict[str, Path]:
+    """The rulesets that ship with a game."""
+    return data_files(name, "rulesets", ".toml")
+
+
+def make_game(name: str, rules: Mapping[str, Any], version: int | None = None) -> Game[Any]:
+    """Make a game from rules given as data, in the latest version of its mechanics unless one is named.
+
+    Equal arguments give the same object, so that matches share its caches.
+    """
+    versions = description_of(name).versions
+    found = versions[-1] if version is None else next((v for v in versions if v.version == version), None)
+    if found is None:
+        raise InputError("it was played under a version of the game that this program lacks. Upgrade it")
     try:
-        return _shared(name, dumps(rules))
+        return _shared(found, dumps(rules))
     except TypeError:
         raise InputError("Rules: they hold something other than text, numbers and tables.") from None
 
 
 @lru_cache(maxsize=32)
-def _shared(name: str, rules: str) -> Game[Any]:
-    return _GAMES[name](loads(rules), "Rules")
+def _shared(game_class: type[Game[Any]], rules: str) -> Game[Any]:
+    return game_class.from_data(loads(rules), "Rules")
 
 
-def for_two(game: Game[Any]) -> Game[Any]:
+def require_two_sides(game: Game[Any]) -> Game[Any]:
     if game.sides != 2:
         raise InputError(f"{game.name.capitalize()} is for one player. Run `tokenbrawl bench {game.name}`.")
     return game
 
 
-def rulesets(name: str) -> dict[str, Path]:
-    """The rulesets that ship with a game."""
-    _check(name)
-    folder = Path(str(files(f"tokenbrawl.sim.{name}"))) / "rulesets"
-    return {path.stem: path for path in sorted(folder.glob("*.toml"))}
-
-
 def load_game(name: str, rules: str | Path | None = None) -> Game[Any]:
-    """The game under a shipped ruleset (by name; `standard` by default) or a rules file."""
+    """Load a game under a shipped ruleset (by name; `standard` by default) or a rules file."""
     shipped = rulesets(name)
     choice = "standard" if rules is None else rules
     path = shipped.get(choice, Path(choice)) if isinstance(choice, str) else choice
     if not path.suffix and len(path.parts) == 1 and not path.exists():
         raise InputError(f"No ruleset or file is called {str(choice)!r}. {suggest(str(choice), shipped)}")
-    game = _GAMES[name]({"name": path.stem[:64], **read_toml(path, "rules file")}, f"Rules file {path}")
-    loaded = dict(game.rules)
+    data = {"name": path.stem[:64], **read_toml(path, "rules file")}
+    loaded = dict(description_of(name).versions[-1].from_data(data, f"Rules file {path}").rules)
     # A changed copy keeps its original's name, and must not pass for it in results.
     original = shipped.get(loaded["name"], path)
     if original != path and loaded != load_game(name, original).rules:

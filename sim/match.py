@@ -30,6 +30,16 @@ from tokenbrawl.sim.ruling import Phase, Ruling, Verdict, combine, cut_to_cap, w
 FORFEIT = "forfeit"
 OVERFLOW, STOPPED = "context", "stopped"
 """The reasons for ending with no scores: a conversation outgrew its model; only so much was to be played."""
+_ENDINGS = {
+    FORFEIT: "by forfeit",
+    STOPPED: "Graded, and not played on",
+    OVERFLOW: "No result: the conversation outgrew the model",
+}
+
+
+def ending_words(game: Game[Any] | None, reason: str) -> str:
+    """The words for a result's reason, as `Game.endings` describes them. Empty if it has none."""
+    return _ENDINGS.get(reason) or (game.endings.get(reason, "") if game else "")
 
 
 class Step(NamedTuple):
@@ -41,7 +51,7 @@ class Step(NamedTuple):
 
 
 @dataclass(slots=True)
-class Seat:
+class SideState:
     """All that carries over for one side from a decision to the next."""
 
     budget: Budget
@@ -69,7 +79,9 @@ class Match:
         self.opening = opening
         self.grammar_version, self.grammar = grammar_version, GRAMMARS[grammar_version]
         self.state = game.start(opening)
-        self.seats = [Seat(budget, budget.bank, budget.effort, budget.instinct_cap) for budget in budgets]
+        self.sides = [
+            SideState(budget, budget.bank, budget.effort, budget.instinct_cap) for budget in budgets
+        ]
         self.steps: list[Step] = []
         self.pending: dict[int, Ruling] = {}
         """The sides that have decided at this decision point."""
@@ -129,17 +141,17 @@ class Match:
 
     def reflex(self, side: int) -> bool:
         """A cap with room for only one word has the same effect as an empty bank."""
-        seat = self.seats[side]
-        return seat.budget.is_dry(seat.bank) or in_reflex(seat.budget.cap)
+        own = self.sides[side]
+        return own.budget.is_dry(own.bank) or in_reflex(own.budget.cap)
 
     def reflex_bot(self, side: int) -> str | None:
         """The bot that must answer for the side now, if any."""
-        bot = self.seats[side].budget.reflex_bot
+        bot = self.sides[side].budget.reflex_bot
         return bot if bot and self.reflex(side) else None
 
     def phase(self, side: int) -> Phase | None:
         """Which call of its decision the side is on. None under a pacing with one call."""
-        if self.seats[side].budget.pacing not in TWO_PHASES:
+        if self.sides[side].budget.pacing not in TWO_PHASES:
             return None
         replies = self.thinking.get(side, ())
         return "answer" if replies[1:] else "thought" if replies else "instinct"
@@ -150,36 +162,36 @@ class Match:
 
     def bank(self, side: int) -> int | None:
         """What the side has left for its next reply. Only the side itself may be told."""
-        return self.thinking[side][-1].bank if side in self.thinking else self.seats[side].bank
+        return self.thinking[side][-1].bank if side in self.thinking else self.sides[side].bank
 
     def cap(self, side: int) -> int | None:
         """The most that the side's next reply may generate."""
-        seat = self.seats[side]
+        own = self.sides[side]
         if side in self.thinking:
             return self._cap_after(self.thinking[side])
-        cap = cap_for(seat.bank, pacing := seat.budget.pacing, self.game.decisions_left(self.state, side))
+        cap = cap_for(own.bank, pacing := own.budget.pacing, self.game.decisions_left(self.state, side))
         if pacing in TWO_PHASES:
-            cap = min(seat.instinct_cap, cap or seat.instinct_cap)
-        return cap if seat.budget.cap is None else min(seat.budget.cap, cap or seat.budget.cap)
+            cap = min(own.instinct_cap, cap or own.instinct_cap)
+        return cap if own.budget.cap is None else min(own.budget.cap, cap or own.budget.cap)
 
     def effort(self, side: int) -> str | None:
         """The thinking control for the side's next reply. None leaves it to the provider."""
         phase = self.phase(side)
         if phase == "thought":
-            return thought_effort(self.seats[side].budget, self.cap(side) or 0)
-        return "off" if phase or self.reflex(side) else self.seats[side].effort
+            return thought_effort(self.sides[side].budget, self.cap(side) or 0)
+        return "off" if phase or self.reflex(side) else self.sides[side].effort
 
     def reserve(self, side: int) -> int:
         """The part of the next reply's cap that may be held back for its answer. Only a thought has one."""
         if self.phase(side) != "thought":
             return 0
-        return answer_reserve(self.cap(side) or 0, self.seats[side].instinct_cap)
+        return answer_reserve(self.cap(side) or 0, self.sides[side].instinct_cap)
 
     def _cap_after(self, replies: Sequence[Ruling]) -> int:
         """The cap of the call that follows a decision's replies so far; 0 if none follows."""
         last = replies[-1]
         if last.phase == "instinct":
-            return thought_cap(self.seats[last.side].budget, last.bank or 0, last.asked or 0)
+            return thought_cap(self.sides[last.side].budget, last.bank or 0, last.asked or 0)
         cut_off = last.phase == "thought" and last.verdict == "truncated" and words_of(last.answer)
         left = (last.cap or 0) - last.tokens
         return (
@@ -188,7 +200,7 @@ class Match:
 
     def rule(self, side: int, answer: Answer) -> Ruling:
         """Charge and judge one reply of a side."""
-        budget = self.seats[side].budget
+        budget = self.sides[side].budget
         if budget.reflex_bot and (bot := self.reflex_bot(side)):
             self.pending[side] = ruling = self._judge(side, answer, "none", None)._replace(bot=bot)
             return ruling
@@ -204,14 +216,14 @@ class Match:
         return ruling
 
     def _judge(self, side: int, answer: Answer, metering: Metering, phase: Phase | None) -> Ruling:
-        seat, cap, reflex = self.seats[side], self.cap(side), self.reflex(side)
-        budget, bank = seat.budget, self.bank(side) if phase else seat.bank
+        own, cap, reflex = self.sides[side], self.cap(side), self.reflex(side)
+        budget, bank = own.budget, self.bank(side) if phase else own.bank
         if metering == "none" and answer.text in self.game.legal(self.state, side):
             # The usual reply of a bot, which every grammar reads alike. It saves a tenth of a bot
             # match's time.
-            index, action = len(self.steps), answer.text
+            index, word = len(self.steps), answer.text
             return Ruling(
-                index, side, answer, cap, reflex, 0, "none", "ok", action, bank, None, None, action, phase
+                index, side, answer, cap, reflex, 0, "none", "ok", word, bank, None, None, word, phase
             )
         text, finish = answer.text, answer.finish
         reported = answer.usage.output if answer.usage else None
@@ -226,7 +238,7 @@ class Match:
 
         action, legal, directives = self.grammar.read(
             text,
-            answer.reasoning,
+            answer.reasoning if finish == "stop" else "",
             finish == "length",
             partial(self.game.read, self.state, side, grammar=self.grammar),
         )
@@ -266,17 +278,17 @@ class Match:
         """Apply the pending rulings and step the game."""
         moves: list[str | None] = []
         rulings = []
-        for side, seat in enumerate(self.seats):
+        for side, own in enumerate(self.sides):
             ruling = self.pending.pop(side, None)
             if ruling is None:
                 moves.append(None)
                 continue
             moves.append(ruling.action)
             rulings.append(ruling)
-            seat.bank, seat.note, seat.effort = ruling.bank, ruling.note, ruling.effort or seat.effort
+            own.bank, own.note, own.effort = ruling.bank, ruling.note, ruling.effort or own.effort
             if ruling.replies and self.only_thought(ruling.replies[0]):
                 # It cannot stop thinking, so under this cap it would never act.
-                seat.instinct_cap = max(seat.instinct_cap, seat.budget.typical_thought)
+                own.instinct_cap = max(2 * own.instinct_cap, own.budget.typical_thought)
         step = Step(self.state, tuple(moves), tuple(rulings))
         self.steps.append(step)
         self.state = self.game.step(self.state, step.moves)

@@ -26,7 +26,7 @@ class Ends(Protocol):
 StateT = TypeVar("StateT", bound=Ends)
 
 
-class Quest(Game[StateT]):
+class SoloGame(Game[StateT]):
     """It is its own solver, and grades with hindsight: an action's regret is 1 if it ends all hope."""
 
     sides = 1

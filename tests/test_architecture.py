@@ -28,7 +28,9 @@ def imports(path):
 @pytest.mark.parametrize("folder", MAY_IMPORT)
 def test_imports_run_one_way(folder):
     for path in (ROOT / folder).rglob("*.py"):
-        allowed = MAY_IMPORT[folder] | {folder} | ({"viewer"} if path.parent.name == "cli" else set())
+        allowed = (
+            MAY_IMPORT[folder] | {folder} | ({"viewer"} if path.parent.name in ("cli", "windows") else set())
+        )
         used = {name.split(".")[1] for name in imports(path) if name.startswith("tokenbrawl.")}
         assert used <= allowed, path
 
@@ -46,7 +48,7 @@ def test_the_rules_have_no_clock_network_or_global_randomness():
         "sim/match.py",
         "replays/log.py",
         "replays/writer.py",
-        "server/tournament/runner.py",
+        "server/runs/scheduler.py",
     ],
 )
 def test_the_referee_and_the_log_name_no_game(path):

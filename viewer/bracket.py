@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Protocol
 
 import pygame
 
-from tokenbrawl.replays.tournament.words import headline
+from tokenbrawl.replays.tournament.sentences import headline
 from tokenbrawl.viewer.fonts import BODY, BOLD, DISPLAY
 from tokenbrawl.viewer.layout import unit_for
 from tokenbrawl.viewer.paint import box, chip, coin

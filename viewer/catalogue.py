@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Protocol
 
 from tokenbrawl.replays.frames import LogError
 from tokenbrawl.replays.log import read_log
-from tokenbrawl.sim.game import Result
+from tokenbrawl.sim.game import Game, Result
 from tokenbrawl.viewer.ending import ending_of
 from tokenbrawl.viewer.sources import FileSource, Source
 from tokenbrawl.viewer.theme import MARKS, TEXT, Colour
@@ -47,10 +47,15 @@ class Catalogue(Protocol):
         """Raises LogError."""
 
 
-def row_for(sides: Sequence[tuple[str, str]], result: Result | None, unfinished: str = "Unfinished") -> Row:
+def row_for(
+    sides: Sequence[tuple[str, str]],
+    result: Result | None,
+    game: Game[Any] | None,
+    unfinished: str = "Unfinished",
+) -> Row:
     if result is None:
         return Row(sides, unfinished)
-    winner, words, colour = ending_of(result)
+    winner, words, colour = ending_of(result, game)
     return Row(sides, words if winner is None else f"{MARKS[winner]} {words}", colour)
 
 
@@ -64,7 +69,7 @@ def _row(entry: Entry) -> Row:
     sides = [(side["name"], str(side["kind"])) for side in header["agents"]]
     rules, steps = f"{header['game']}, {header['rules'].get('name')} rules", len(log.match.steps)
     facts = f"{rules}, {steps:,} decision{'s' * (steps != 1)}, {header['date'][:10]}"
-    return row_for(sides, result)._replace(facts=facts)
+    return row_for(sides, result, log.match.game)._replace(facts=facts)
 
 
 class FolderCatalogue:

@@ -1,11 +1,11 @@
 """How a match ended: in words, and as the banner that ends every scene."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pygame
 
-from tokenbrawl.replays.summary import ENDINGS, REASONS
-from tokenbrawl.sim.game import Result
+from tokenbrawl.sim.game import Game, Result
+from tokenbrawl.sim.match import FORFEIT, ending_words
 from tokenbrawl.viewer.film import Film
 from tokenbrawl.viewer.fonts import DISPLAY
 from tokenbrawl.viewer.paint import ease_out, shape
@@ -21,22 +21,24 @@ class Ending(NamedTuple):
     colour: Colour
 
 
-def ending_of(result: Result) -> Ending:
+def ending_of(result: Result, game: Game[Any] | None) -> Ending:
+    """`game` is None where only the scores are known, as in a server's list of matches."""
     scores, reason = result
+    words = ending_words(game, reason)
     if len(scores) < 2:
         colour = TEXT if not scores else GOOD if scores[0] else BAD
-        return Ending(None, ENDINGS.get(reason) or f"Lost {REASONS.get(reason, '')}".strip(), colour)
+        return Ending(None, f"Lost {words}" if reason == FORFEIT else words, colour)
     if scores[0] == scores[1]:
         return Ending(None, "A draw", TEXT)
     winner, best = scores.index(max(scores)), max(scores)
     shares = f", {100 * best:.4g}% to {100 * min(scores):.4g}%" * (best < 1)
-    return Ending(winner, f"wins {REASONS.get(reason, '')}".strip() + shares, SIDES[winner])
+    return Ending(winner, f"wins {words}".strip() + shares, SIDES[winner])
 
 
 def banner(surface: pygame.Surface, film: Film, age: int, y: float, u: float) -> None:
     """It unrolls over its first frames."""
     assert film.log.match.result is not None
-    winner, words, colour = ending_of(film.log.match.result)
+    winner, words, colour = ending_of(film.log.match.result, film.game)
     pen, name, words = Pen(DISPLAY, 30 * u, INK), "", words.upper()
     if winner is not None:
         name = pen.squeezed(f"{MARKS[winner]}  {film.sides[winner]['name']}", surface.width * 0.45)

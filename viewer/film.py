@@ -127,7 +127,7 @@ class Film:
             return None
         if in_reflex(self.sides[side]["bank"]) or in_reflex(self.sides[side].get("cap")):
             return self.log.match.inherited * self.pace
-        is_dry = self.log.match.seats[side].budget.is_dry
+        is_dry = self.log.match.sides[side].budget.is_dry
         dry = (r for step in self.steps for r in step.rulings if r.side == side and is_dry(r.bank))
         return next((ruling.decision * self.pace + min(_DRAIN, self.pace) for ruling in dry), None)
 

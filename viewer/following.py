@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from tokenbrawl.replays.tournament.folder import Reader
+from tokenbrawl.replays.tournament.folder import TournamentReader, folder_overview
 from tokenbrawl.replays.tournament.plan import read_plan
 from tokenbrawl.sim.errors import InputError
 
@@ -15,7 +15,7 @@ class FolderFollower:
 
     def __init__(self, folder: Path) -> None:
         self._folder, self._plan = folder, read_plan(folder)
-        self._reader, self.title = Reader(folder, self._plan, graded=False), self._plan.title
+        self._reader, self.title = TournamentReader(folder, self._plan, graded=False), self._plan.title
         self.latest: dict[str, Any] | None = None
         self.problem = ""
         self._closed = threading.Event()
@@ -27,13 +27,13 @@ class FolderFollower:
             began = time.monotonic()
             try:
                 if (plan := read_plan(self._folder)).model_dump() != self._plan.model_dump():
-                    self._plan, self._reader = plan, Reader(self._folder, plan, graded=False)
+                    self._plan, self._reader = plan, TournamentReader(self._folder, plan, graded=False)
                 folder = self._reader.read()
                 failed = folder.damaged + folder.changed
                 self.problem = (
                     f"Logs that failed and are left out: {len(failed):,}. {failed[0]}" if failed else ""
                 )
-                self.latest = folder.overview()
+                self.latest = folder_overview(folder)
             except (InputError, OSError) as error:
                 self.problem = str(error)
             pause = min(30, max(1, 10 * (time.monotonic() - began)))

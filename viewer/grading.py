@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from tokenbrawl.replays.context_overflow import context_overflow_at
 from tokenbrawl.replays.grades import Grade, grade
-from tokenbrawl.replays.outgrown import outgrown_at
 from tokenbrawl.sim.game import Game
 from tokenbrawl.sim.match import Match
 from tokenbrawl.sim.solving import Advance, Solver, TooLarge, Watcher, watcher
@@ -71,7 +71,7 @@ class Grading:
         if self._solver is None or done > len(match.steps):
             return False
         first = max(0, done - 1)
-        if (until := outgrown_at(match)) != self._until:
+        if (until := context_overflow_at(match)) != self._until:
             self._until, self.grades, first = until, {}, 0
         for found in grade(match, first):
             self.grades[found.ruling.decision, found.ruling.side] = found

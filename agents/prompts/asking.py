@@ -22,15 +22,14 @@ _THOUGHTS_LISTED = 8
 
 def when_empty(budget: Budget) -> str:
     """The last sentences on the bank, under any pacing."""
-    then = (
-        f"you are in Reflex Mode for the rest of the match: {REFLEX_CAP} tokens a reply, enough for one word"
-    )
     if budget.reflex_bot:
-        then = "a bot plays for you for the rest of the match"
-    return (
-        f"With {REFLEX_CAP} tokens or fewer left {then}. Tokens left at the end are worth nothing. "
-        "Time does not matter: the game waits for you."
-    )
+        empty = "Once your bank is too low for a reply, a bot plays for you for the rest of the match."
+    else:
+        empty = (
+            f"With {REFLEX_CAP} tokens or fewer left you are in Reflex Mode for the rest of the match: "
+            f"{REFLEX_CAP} tokens a reply, enough for one word."
+        )
+    return f"{empty} Tokens left at the end are worth nothing. Time does not matter: the game waits for you."
 
 
 def rules(budget: Budget) -> str:
@@ -58,7 +57,7 @@ EXTRAS = (
 
 def status(match: Match, side: int) -> list[str]:
     """What the side's earlier thoughts cost, since a model cannot count its own tokens."""
-    budget, lines = match.seats[side].budget, []
+    budget, lines = match.sides[side].budget, []
     rulings = (ruling for step in match.steps for ruling in step.rulings if ruling.side == side)
     if thoughts := [thought for ruling in rulings if (thought := ruling.thought)]:
         which = "thoughts so far" if len(thoughts) <= _THOUGHTS_LISTED else "latest thoughts"

@@ -47,7 +47,7 @@ def extras(budget: Budget, conversation: bool, wording: int) -> str:
 
 
 def status(match: Match, side: int, wording: int) -> str:
-    seat, phase, lines = match.seats[side], match.phase(side), []
+    seat, phase, lines = match.sides[side], match.phase(side), []
     if seat.note:
         lines.append(f"Your note: {seat.note}")
     if seat.effort and not phase:
@@ -56,7 +56,7 @@ def status(match: Match, side: int, wording: int) -> str:
     if seat.bank is not None:
         theirs = "".join(
             f" Opponent's bank: {other.bank}."
-            for other in match.seats
+            for other in match.sides
             if other is not seat and other.bank is not None
         )
         lines.append(f"Your bank: {match.bank(side)} tokens. Cap for this reply: {match.cap(side)}.{theirs}")

@@ -48,7 +48,7 @@ def conversation(match: Match, side: int, ask: Callable[[Match, int], str]) -> l
     if side not in threads:
         # A second match follows behind, so that each turn is worded from the state and bank that it had.
         behind = Match(
-            match.game, match.opening, [seat.budget for seat in match.seats], match.grammar_version
+            match.game, match.opening, [seat.budget for seat in match.sides], match.grammar_version
         )
         behind.conversation = True
         if match.inherited:

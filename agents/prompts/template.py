@@ -1,18 +1,18 @@
 """Prompt templates: their sections and placeholders, and filling them in for a turn."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import cache, lru_cache
-from importlib.resources import files
 from pathlib import Path
 from string import Template
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, TypedDict
 
-from tokenbrawl.agents.prompts import asking, battle, budget, chopsticks, farm, fighter, past, wager
+from tokenbrawl.agents.prompts import asking, budget, past
 from tokenbrawl.sim.bank import TWO_PHASES, Budget
 from tokenbrawl.sim.errors import InputError, suggest
 from tokenbrawl.sim.files import read_text
 from tokenbrawl.sim.game import Game
+from tokenbrawl.sim.games import NAMES, data_files, description_of
 from tokenbrawl.sim.grammar import LATEST_WORDING
 from tokenbrawl.sim.match import Match
 from tokenbrawl.sim.ruling import words_of
@@ -23,25 +23,6 @@ class Message(TypedDict):
     content: str
 
 
-class Wording(NamedTuple):
-    """How a game puts its rules, and a position from `Game.observe`, into words."""
-
-    rules: Callable[[Any, int], str]
-    """It takes the game, and the version of the words that the match is played under."""
-    position: Callable[[Any, Mapping[str, Any]], str]
-    standard: str = "neutral"
-    """Which of the templates in its folder is the default."""
-    parts: Mapping[str, Callable[[Any], str]] = {}
-    """Placeholders of its own, which stay the same for a whole match."""
-
-
-_WORDINGS = {
-    "fighter": Wording(fighter.rules, fighter.position, "standard"),
-    "chopsticks": Wording(chopsticks.rules, chopsticks.position, "strict-tag", chopsticks.PARTS),
-    "farm": Wording(farm.rules, farm.position),
-    "battle": Wording(battle.rules, battle.position),
-    "wager": Wording(wager.rules, wager.position),
-}
 _ASK_SYSTEM, _INSTINCT, _THOUGHT = "ask: system", "ask: instinct", "ask: thought"
 """Optional sections for `ask`. The first replaces `system` and the examples; the others, `turn`."""
 _HEADING = re.compile(
@@ -58,16 +39,17 @@ _CHANGING = ("history", "news", "position", "bank", "legal", "cap")
 @cache
 def shipped_templates(game: str) -> dict[str, str]:
     """By name. Each takes any `system`, `turn` or `reflex` that it lacks from the game's default."""
-    folder = files(__package__) / "templates" / game
-    texts = {path.name.removesuffix(".txt"): path.read_text(encoding="utf-8") for path in folder.iterdir()}
-    default = texts[_WORDINGS[game].standard]
+    texts = {
+        name: path.read_text(encoding="utf-8") for name, path in data_files(game, "prompts", ".txt").items()
+    }
+    default = texts[description_of(game).default_template]
     return {
         name: text if text is default else _completed(text, default) for name, text in sorted(texts.items())
     }
 
 
 def default_template(game: str) -> str:
-    return shipped_templates(game)[_WORDINGS[game].standard]
+    return shipped_templates(game)[description_of(game).default_template]
 
 
 def _completed(text: str, default: str) -> str:
@@ -88,8 +70,10 @@ def load_template(path: Path, game: Game[Any]) -> str:
     text = read_text(path, "prompt file")
     if not _sections(text):
         raise InputError(f"The prompt file {path} is empty.")
-    for other in _WORDINGS.keys() - {game.name}:
-        if default_template(other).splitlines()[1] in text:
+    for other in set(NAMES) - {game.name}:
+        if (opening := default_template(other).splitlines()[1]) in text and opening not in default_template(
+            game.name
+        ):
             raise InputError(
                 f"The prompt file {path} is written for {other}, not {game.name}. "
                 f"Start from `tokenbrawl prompt --game {game.name} --template`."
@@ -107,9 +91,9 @@ class Prompter:
 
     def __init__(self, game: Game[Any], template: str, version: int) -> None:
         self._game, self._version = game, version
-        self._wording = _WORDINGS[game.name]
+        self._description = description_of(game.name)
         sections = [(name, Template(body)) for name, body in _sections(template)]
-        self._values = {name: part(game) for name, part in self._wording.parts.items()}
+        self._values = {name: part(game) for name, part in self._description.placeholders.items()}
         for name, body in sections:
             _check(name, body, (*_FIXED, *self._values))
         names = [name for name, _ in sections]
@@ -123,19 +107,19 @@ class Prompter:
         if [name for name, _ in self._examples] != ["user", "assistant"] * (len(self._examples) // 2):
             raise InputError("each [user] section needs one [assistant] section after it.")
         self._sections = dict(sections)
-        self._values["rules"] = self._wording.rules(game, version)
+        self._values["rules"] = self._description.describe_rules(game, version)
         self._fixed = lru_cache(maxsize=64)(self._preamble)
         self._forms = {name: _form(body) for name, body in sections if name in _LAST_MESSAGES}
         self._forms.setdefault(_INSTINCT, f"{self._forms['turn']}\n{asking.INSTINCT_REQUEST}")
         self._forms.setdefault(_THOUGHT, f"{self._forms['turn']}\n{asking.THOUGHT_REQUEST}")
 
     def messages(self, match: Match, side: int) -> list[Message]:
-        _, fixed = self._fixed(match.seats[side].budget, match.conversation)
+        _, fixed = self._fixed(match.sides[side].budget, match.conversation)
         earlier = past.conversation(match, side, self._ask) if match.conversation else ()
         said = (*fixed, *earlier, ("user", self._ask(match, side)))
         if match.phase(side) == "answer":
             unfinished = _THINK_TAG.sub("", words_of(match.thinking[side][-1].answer)).strip() or "..."
-            position = self._wording.position(self._game, self._game.observe(match.state, side))
+            position = self._description.describe_position(self._game, self._game.observe(match.state, side))
             said += (("assistant", unfinished), ("user", f"{position}\n\n{asking.ANSWER_REQUEST}"))
         return [{"role": role, "content": text} for role, text in said]
 
@@ -144,10 +128,10 @@ class Prompter:
         section = "turn" if phase is None else _INSTINCT if phase == "instinct" else _THOUGHT
         form = self._forms["reflex" if match.reflex(side) else section]
         text = form.format(
-            **self._fixed(match.seats[side].budget, match.conversation)[0],
+            **self._fixed(match.sides[side].budget, match.conversation)[0],
             history=past.history(match, side) if "{history}" in form else "",
             news=past.news(match, side) if "{news}" in form else "",
-            position=self._wording.position(game, game.observe(match.state, side)),
+            position=self._description.describe_position(game, game.observe(match.state, side)),
             bank=budget.status(match, side, self._version),
             legal=", ".join(game.legal(match.state, side)),
             cap="unlimited" if cap is None else cap,

@@ -151,7 +151,7 @@ class Model(Player):
             sent = max(self._min_cap, min(wanted, self._max_output or wanted))
             options = switches(self._endpoint, effort, phase, sent)
             switch = next((s for s in options if s.pattern not in refused + self._refused), NO_SWITCH)
-            fields = self._entrant.params | switch.fields
+            sent, fields = max(sent, switch.least_cap), self._entrant.params | switch.fields
             try:
                 answer = await self._complete(messages, {field: sent}, fields, growing)
             except Rejected as error:

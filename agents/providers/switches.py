@@ -7,6 +7,8 @@ from tokenbrawl.agents.providers.endpoints import Endpoint
 from tokenbrawl.sim.ruling import Phase
 
 BUDGET = "$budget"
+ANSWER_ROOM = 64
+"""The least that is left between a thinking budget and the cap, for the answer."""
 TIME_IS_UP = (
     "\n\nMy thinking time is over. I will now give only the final answer, in the form that was asked for.\n"
 )
@@ -18,6 +20,8 @@ class Switch(NamedTuple):
     pattern: dict[str, Any]
     """The fields before a thinking budget was filled in. A refusal is remembered by this."""
     budget: int | None = None
+    least_cap: int = 1
+    """The cap that the request must carry, if the budget had to be raised to the endpoint's least."""
 
 
 NO_SWITCH = Switch({}, {})
@@ -29,19 +33,20 @@ def switches(endpoint: Endpoint, effort: str | None, phase: Phase | None, cap: i
         return
     first = endpoint.thought if phase == "thought" and effort != "off" else endpoint.instinct if phase else []
     budget = min(_budget_within(cap), endpoint.most_budget or cap)
-    for listed in (*first, *endpoint.efforts[effort]):
-        pattern = _filled(listed, {"$effort": effort, "$message": TIME_IS_UP})
-        fields = _filled(pattern, {BUDGET: budget})
-        if fields != pattern:
-            if budget >= endpoint.least_budget:
-                yield Switch(fields, pattern, budget)
-        elif _fixed_budget(fields) < cap:
-            yield Switch(fields, pattern)
+    patterns = [_filled(listed, {"$effort": effort, "$message": TIME_IS_UP}) for listed in first]
+    budgeted = [pattern for pattern in patterns if BUDGET in repr(pattern)]
+    if budget >= endpoint.least_budget:
+        yield from (Switch(_filled(pattern, {BUDGET: budget}), pattern, budget) for pattern in budgeted)
+    yield from (Switch(pattern, pattern) for pattern in patterns if pattern not in budgeted)
+    # A model that thinks only with a budget gets the least one, if its thought may well end within the cap.
+    if budget < (least := endpoint.least_budget) <= 4 * cap:
+        yield from (Switch(_filled(p, {BUDGET: least}), p, least, least + ANSWER_ROOM) for p in budgeted)
+    yield from (Switch(fields, fields) for fields in endpoint.efforts[effort] if _fixed_budget(fields) < cap)
 
 
 def _budget_within(cap: int) -> int:
     """The thinking budget that leaves room under the cap for a short answer."""
-    return cap - min(cap // 2, max(64, min(512, cap // 8)))
+    return cap - min(cap // 2, max(ANSWER_ROOM, min(512, cap // 8)))
 
 
 def _fixed_budget(fields: Mapping[str, Any]) -> int:

@@ -10,8 +10,8 @@ from typing import Any
 from websockets.asyncio.client import ClientConnection
 
 from tokenbrawl.agents.remote import messages
-from tokenbrawl.agents.remote.dialing import FAILURES, dial, why_not
-from tokenbrawl.agents.remote.journal import Journal
+from tokenbrawl.agents.remote.answer_store import AnswerStore
+from tokenbrawl.agents.remote.connecting import FAILURES, dial, why_not
 from tokenbrawl.agents.remote.messages import Hello, Reader, Request, Result, Start, ToAgent, Welcome, pack
 from tokenbrawl.sim.errors import InputError, suggest
 
@@ -43,8 +43,8 @@ class Visit:
 
 
 class Client:
-    def __init__(self, visit: Visit, prepare: Prepare, respond: Respond, journal: Journal) -> None:
-        self._visit, self._prepare, self._respond, self._journal = visit, prepare, respond, journal
+    def __init__(self, visit: Visit, prepare: Prepare, respond: Respond, answer_store: AnswerStore) -> None:
+        self._visit, self._prepare, self._respond, self._answer_store = visit, prepare, respond, answer_store
         self._socket: ClientConnection | None = None
         self._welcome: Welcome | None = None
         self._starts: dict[str, Start] = {}
@@ -63,7 +63,7 @@ class Client:
         self._over.set()
 
     async def run(self) -> None:
-        with self._journal.held():
+        with self._answer_store.held():
             await self._visit_once()
 
     async def _visit_once(self) -> None:
@@ -125,7 +125,7 @@ class Client:
         elif message["type"] == "done":
             self._visit.champion, self._visit.rank = message["champion"], message["rank"]
             while self._starts:
-                self._journal.forget(self._starts.popitem()[0])
+                self._answer_store.forget(self._starts.popitem()[0])
             self.stop()
         elif message["code"] == "busy" and self._playing and not message["fatal"]:
             self._challenges = max(0, self._challenges - 1)  # It asks again when a match ends.
@@ -133,7 +133,7 @@ class Client:
             raise InputError(f"The server says: {message['message']}")
 
     def _ended(self, result: Result) -> None:
-        self._journal.forget(result["match"])
+        self._answer_store.forget(result["match"])
         self._playing.discard(result["match"])
         if start := self._starts.pop(result["match"], None):
             score, reason = result["score"], result["reason"]
@@ -172,13 +172,13 @@ class Client:
     async def _answer(self, start: Start, request: Request) -> None:
         key = (request["match"], *messages.call_of(request))
         try:
-            if (answer := self._journal.get(request)) is None:
+            if (answer := self._answer_store.get(request)) is None:
                 async with self._room:
                     if self._over.is_set() or key[0] not in self._starts:
                         return
                     answer = await self._respond(start, request)
                 if key[0] in self._starts:
-                    self._journal.keep(request, answer)
+                    self._answer_store.keep(request, answer)
         except Exception as error:
             self.stop(error)
             return

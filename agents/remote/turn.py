@@ -1,12 +1,12 @@
 """A server's request as a turn, so that any local agent can answer it."""
 
-from typing import Any
+from typing import Any, get_args
 
 from tokenbrawl.agents.prompts.template import Message
 from tokenbrawl.agents.remote.messages import MAX_MESSAGE, Answered, Request, Start
 from tokenbrawl.agents.turn import Turn
 from tokenbrawl.sim.answer import Answer, shortened
-from tokenbrawl.sim.bank import in_reflex
+from tokenbrawl.sim.bank import Effort, in_reflex
 from tokenbrawl.sim.game import Game
 from tokenbrawl.sim.ruling import Phase, cut_to_cap
 
@@ -73,7 +73,10 @@ class RemoteTurn(Turn):
 
     @property
     def effort(self) -> str | None:
-        return self._request["effort"] or self._own_effort
+        efforts = [effort for effort in (self._request["effort"], self._own_effort) if effort]
+        if self.phase:  # Under `ask` the agent's setting is the most that it gets.
+            efforts.sort(key=get_args(Effort).index)
+        return next(iter(efforts), None)
 
     @property
     def phase(self) -> Phase | None:

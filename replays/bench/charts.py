@@ -1,27 +1,18 @@
 """A bench report's charts, as SVG. Agents appear by colour and number, so no name goes into one."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
-from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter
 
-from tokenbrawl.replays.bench.chopsticks import WHOLE_GAMES
+from tokenbrawl.replays.bench.suite import Picture
 from tokenbrawl.replays.bench.tables import Data
-from tokenbrawl.replays.bench.wager import CONFIDENCES
 from tokenbrawl.replays.report.charts import Chart, against_price
 
 COLOURS = ("#2470c7", "#d9660b", "#14866d", "#a33ea1", "#8a6d00", "#c7243f", "#55546f", "#1b93b8")
 Line = tuple[int, Sequence[float], Sequence[Data]]
 """An agent's place in its table, from 1, with a rate at each x."""
-
-
-class Picture(NamedTuple):
-    title: str
-    note: str
-    svg: Markup
-    places: list[int]
 
 
 def _colour(place: int) -> str:
@@ -43,7 +34,7 @@ def _draw(axes: Axes, lines: Sequence[Line], **style: Any) -> None:
     axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
 
 
-def _survival(agents: Sequence[Data], mode: str) -> list[Picture]:
+def survival(agents: Sequence[Data], mode: str) -> list[Picture]:
     curves = [(n, a["survival"].get(mode, {}).get("share")) for n, a in enumerate(agents, 1)]
     lines: list[Line] = [
         (n, range(len(curve) + 1), [{"value": y} for y in (1, *curve)]) for n, curve in curves if curve
@@ -58,7 +49,7 @@ def _survival(agents: Sequence[Data], mode: str) -> list[Picture]:
     return [Picture(f"Survival in {mode}", note, chart.svg, [line[0] for line in lines])]
 
 
-def _caps(agents: Sequence[Data]) -> list[Picture]:
+def accuracy_by_cap(agents: Sequence[Data]) -> list[Picture]:
     lines: list[Line] = [
         (n, [row["cap"] for row in a["caps"]], [row["accuracy"] for row in a["caps"]])
         for n, a in enumerate(agents, 1)
@@ -76,7 +67,7 @@ def _caps(agents: Sequence[Data]) -> list[Picture]:
     return [Picture("Accuracy against the cap", note, chart.svg, [line[0] for line in lines])]
 
 
-def _calibration(agents: Sequence[Data], which: str) -> list[Picture]:
+def calibration(agents: Sequence[Data], which: str) -> list[Picture]:
     lines: list[Line] = [
         (n, [point["confidence"] for point in curve], [point["right"] for point in curve])
         for n, agent in enumerate(agents, 1)
@@ -93,7 +84,7 @@ def _calibration(agents: Sequence[Data], which: str) -> list[Picture]:
     return [Picture(f"Calibration of {which} confidence", note, chart.svg, [line[0] for line in lines])]
 
 
-def _cost(suite: Data) -> list[Picture]:
+def cost_frontier(suite: Data) -> list[Picture]:
     rows = [
         {
             "rank": n,
@@ -110,12 +101,3 @@ def _cost(suite: Data) -> list[Picture]:
     svg = against_price(rows, "cost", ("Dollars a run", f"{suite['measure'].capitalize()}, %"))
     note = "The gold line is the best result at each price. A cost of nothing, or unknown, is left out."
     return [Picture("The cost frontier", note, svg, [row["rank"] for row in rows])]
-
-
-def charts_of(suite: Data) -> list[Picture]:
-    agents, found = suite["agents"], _cost(suite)
-    if suite["suite"] == "chopsticks":
-        found += [picture for mode in WHOLE_GAMES for picture in _survival(agents, mode)]
-    elif suite["suite"] == "wager":
-        found += [picture for which in CONFIDENCES for picture in _calibration(agents, which)]
-    return found + (_caps(agents) if suite["suite"] == "fighter" else [])

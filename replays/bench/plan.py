@@ -10,9 +10,9 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from tokenbrawl.replays import records
 from tokenbrawl.replays.calibration import bank_in_thoughts
 from tokenbrawl.replays.records import Header, Plain, Side
-from tokenbrawl.replays.tournament.plan import continued_side, load, slug, store
-from tokenbrawl.replays.tournament.played import Played
-from tokenbrawl.replays.tournament.schedule import Fixture, Meeting
+from tokenbrawl.replays.runs.match_summary import MatchSummary
+from tokenbrawl.replays.runs.plan_file import continued_side, load, slug, store
+from tokenbrawl.replays.runs.schedule import ScheduledMatch
 from tokenbrawl.sim.game import Game
 from tokenbrawl.sim.games import make_game
 
@@ -20,7 +20,6 @@ BENCH_FILE = "bench.json"
 BENCH_VERSION = 2
 SOLVER = Side(name="bot:oracle", kind="bot", provider="bot", model="oracle", bank=None, pacing="own")
 
-Suite = Literal["fighter", "chopsticks", "farm", "battle", "wager"]
 Name = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9_.-]{0,80}$")]
 
 
@@ -55,9 +54,11 @@ def item_of(task: str) -> str:
     return task.partition("_")[0]
 
 
-class Bench(_Stored):
+class BenchPlan(_Stored):
     version: int = BENCH_VERSION
-    suite: Suite
+    suite: str
+    game: str | None = None
+    """Where the suite is not named after its game."""
     seed: int
     play_out: bool
     grammar: int = 1
@@ -92,22 +93,22 @@ class Bench(_Stored):
         return [side["name"] for side in self.entrants]
 
     def make_game(self) -> Game[Any]:
-        return make_game(self.suite, next(iter(self.cells.values())).rules)
+        return make_game(self.game or self.suite, next(iter(self.cells.values())).rules)
 
-    def task(self, fixture: Fixture) -> tuple[Cell, str]:
-        cell = self.cells[fixture.meeting.stage]
-        return cell, cell.tasks[fixture.slot]
+    def task(self, scheduled: ScheduledMatch) -> tuple[Cell, str]:
+        cell = self.cells[scheduled.group]
+        return cell, cell.tasks[scheduled.slot]
 
-    def set_up(self, fixture: Fixture) -> tuple[Game[Any], Header]:
-        cell, task = self.task(fixture)
-        game, item = make_game(self.suite, cell.rules), self.items[item_of(task)]
+    def set_up(self, scheduled: ScheduledMatch) -> tuple[Game[Any], Header]:
+        cell, task = self.task(scheduled)
+        game, item = make_game(self.game or self.suite, cell.rules), self.items[item_of(task)]
         agent = self.agent if cell.cap is None else self.agent | {"cap": cell.cap}
         if "calibration" in agent:  # Tasks differ in length, and each has an instinct for every decision.
             agent = agent | {"bank": bank_in_thoughts(agent, game, tuple(item.opening))}
         # The same for every agent, so that each meets the same choices by the solver.
-        key = f"{self.seed}/{fixture.meeting.stage}/{task}".encode()
+        key = f"{self.seed}/{scheduled.group}/{task}".encode()
         seed = int.from_bytes(blake2b(key, digest_size=6).digest()) if item.seed is None else item.seed
-        sides = [SOLVER if entrant else agent for entrant in fixture.sides]
+        sides = [SOLVER if entrant else agent for entrant in scheduled.sides]
         prompt = self.prompts[cell.prompt]
         header = records.header(game, seed, tuple(item.opening), prompt, sides, self.grammar, self.wording)
         if cell.conversation:
@@ -123,70 +124,73 @@ class Bench(_Stored):
     def calibration_prompt(self) -> str:
         return self.prompts[next(iter(self.cells.values())).prompt]
 
-    def continuing(self, earlier: "Bench") -> "Bench":
+    def continuing(self, earlier: "BenchPlan") -> "BenchPlan":
         """This plan on the terms that an earlier run in the same folder began with."""
         prompts = {name: earlier.prompts.get(name, text) for name, text in self.prompts.items()}
         terms = {"grammar": earlier.grammar, "wording": earlier.wording, "prompts": prompts}
-        return Bench.model_validate(dict(self) | terms | {"agent": continued_side(self.agent, earlier.agent)})
+        return BenchPlan.model_validate(
+            dict(self) | terms | {"agent": continued_side(self.agent, earlier.agent)}
+        )
 
     def save(self, folder: Path) -> None:
         """Store it with the tasks of the plan that is there already."""
         whole = self.joined(read_bench(folder)) if (folder / BENCH_FILE).is_file() else self
         store(folder / BENCH_FILE, whole.model_dump_json())
 
-    def joined(self, earlier: "Bench") -> "Bench":
+    def joined(self, earlier: "BenchPlan") -> "BenchPlan":
         """With the tasks of an earlier run in the same folder."""
         cells = dict(earlier.cells)
         for name, cell in self.cells.items():
             tasks = dict.fromkeys([*(cells[name].tasks if name in cells else ()), *cell.tasks])
             cells[name] = cell.model_copy(update={"tasks": list(tasks)})
         prompts, items = earlier.prompts | self.prompts, earlier.items | self.items
-        return Bench.model_validate(dict(self) | {"cells": cells, "prompts": prompts, "items": items})
+        return BenchPlan.model_validate(dict(self) | {"cells": cells, "prompts": prompts, "items": items})
 
 
-class Sheet:
-    """One cell's tasks, as the runner takes a meeting's matches."""
+class CellTasks:
+    """One cell's tasks, and those of them that have been played."""
+
+    set_size = 1
 
     def __init__(self, name: str, cell: Cell) -> None:
         self._tasks = cell.tasks
-        self._sides = {None: (0,), "solver": (0, 1), "itself": (0, 0)}[cell.opponent]
-        self.meeting = Meeting(name, 0, 0, self._sides[-1])
-        self.played: dict[int, Played] = {}
+        self.key, self.entrants = name, {None: (0,), "solver": (0, 1), "itself": (0, 0)}[cell.opponent]
+        self.played: dict[int, MatchSummary] = {}
         self.done = 0
 
     def wanted(self, ahead: int = 1) -> int:
         return len(self._tasks)
 
-    def fixture(self, slot: int) -> Fixture:
-        path = f"matches/{self.meeting.stage}/{self._tasks[slot]}.tbr"
-        return Fixture(self.meeting, slot, self._sides, 0, path)
+    def scheduled(self, slot: int) -> ScheduledMatch:
+        path = f"matches/{self.key}/{self._tasks[slot]}.tbr"
+        return ScheduledMatch(self.key, slot, self.entrants, path)
 
-    def left(self) -> list[Fixture]:
+    def left(self) -> list[ScheduledMatch]:
         finished = {slot for slot, played in self.played.items() if played.score is not None}
-        return [self.fixture(slot) for slot in range(self.wanted()) if slot not in finished]
+        return [self.scheduled(slot) for slot in range(self.wanted()) if slot not in finished]
 
 
-class Sitting:
+class BenchState:
     """How far a bench has got."""
 
-    def __init__(self, plan: Bench) -> None:
+    def __init__(self, plan: BenchPlan) -> None:
         self.plan = plan
-        self._sheets = {name: Sheet(name, cell) for name, cell in plan.cells.items()}
+        self._groups = {name: CellTasks(name, cell) for name, cell in plan.cells.items()}
 
     @property
     def finished(self) -> bool:
-        return all(sheet.done == sheet.wanted() for sheet in self._sheets.values())
+        return all(cell_tasks.done == cell_tasks.wanted() for cell_tasks in self._groups.values())
 
-    def in_order(self) -> list[Sheet]:
-        return list(self._sheets.values())
+    def in_order(self) -> list[CellTasks]:
+        return list(self._groups.values())
 
-    def series(self, meeting: Meeting) -> Sheet:
-        return self._sheets[meeting.stage]
+    def group(self, key: str) -> CellTasks:
+        return self._groups[key]
 
-    def add(self, fixture: Fixture, played: Played) -> list[Sheet]:
-        sheet = self.series(fixture.meeting)
-        sheet.played[fixture.slot] = played
-        sheet.done += played.score is not None
+    def add(self, scheduled: ScheduledMatch, summary: MatchSummary) -> list[CellTasks]:
+        cell_tasks = self.group(scheduled.group)
+        cell_tasks.played[scheduled.slot] = summary
+        cell_tasks.done += summary.score is not None
         return []
 
 
@@ -195,5 +199,5 @@ def benches_under(folder: Path) -> list[Path]:
     return sorted(path.parent for depth in range(3) for path in folder.glob("*/" * depth + BENCH_FILE))
 
 
-def read_bench(folder: Path) -> Bench:
-    return load(folder / BENCH_FILE, Bench, BENCH_VERSION)
+def read_bench(folder: Path) -> BenchPlan:
+    return load(folder / BENCH_FILE, BenchPlan, BENCH_VERSION)

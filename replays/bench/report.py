@@ -1,25 +1,24 @@
 """Verifying the benches in a folder and writing their report."""
 
-import csv
 import json
 from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, TextIO
 
-from tokenbrawl.replays.bench.plan import benches_under, read_bench
-from tokenbrawl.replays.bench.results import MARKINGS, Paper, overview
-from tokenbrawl.replays.bench.tables import Data, Laid, Table, lay_out
+from tokenbrawl.replays.bench.results import AgentResults, agents_under, overview
+from tokenbrawl.replays.bench.suites import suite_named
+from tokenbrawl.replays.bench.tables import Data, Table, TextTable, lay_out
+from tokenbrawl.replays.context_overflow import context_overflow_at
 from tokenbrawl.replays.grades import Grade
 from tokenbrawl.replays.log import Log
-from tokenbrawl.replays.outgrown import outgrown_at
 from tokenbrawl.replays.report.files import publish
 from tokenbrawl.replays.report.page import pages
-from tokenbrawl.replays.report.tables import DECISION_COLUMNS, cell, decision_rows
+from tokenbrawl.replays.report.tables import DECISION_COLUMNS, CsvFile
+from tokenbrawl.replays.runs.rows import decision_rows
+from tokenbrawl.replays.runs.schedule import ScheduledMatch
 from tokenbrawl.replays.summary import dollars
-from tokenbrawl.replays.tournament.schedule import Fixture
 from tokenbrawl.sim.answer import storable
-from tokenbrawl.sim.errors import InputError
 
 TASK_COLUMNS = (
     *("log", "suite", "name", "kind", "cell", "task", "date", "score", "reason", "outgrown_at"),
@@ -28,32 +27,29 @@ TASK_COLUMNS = (
 
 
 def write_report(folder: Path, out: Path) -> dict[str, Any]:
-    """Returns the report's JSON. Raises Unsound."""
-    papers = [Paper(path, read_bench(path)) for path in benches_under(folder)]
-    places: dict[tuple[str, str], Path] = {}
-    for paper in papers:
-        if (
-            first := places.setdefault((paper.plan.section, paper.plan.agent["name"]), paper.path)
-        ) != paper.path:
-            raise InputError(f"{first} and {paper.path} hold the same suite under one name. Move one away.")
+    """Write the report, and return its JSON. Raises VerificationFailed."""
+    all_results = agents_under(folder)
 
     def gather(matches: TextIO, decisions: TextIO) -> dict[str, Any]:
-        tasks, replies = (csv.writer(file, quoting=csv.QUOTE_NONNUMERIC) for file in (matches, decisions))
-        tasks.writerow(TASK_COLUMNS)
-        replies.writerow(DECISION_COLUMNS)
+        task_file, decision_file = CsvFile(matches, TASK_COLUMNS), CsvFile(decisions, DECISION_COLUMNS)
 
-        def add(paper: Paper, fixture: Fixture, log: Log, grades: Sequence[Grade]) -> None:
+        def add(
+            agent_results: AgentResults, scheduled: ScheduledMatch, log: Log, grades: Sequence[Grade]
+        ) -> None:
             assert log.end is not None
-            path = cell(storable((paper.path / fixture.path).relative_to(folder).as_posix()))
-            plan, done, review = paper.plan, paper.done[fixture.path], log.review()
-            row: list[Any] = [path, plan.section, cell(plan.agent["name"]), plan.agent["kind"]]
-            row += [fixture.meeting.stage, done.mark.task, cell(log.header["date"])]
-            row += [next(iter(log.end["scores"]), None), log.end["reason"], outgrown_at(log.match)]
-            tasks.writerow([*row, done.tokens, done.cost, json.dumps(review) if review else None])
-            replies.writerows(decision_rows(path, log, grades))
+            path = storable((agent_results.path / scheduled.path).relative_to(folder).as_posix())
+            plan, done, review = agent_results.plan, agent_results.done[scheduled.path], log.review()
+            row: list[Any] = [path, plan.section, plan.agent["name"], plan.agent["kind"]]
+            row += [scheduled.group, done.mark.task, log.header["date"]]
+            row += [next(iter(log.end["scores"]), None), log.end["reason"], context_overflow_at(log.match)]
+            task_file.write([*row, done.tokens, done.cost, json.dumps(review) if review else None])
+            for decision in decision_rows(path, log, grades):
+                decision_file.write(vars(decision).values())
 
         title = storable(folder.resolve().name)
-        return {"title": title} | overview([paper.read(partial(add, paper)) for paper in papers])
+        return {"title": title} | overview(
+            [agent_results.read(partial(add, agent_results)) for agent_results in all_results]
+        )
 
     return publish(out, gather, render)
 
@@ -63,7 +59,7 @@ def title_of(suite: Data) -> str:
     return f"{suite['suite'].capitalize()}{', played out' * suite['play_out']}{seed}"
 
 
-def tables_of(suite: Data) -> list[Laid]:
+def tables_of(suite: Data) -> list[TextTable]:
     """The leaderboard, and then the suite's own tables."""
 
     def standing(agent: Data) -> Data:
@@ -82,11 +78,21 @@ def tables_of(suite: Data) -> list[Laid]:
     leaderboard = Table(
         "Leaderboard", "Each small range is a 95% interval, Wilson's unless stated.", standing
     )
-    return lay_out([leaderboard, *MARKINGS[suite["suite"]].tables], suite["agents"])
+    return lay_out([leaderboard, *suite_named(suite["suite"]).tables], suite["agents"])
 
 
 def render(data: Mapping[str, Any]) -> str:
-    from tokenbrawl.replays.bench.charts import COLOURS, charts_of
+    from tokenbrawl.replays.bench.charts import COLOURS, cost_frontier
 
-    suites = [(suite, title_of(suite), tables_of(suite), charts_of(suite)) for suite in data["suites"]]
+    suites = [
+        (
+            suite,
+            title_of(suite),
+            own.note,
+            tables_of(suite),
+            cost_frontier(suite) + own.charts(suite["agents"]),
+        )
+        for suite in data["suites"]
+        for own in [suite_named(suite["suite"])]
+    ]
     return pages().get_template("bench.html").render(title=data["title"], suites=suites, colours=COLOURS)

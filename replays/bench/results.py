@@ -7,84 +7,80 @@ from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
 from tokenbrawl.replays.bank_use import BankUse, warnings_for
-from tokenbrawl.replays.bench import chopsticks, fighter, quests, wager
-from tokenbrawl.replays.bench.marks import Mark, Marking
-from tokenbrawl.replays.bench.plan import Bench, Sitting, item_of
+from tokenbrawl.replays.bench.plan import BenchPlan, BenchState, benches_under, item_of, read_bench
 from tokenbrawl.replays.bench.rates import grouped
+from tokenbrawl.replays.bench.suite import Suite, TaskResult
+from tokenbrawl.replays.bench.suites import SUITES, suite_named
 from tokenbrawl.replays.contest import contest_of
+from tokenbrawl.replays.context_overflow import context_overflow_at
 from tokenbrawl.replays.grades import Grade
 from tokenbrawl.replays.log import Log
-from tokenbrawl.replays.outgrown import outgrown_at
 from tokenbrawl.replays.records import SCRIPTS
-from tokenbrawl.replays.report.files import Unsound
 from tokenbrawl.replays.report.profile import Provenance
 from tokenbrawl.replays.report.studies import frontier
+from tokenbrawl.replays.runs.folder import FolderReader, Visit
+from tokenbrawl.replays.runs.match_summary import summarise_match
+from tokenbrawl.replays.runs.schedule import ScheduledMatch
 from tokenbrawl.replays.summary import thinking_terms, total
-from tokenbrawl.replays.tournament.folder import LogReader, Visit
-from tokenbrawl.replays.tournament.played import digest
-from tokenbrawl.replays.tournament.schedule import Fixture
-
-MARKINGS: dict[str, Marking] = {
-    "fighter": fighter.MARKING,
-    "chopsticks": chopsticks.MARKING,
-    "farm": quests.FARM,
-    "battle": quests.BATTLE,
-    "wager": wager.MARKING,
-}
+from tokenbrawl.sim.errors import InputError
 
 
 class _Done(NamedTuple):
-    mark: Mark
+    mark: TaskResult
     tokens: int
     cost: float | None
 
 
-def reader(path: Path, plan: Bench, visit: Visit | None = None) -> LogReader[Sitting]:
-    return LogReader(
-        path, plan, lambda: Sitting(plan), visit is not None, visit, plan.folder(Path()).as_posix()
+def reader(path: Path, plan: BenchPlan, visit: Visit | None = None) -> FolderReader[BenchState]:
+    return FolderReader(
+        path, plan, lambda: BenchState(plan), visit is not None, visit, plan.folder(Path()).as_posix()
     )
 
 
 @dataclass
-class Paper:
+class AgentResults:
     """One agent's finished tasks, by path."""
 
     path: Path
-    plan: Bench
+    plan: BenchPlan
     tasks: set[str] = field(default_factory=set)
     done: dict[str, _Done] = field(default_factory=dict)
     about: dict[str, Any] = field(default_factory=dict)
     bank_use: BankUse = field(default_factory=BankUse)
 
-    def read(self, also: Callable[[Fixture, Log, Sequence[Grade]], None] | None = None) -> "Paper":
-        """Verifies every log. Raises Unsound."""
+    def read(
+        self, also: Callable[[ScheduledMatch, Log, Sequence[Grade]], None] | None = None
+    ) -> "AgentResults":
+        """Verifies every log. Raises VerificationFailed."""
         plan, provenance, sources = self.plan, Provenance(), set[str | None]()
         verdicts, metering, served = Counter[str](), Counter[str](), set[str]()
 
-        def visit(fixture: Fixture, log: Log, grades: Sequence[Grade]) -> None:
-            (cell, task), until = plan.task(fixture), outgrown_at(log.match)
-            facts = MARKINGS[plan.suite].facts(log, grades, cell, until)
-            parts = [part for part, n in zip(digest(log).parts, fixture.sides, strict=True) if n == 0]
-            mark = Mark(cell, task, plan.items[item_of(task)], until is not None, facts)
-            self.done[fixture.path] = _Done(
+        def visit(scheduled: ScheduledMatch, log: Log, grades: Sequence[Grade]) -> None:
+            (cell, task), until = plan.task(scheduled), context_overflow_at(log.match)
+            facts = suite_named(plan.suite).facts(log, grades, cell, until)
+            parts = [
+                part for part, n in zip(summarise_match(log).parts, scheduled.sides, strict=True) if n == 0
+            ]
+            mark = TaskResult(cell, task, plan.items[item_of(task)], until is not None, facts)
+            self.done[scheduled.path] = _Done(
                 mark, sum(p.tokens for p in parts), total([p.cost for p in parts])
             )
             self.bank_use = BankUse.total([self.bank_use, *(part.bank_use for part in parts)])
             rulings = (r for step in log.match.steps for r in step.rulings if not r.bot)
-            for ruling in (r for r in rulings if fixture.sides[r.side] == 0):
+            for ruling in (r for r in rulings if scheduled.sides[r.side] == 0):
                 verdicts[ruling.verdict] += 1
                 metering[ruling.metering] += 1
                 served.add(str((ruling.answer.call or {}).get("model", "")))
             sources.add(parts[0].source)
             provenance.add(log)
             if also:
-                also(fixture, log, grades)
+                also(scheduled, log, grades)
 
-        folder = reader(self.path, plan, visit).read()
-        if problems := folder.damaged + folder.changed:
-            raise Unsound(problems)
-        sheets = folder.event.in_order()
-        self.tasks = {sheet.fixture(slot).path for sheet in sheets for slot in range(sheet.wanted())}
+        folder = reader(self.path, plan, visit).read_verified()
+        groups = folder.state.in_order()
+        self.tasks = {
+            cell_tasks.scheduled(slot).path for cell_tasks in groups for slot in range(cell_tasks.wanted())
+        }
         keys = ("name", "kind", "provider", "model", "endpoint", "params", "overrides", "price", "bank")
         self.about = (
             {key: plan.agent.get(key) for key in keys}
@@ -105,7 +101,7 @@ class Paper:
 
     def as_data(self, shared: set[str]) -> dict[str, Any]:
         """`headline`, `tokens` and `cost_usd` are over the shared tasks, and the rest over all its own."""
-        marking, marks = MARKINGS[self.plan.suite], [done.mark for done in self.done.values()]
+        suite, marks = suite_named(self.plan.suite), [done.mark for done in self.done.values()]
         ranked = [done for path, done in self.done.items() if path in shared]
         data: dict[str, Any] = self.about | {
             "status": "finished" if len(self.done) == len(self.tasks) else "unfinished",
@@ -113,50 +109,67 @@ class Paper:
             "tasks_done": len(self.done),
             "comparable": len(ranked) == len(shared) and not any(done.mark.outgrown for done in ranked),
             "outgrown": sum(mark.outgrown for mark in marks),
-            "headline": marking.headline([done.mark for done in ranked]),
+            "headline": suite.headline([done.mark for done in ranked]),
             "tokens": sum(done.tokens for done in ranked),
             "cost_usd": total([done.cost for done in ranked]),
         }
         data["examples"] = {}
         for path, (mark, _, _) in self.done.items():
-            for fault in filter(None, () if mark.facts is None else marking.faults(mark.facts)):
+            for fault in filter(None, () if mark.facts is None else suite.faults(mark.facts)):
                 data["examples"].setdefault(fault, (self.plan.folder(Path()) / path).as_posix())
-        if self.plan.suite == "chopsticks":
-            good = sum(move.optimal for done in ranked for move in done.mark.facts.moves)
-            data["cost_an_optimal_move_usd"] = data["cost_usd"] / good if good and data["cost_usd"] else None
-        return data | marking.figures(marks)
+        data |= suite.cost_figures([done.mark for done in ranked], data["cost_usd"])
+        return data | suite.figures(marks)
 
 
-def _shared(papers: Sequence[Paper]) -> set[str]:
+def agents_under(folder: Path) -> list[AgentResults]:
+    """Return one unread `AgentResults` for each bench under a folder."""
+    found: dict[tuple[str, str], AgentResults] = {}
+    for path in benches_under(folder):
+        plan = read_bench(path)
+        if (
+            first := found.setdefault((plan.section, plan.agent["name"]), AgentResults(path, plan)).path
+        ) != path:
+            raise InputError(f"{first} and {path} hold the same suite under one name. Move one away.")
+    return list(found.values())
+
+
+def _shared(all_results: Sequence[AgentResults]) -> set[str]:
     """The leaderboard's tasks. Neither a baseline nor a run that never began narrows them for the others."""
-    begun = [paper for paper in papers if paper.done] or papers
-    rivals = [paper for paper in begun if paper.plan.agent["kind"] not in SCRIPTS] or begun
-    return set.intersection(*(paper.tasks for paper in rivals))
+    begun = [agent_results for agent_results in all_results if agent_results.done] or all_results
+    rivals = [
+        agent_results for agent_results in begun if agent_results.plan.agent["kind"] not in SCRIPTS
+    ] or begun
+    return set.intersection(*(agent_results.tasks for agent_results in rivals))
 
 
 def _groups(tasks: set[str]) -> set[str]:
     return {PurePosixPath(path).parent.name for path in tasks}
 
 
-def _scope(papers: Sequence[Paper], shared: set[str]) -> list[str]:
+def _scope(all_results: Sequence[AgentResults], shared: set[str]) -> list[str]:
     """Warnings of where the leaderboard's tasks are not an agent's own."""
     if not shared:
         return [
             "These agents were set no task in common, so each figure is over its own, and none is ranked."
         ]
-    begun, groups, found = [paper for paper in papers if paper.done], _groups(shared), []
-    if any(paper.tasks > shared for paper in begun):
+    begun, groups, found = (
+        [agent_results for agent_results in all_results if agent_results.done],
+        _groups(shared),
+        [],
+    )
+    if any(agent_results.tasks > shared for agent_results in begun):
         only = f", which are only in {', '.join(sorted(groups))}"
-        only *= any(_groups(paper.tasks) > groups for paper in begun)
+        only *= any(_groups(agent_results.tasks) > groups for agent_results in begun)
         found.append(
             f"The leaderboard is over the {len(shared):,} tasks that its ranked agents share{only}. "
             "The other tables use all that each one finished, so their rows may not compare."
         )
     return found + [
-        f"{paper.plan.agent['name']} was set {len(paper.tasks & shared):,} of the leaderboard's "
+        f"{agent_results.plan.agent['name']} was set {len(agent_results.tasks & shared):,} of "
+        "the leaderboard's "
         f"{len(shared):,} tasks, so it is not ranked. Run it with the others' options."
-        for paper in begun
-        if not paper.tasks >= shared
+        for agent_results in begun
+        if not agent_results.tasks >= shared
     ]
 
 
@@ -165,13 +178,17 @@ def _allowance(row: dict[str, Any]) -> tuple[int | None, ...]:
     return row["bank_in_thoughts"], None if row["bank_in_thoughts"] else row["bank"], row["reply_cap"]
 
 
-def _bank_warnings(papers: Sequence[Paper]) -> list[str]:
+def _bank_warnings(all_results: Sequence[AgentResults]) -> list[str]:
     """With no bank, a suite's own tables say how replies failed."""
-    banked = (paper for paper in papers if paper.plan.agent["bank"] is not None)
-    return [warning for paper in banked for warning in warnings_for(paper.plan.agent, paper.bank_use)]
+    banked = (agent_results for agent_results in all_results if agent_results.plan.agent["bank"] is not None)
+    return [
+        warning
+        for agent_results in banked
+        for warning in warnings_for(agent_results.plan.agent, agent_results.bank_use)
+    ]
 
 
-def _warnings(rows: Sequence[dict[str, Any]]) -> list[str]:
+def _warnings(suite: Suite, rows: Sequence[dict[str, Any]]) -> list[str]:
     found = []
     if len({_allowance(row) for row in rows if row["kind"] != "bot"}) > 1:
         found.append("The agents did not all have the same bank and cap.")
@@ -187,19 +204,16 @@ def _warnings(rows: Sequence[dict[str, Any]]) -> list[str]:
                 f"The conversation outgrew {name} in {row['outgrown']:,} of its tasks. "
                 f"Nothing from that point on is scored{'' if row['comparable'] else ', so it is not ranked'}."
             )
-        if "wins_staying" in row and row["games"] and not row["wins_staying"]["n"]:
-            found.append(
-                f"{name} met no control, so always switching would look perfect. Use --limit 4 or more."
-            )
+        found += suite.warnings(row)
         if row["edited"]:
             found.append(f"{name}'s source file was edited between its tasks.")
     return found
 
 
-def section(papers: Sequence[Paper]) -> dict[str, Any]:
+def section(all_results: Sequence[AgentResults]) -> dict[str, Any]:
     """Agents on one suite, side by side."""
-    plan, shared = papers[0].plan, _shared(papers)
-    rows = [paper.as_data(shared or paper.tasks) for paper in papers]
+    plan, shared = all_results[0].plan, _shared(all_results)
+    rows = [agent_results.as_data(shared or agent_results.tasks) for agent_results in all_results]
     ranked = [r for r in rows if shared and r["comparable"] and r["headline"]["n"]]
     for row in rows:
         ahead = (other["headline"]["value"] > row["headline"]["value"] for other in ranked)
@@ -211,20 +225,22 @@ def section(papers: Sequence[Paper]) -> dict[str, Any]:
         "section": plan.section,
         "seed": plan.seed,
         "play_out": plan.play_out,
-        "measure": MARKINGS[plan.suite].measure,
+        "measure": suite_named(plan.suite).measure,
         "shared_tasks": len(shared),
         "agents": rows,
         "frontier": [
             name for best in frontier(paid.values()) for name, point in paid.items() if point == best
         ],
-        "contest": contest_of([paper.plan.agent for paper in papers]),
-        "warnings": _scope(papers, shared) + _warnings(rows) + _bank_warnings(papers),
+        "contest": contest_of([agent_results.plan.agent for agent_results in all_results]),
+        "warnings": _scope(all_results, shared)
+        + _warnings(suite_named(plan.suite), rows)
+        + _bank_warnings(all_results),
     }
 
 
-def overview(papers: Sequence[Paper]) -> dict[str, Any]:
-    order = list(MARKINGS)
-    groups = sorted(grouped(papers, lambda p: (order.index(p.plan.suite), p.plan.section)).items())
+def overview(all_results: Sequence[AgentResults]) -> dict[str, Any]:
+    order = list(SUITES)
+    groups = sorted(grouped(all_results, lambda p: (order.index(p.plan.suite), p.plan.section)).items())
     suites = [section(group) for _, group in groups]
     finished = all(row["status"] == "finished" for suite in suites for row in suite["agents"])
     return {"status": "finished" if finished else "unfinished", "suites": suites}

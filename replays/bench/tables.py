@@ -25,7 +25,7 @@ class Table(NamedTuple):
     rows: Callable[[Data], Data | list[Data]]
 
 
-class Shown(NamedTuple):
+class TextCell(NamedTuple):
     """A cell. `small` goes beside or under the figure."""
 
     text: str = "-"
@@ -33,13 +33,13 @@ class Shown(NamedTuple):
     rate: Data | None = None
 
 
-class Laid(NamedTuple):
+class TextTable(NamedTuple):
     """Each row comes with its agent."""
 
     title: str
     note: str
     headings: list[str]
-    rows: list[tuple[Data, list[Shown]]]
+    rows: list[tuple[Data, list[TextCell]]]
 
 
 def _percent(share: float) -> str:
@@ -47,22 +47,22 @@ def _percent(share: float) -> str:
     return ">99.9%" if 0.999 < share < 1 else "<0.1%" if 0 < share < 0.001 else f"{share:.1%}"
 
 
-def shown(cell: Any) -> Shown:
+def shown(cell: Any) -> TextCell:
     if isinstance(cell, Share | Points):
         if cell.value is None:
-            return Shown()
-        return Shown(_percent(cell.value) if isinstance(cell, Share) else f"{100 * cell.value:+z.1f}")
+            return TextCell()
+        return TextCell(_percent(cell.value) if isinstance(cell, Share) else f"{100 * cell.value:+z.1f}")
     if isinstance(cell, Mapping):
         if cell["value"] is None:
-            return Shown()
+            return TextCell()
         ends = "" if cell["low"] is None else f"{floor(100 * cell['low'])}-{ceil(100 * cell['high'])}"
-        return Shown(_percent(cell["value"]), ends, cell)
+        return TextCell(_percent(cell["value"]), ends, cell)
     if isinstance(cell, int | float):
-        return Shown(f"{cell:,}" if isinstance(cell, int) else f"{cell:z,.2f}")
-    return Shown() if cell is None else Shown(str(cell))
+        return TextCell(f"{cell:,}" if isinstance(cell, int) else f"{cell:z,.2f}")
+    return TextCell() if cell is None else TextCell(str(cell))
 
 
-def lay_out(tables: Sequence[Table], agents: Sequence[Data]) -> list[Laid]:
+def lay_out(tables: Sequence[Table], agents: Sequence[Data]) -> list[TextTable]:
     """Rows, columns and tables with no figure in them are left out."""
     laid = []
     for title, note, rows_of in tables:
@@ -70,12 +70,12 @@ def lay_out(tables: Sequence[Table], agents: Sequence[Data]) -> list[Laid]:
         for agent in agents:
             given = rows_of(agent)
             for row in given if isinstance(given, list) else [given]:
-                cells = {key: cell for key, value in row.items() if (cell := shown(value)) != Shown()}
+                cells = {key: cell for key, value in row.items() if (cell := shown(value)) != TextCell()}
                 rows += [(agent, cells)] * bool(cells)
         headings = list(dict.fromkeys(key for _, cells in rows for key in cells))
         if rows:
-            filled = [(agent, [cells.get(key, Shown()) for key in headings]) for agent, cells in rows]
-            laid.append(Laid(title, note, headings, filled))
+            filled = [(agent, [cells.get(key, TextCell()) for key in headings]) for agent, cells in rows]
+            laid.append(TextTable(title, note, headings, filled))
     return laid
 
 

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TextIO
@@ -11,29 +12,24 @@ from tokenbrawl.replays.log import Log
 from tokenbrawl.replays.report import studies
 from tokenbrawl.replays.report.page import render
 from tokenbrawl.replays.report.profile import Profile, Provenance
-from tokenbrawl.replays.report.tables import Tables
-from tokenbrawl.replays.tournament.folder import Reader
-from tokenbrawl.replays.tournament.plan import Plan, read_plan
-from tokenbrawl.replays.tournament.schedule import Fixture
+from tokenbrawl.replays.report.tables import DECISION_COLUMNS, MATCH_COLUMNS, CsvFile
+from tokenbrawl.replays.runs.rows import decision_rows
+from tokenbrawl.replays.runs.schedule import ScheduledMatch
+from tokenbrawl.replays.tournament.folder import TournamentReader, folder_overview, tournament_row
+from tokenbrawl.replays.tournament.plan import TournamentPlan, read_plan
 from tokenbrawl.replays.tournament.standings import ratings_of
-from tokenbrawl.sim.errors import InputError, TokenbrawlError
+from tokenbrawl.sim.errors import InputError
 
 PAGE = "index.html"
 
 
-class Unsound(TokenbrawlError):
-    def __init__(self, problems: list[str]) -> None:
-        super().__init__(
-            f"Nothing was rated, since logs failed ({len(problems):,}). "
-            "Move them out of the folder and run the command that made it again to replay those matches."
-        )
-        self.problems = problems
-
-
 def write_report(folder: Path, out: Path) -> dict[str, Any]:
-    """Returns the report's JSON. An earlier report is replaced only by a whole one. Raises Unsound."""
+    """Write the report, and return its JSON. Raises VerificationFailed.
+
+    An earlier report is replaced only by a whole one.
+    """
     plan = read_plan(folder)
-    return publish(out, lambda matches, decisions: _gather(folder, plan, Tables(matches, decisions)), render)
+    return publish(out, partial(_gather, folder, plan), render)
 
 
 def publish(
@@ -63,20 +59,21 @@ def publish(
     return data
 
 
-def _gather(path: Path, plan: Plan, tables: Tables) -> dict[str, Any]:
+def _gather(path: Path, plan: TournamentPlan, matches: TextIO, decisions: TextIO) -> dict[str, Any]:
+    match_file, decision_file = CsvFile(matches, MATCH_COLUMNS), CsvFile(decisions, DECISION_COLUMNS)
     profiles, provenance = [Profile(side) for side in plan.entrants], Provenance()
 
-    def visit(fixture: Fixture, log: Log, grades: Sequence[Grade]) -> None:
-        tables.add(fixture, log, grades)
+    def visit(scheduled: ScheduledMatch, log: Log, grades: Sequence[Grade]) -> None:
+        match_file.write(vars(tournament_row(scheduled, log, grades)).values())
+        for row in decision_rows(scheduled.path, log, grades):
+            decision_file.write(vars(row).values())
         provenance.add(log)
-        for side, entrant in enumerate(fixture.sides):
-            profiles[entrant].add(log, side, grades, fixture.path)
+        for side, entrant in enumerate(scheduled.sides):
+            profiles[entrant].add(log, side, grades, scheduled.path)
 
-    folder = Reader(path, plan, visit=visit).read()
-    if problems := folder.damaged + folder.changed:
-        raise Unsound(problems)
-    data, ratings = folder.overview(), ratings_of(folder.event)[0]
-    unfair = studies.unfair_controls(folder.event)
+    folder = TournamentReader(path, plan, visit=visit).read_verified()
+    data, ratings = folder_overview(folder), ratings_of(folder.state)[0]
+    unfair = studies.unfair_controls(folder.state)
     setup = {"game": plan.game, "rules": plan.rules, "pairs": plan.pairs, "seed": plan.seed}
     return data | {
         "entrants": [profiles[row["seed"] - 1].as_data() for row in data["standings"]],

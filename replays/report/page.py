@@ -9,7 +9,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from tokenbrawl.replays.summary import dollars
-from tokenbrawl.replays.tournament import words
+from tokenbrawl.replays.tournament import sentences as words
+from tokenbrawl.replays.tournament.formats import format_named
 
 _INVISIBLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -55,6 +56,7 @@ def pages() -> Environment:
 def _results(data: Mapping[str, Any]) -> dict[str, Any]:
     return dict(
         data,
+        pairing=format_named(data["format"]),
         headline=words.headline(data),
         self_reported=words.SELF_REPORTED,
         ranks={row["name"]: row["rank"] for row in data["standings"]},

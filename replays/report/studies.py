@@ -5,13 +5,13 @@ from collections.abc import Container, Iterable
 from typing import Any
 
 from tokenbrawl.replays.records import Side
-from tokenbrawl.replays.tournament.event import Event
-from tokenbrawl.replays.tournament.plan import Plan
+from tokenbrawl.replays.tournament.plan import TournamentPlan
 from tokenbrawl.replays.tournament.ratings import Ratings
 from tokenbrawl.replays.tournament.standings import records_of
+from tokenbrawl.replays.tournament.state import TournamentState
 
 
-def _alike(plan: Plan, but: str, unfair: Container[int]) -> Iterable[list[int]]:
+def _alike(plan: TournamentPlan, but: str, unfair: Container[int]) -> Iterable[list[int]]:
     """Groups of entrants that differ in one setting, and in nothing else that affects play."""
     groups: dict[str, list[int]] = {}
     for entrant, side in enumerate(plan.entrants):
@@ -21,7 +21,7 @@ def _alike(plan: Plan, but: str, unfair: Container[int]) -> Iterable[list[int]]:
     return (group for group in groups.values() if len({plan.entrants[n].get(but) for n in group}) > 1)
 
 
-def unfair_controls(event: Event) -> set[int]:
+def unfair_controls(event: TournamentState) -> set[int]:
     """The evenly paced entrants that had most of their replies cut off. No figure is drawn from them."""
     entrants = enumerate(zip(event.plan.entrants, records_of(event), strict=True))
     return {
@@ -33,7 +33,7 @@ def _about(side: Side) -> dict[str, Any]:
     return {"model": f"{side['provider']}:{side['model']}", "kind": side["kind"]}
 
 
-def budget_curves(plan: Plan, ratings: Ratings, unfair: Container[int]) -> list[dict[str, Any]]:
+def budget_curves(plan: TournamentPlan, ratings: Ratings, unfair: Container[int]) -> list[dict[str, Any]]:
     curves = []
     for group in _alike(plan, "bank", unfair):
         points = [
@@ -53,7 +53,7 @@ def budget_curves(plan: Plan, ratings: Ratings, unfair: Container[int]) -> list[
     return curves
 
 
-def pacing_worth(plan: Plan, ratings: Ratings, unfair: Container[int]) -> list[dict[str, Any]]:
+def pacing_worth(plan: TournamentPlan, ratings: Ratings, unfair: Container[int]) -> list[dict[str, Any]]:
     rows = []
     for group in _alike(plan, "pacing", unfair):
         by_pacing = {plan.entrants[n]["pacing"]: n for n in reversed(group)}

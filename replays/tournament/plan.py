@@ -1,20 +1,19 @@
 """What a tournament is to play. It is stored with the logs, and holds no results."""
 
 import json
-import re
-import unicodedata
-import zlib
 from functools import cached_property
 from hashlib import blake2b
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar, cast
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from tokenbrawl.replays import records
 from tokenbrawl.replays.records import Header, Plain, Side
-from tokenbrawl.replays.tournament.schedule import Fixture
-from tokenbrawl.replays.writer import changed_settings
+from tokenbrawl.replays.runs.plan_file import continued_side, load, slug, store
+from tokenbrawl.replays.runs.schedule import ScheduledMatch
+from tokenbrawl.replays.tournament.formats import format_named
+from tokenbrawl.replays.tournament.formats.base import EXTRA_PAIRS, Format, Meeting
 from tokenbrawl.sim.errors import InputError
 from tokenbrawl.sim.game import Game
 from tokenbrawl.sim.games import make_game
@@ -23,30 +22,17 @@ PLAN_FILE = "tournament.json"
 PLAN_VERSION = 2
 MOST_ENTRANTS, MOST_PAIRS = 256, 100_000
 
-M = TypeVar("M", bound=BaseModel)
-Format = Literal["round-robin", "gauntlet", "swiss", "single-elimination", "double-elimination", "compare"]
 
-
-def most_swiss_rounds(entrants: int) -> int:
-    return entrants - 1 + entrants % 2
-
-
-def slug(name: str) -> str:
-    """A file name that any system takes, and that differs for names that differ only in case or accents."""
-    plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode().lower()
-    return f"{re.sub(r'[^a-z0-9]+', '-', plain)[:24].strip('-') or 'entrant'}-{zlib.crc32(name.encode()):08x}"
-
-
-class Plan(BaseModel):
+class TournamentPlan(BaseModel):
     model_config = ConfigDict(frozen=True, strict=True, allow_inf_nan=False)
 
     version: int = PLAN_VERSION
     title: str
-    format: Format
+    format: str
     pairs: Annotated[int, Field(ge=1, le=MOST_PAIRS)]
     """In each meeting. For a comparison, the most."""
     rounds: Annotated[int, Field(ge=1)] | None = None
-    """Swiss only."""
+    """For a format that lets the organiser choose how many."""
     margin: Annotated[float, Field(gt=0, le=800)] = 100
     alpha: Annotated[float, Field(gt=0, lt=1)] = 0.05
     """With `margin`, a comparison's test."""
@@ -62,11 +48,13 @@ class Plan(BaseModel):
     """In seeding order. Everything else refers to them by place in this list."""
 
     @model_validator(mode="after")
-    def _possible(self) -> "Plan":
+    def _possible(self) -> "TournamentPlan":
         if len(set(self.slugs)) < len(self.entrants):
             raise ValueError("two entrants have one name")
-        if self.format == "swiss" and not 0 < (self.rounds or 0) <= most_swiss_rounds(len(self.entrants)):
-            raise ValueError("that many Swiss rounds cannot be played")
+        try:
+            self.pairing.checked_rounds()
+        except InputError as error:
+            raise ValueError(str(error).rstrip(".")) from None
         return self
 
     @cached_property
@@ -77,14 +65,10 @@ class Plan(BaseModel):
     def slugs(self) -> list[str]:
         return [slug(name) for name in self.names]
 
-    @property
-    def knockout(self) -> bool:
-        return self.format.endswith("elimination")
-
-    @property
-    def staged(self) -> bool:
-        """Who meets depends on earlier results."""
-        return self.knockout or self.format == "swiss"
+    @cached_property
+    def pairing(self) -> Format:
+        """The plan's format, which decides who meets whom."""
+        return format_named(self.format)(len(self.entrants), self.pairs, self.rounds)
 
     def make_game(self) -> Game[Any]:
         return make_game(self.game, self.rules)
@@ -103,9 +87,16 @@ class Plan(BaseModel):
         )
         return int.from_bytes(blake2b(repr((self.seed, turn, agents)).encode(), digest_size=6).digest())
 
-    def set_up(self, fixture: Fixture) -> tuple[Game[Any], Header]:
-        """Its `turn` counts a meeting's pairs, carrying on from earlier rounds, and so picks the opening."""
-        game, sides, turn = self.make_game(), fixture.sides, fixture.turn
+    def pair_number(self, meeting: Meeting, pair: int) -> int:
+        """The number that picks a pair's opening. It differs by stage, so a rematch has new openings."""
+        return meeting.number * (self.pairs + EXTRA_PAIRS) + pair
+
+    def set_up(self, scheduled: ScheduledMatch) -> tuple[Game[Any], Header]:
+        game, sides, turn = (
+            self.make_game(),
+            scheduled.sides,
+            self.pair_number(scheduled.group, scheduled.slot // 2),
+        )
         agents, opening = [self.entrants[side] for side in sides], game.opening(self.seed + turn)
         seed = self.match_seed(sides, turn)
         header = records.header(game, seed, opening, self.prompt, agents, self.grammar, self.wording)
@@ -117,7 +108,7 @@ class Plan(BaseModel):
     def calibration_prompt(self) -> str:
         return self.prompt
 
-    def continuing(self, earlier: "Plan") -> "Plan":
+    def continuing(self, earlier: "TournamentPlan") -> "TournamentPlan":
         """This plan on the terms that an earlier run in the same folder began with."""
         before = {side["name"]: side for side in earlier.entrants}
         entrants = [continued_side(side, before.get(side["name"])) for side in self.entrants]
@@ -130,41 +121,12 @@ class Plan(BaseModel):
         store(folder / PLAN_FILE, self.model_dump_json(indent=1))
 
 
-def continued_side(side: Side, earlier: Side | None) -> Side:
-    """The side with what an earlier run worked out for it, such as its bank, if its settings are the same."""
-    if earlier is None or changed_settings(earlier, side):
-        return side
-    worked_out = ("bank", "calibration", "instinct_cap", "reflex")
-    return cast(Side, side | {key: value for key, value in earlier.items() if key in worked_out})
-
-
 def is_tournament(folder: Path) -> bool:
     return (folder / PLAN_FILE).is_file()
 
 
-def read_plan(folder: Path) -> Plan:
+def read_plan(folder: Path) -> TournamentPlan:
     path = folder / PLAN_FILE
     if not path.is_file():
         raise InputError(f"{folder} is not a tournament's folder: it has no {PLAN_FILE}.")
-    return load(path, Plan, PLAN_VERSION)
-
-
-def load(path: Path, model: type[M], version: int) -> M:
-    """Read a plan of any version up to `version`. A field that an older one lacks takes its default."""
-    try:
-        data = json.loads(path.read_bytes())
-        if isinstance(data, dict) and data.get("version") not in range(1, version + 1):
-            raise InputError(f"{path} has version {data.get('version')}; this program reads 1 to {version}.")
-        return model.model_validate(data)
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    except (ValueError, RecursionError) as error:
-        cause = error.errors()[0]["msg"] if isinstance(error, ValidationError) else "it is not JSON"
-        cure = "Delete it, and run the command that made it again to write it anew."
-        raise InputError(f"{path} is damaged ({cause}). {cure}") from None
-
-
-def store(path: Path, text: str) -> None:
-    partial = path.with_name(f".{path.name}.part")
-    partial.write_text(text + "\n", encoding="utf-8")
-    partial.replace(path)
+    return load(path, TournamentPlan, PLAN_VERSION)

@@ -1,53 +1,23 @@
 """A tournament as plain data: the JSON of `tournament`, `compare` and `report`."""
 
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, NamedTuple
 
-from tokenbrawl.replays.bank_use import BankUse, warnings_for
+from tokenbrawl.replays.bank_use import warnings_for
 from tokenbrawl.replays.contest import contest_of
 from tokenbrawl.replays.summary import total
-from tokenbrawl.replays.tournament.event import Event, Tally, size_of
-from tokenbrawl.replays.tournament.formats import BYE, swiss_table
-from tokenbrawl.replays.tournament.played import Part
+from tokenbrawl.replays.tournament.entrant_record import EntrantRecord
+from tokenbrawl.replays.tournament.formats.base import BYE, Meeting
 from tokenbrawl.replays.tournament.ratings import Observation, Ratings, rate, ratio_interval
-from tokenbrawl.replays.tournament.schedule import Meeting
+from tokenbrawl.replays.tournament.state import MeetingState, TournamentState
 
 _NEAR_ORACLE, _ENOUGH = 0.98, 30
 
 
-@dataclass
-class Record:
-    scores: Counter[float] = field(default_factory=Counter)
-    against: Counter[int] = field(default_factory=Counter)
-    """Half-points taken from each opponent."""
-    parts: list[Part] = field(default_factory=list)
-    costs: list[float | None] = field(default_factory=list)
-    """Of its unfinished matches too."""
-    lost: list[int] = field(default_factory=list)
-    """The round of each meeting that it lost."""
-    won: int = 0
-    forfeits: int = 0
-
-    @property
-    def points(self) -> float:
-        return self.scores[1] + self.scores[0.5] / 2
-
-    @cached_property
-    def bank_use(self) -> BankUse:
-        return BankUse.total(part.bank_use for part in self.parts)
-
-    @property
-    def share(self) -> float:
-        return self.points / len(self.parts) if self.parts else 0.5
-
-
-def records_of(event: Event) -> list[Record]:
-    records = [Record() for _ in event.plan.entrants]
-    for tally in event.in_order():
-        for sides, played in tally.matches():
+def records_of(event: TournamentState) -> list[EntrantRecord]:
+    records = [EntrantRecord() for _ in event.plan.entrants]
+    for meeting_state in event.in_order():
+        for sides, played in meeting_state.matches():
             assert played.score is not None
             for side, score in enumerate((played.score, 1 - played.score)):
                 record = records[sides[side]]
@@ -55,37 +25,24 @@ def records_of(event: Event) -> list[Record]:
                 record.forfeits += played.forfeit and score < 1
                 record.against[sides[1 - side]] += round(2 * score)
                 record.parts.append(played.parts[side])
-        counted = tally.wanted(0)
-        for slot, played in sorted(tally.played.items()):
+        counted = meeting_state.wanted(0)
+        for slot, played in sorted(meeting_state.played.items()):
             for side, part in enumerate(played.parts if slot < counted else ()):
-                records[tally.meeting[2:][(side + slot) % 2]].costs.append(part.cost)
-        if tally.verdict and (winner := tally.verdict.winner) is not None:
-            _, number, a, b = tally.meeting
+                records[meeting_state.meeting[2:][(side + slot) % 2]].costs.append(part.cost)
+        if meeting_state.result and (winner := meeting_state.result.winner) is not None:
+            _, number, a, b = meeting_state.meeting
             records[winner].won += 1
             records[a + b - winner].lost.append(number)
     return records
 
 
-def ranking(event: Event, records: Sequence[Record]) -> list[int]:
+def ranking(event: TournamentState, records: Sequence[EntrantRecord]) -> list[int]:
     """The entrants, first to last. The sort is stable, so the last tie-break is the seeding."""
     return sorted(range(len(records)), key=_merits(event, records).__getitem__, reverse=True)
 
 
-def _merits(event: Event, records: Sequence[Record]) -> list[tuple[float, ...]]:
-    plan, keys = event.plan, list[tuple[float, ...]]()
-    if plan.knockout:
-        lives = 1 + (plan.format == "double-elimination")
-        keys = [(r.lost[-1] if len(r.lost) == lives else len(event.rounds), r.share) for r in records]
-    elif plan.format == "swiss":
-        keys = list(swiss_table(len(records), event.rounds, event.decide))
-    elif plan.format == "round-robin":
-        for record in records:
-            level = sum(record.against[n] for n, other in enumerate(records) if other.points == record.points)
-            keys.append((record.points, level, record.scores[1]))
-    else:
-        # Only the challenger met everyone, so the others are placed above or below it.
-        keys = [(0.5,), *((record.share,) for record in records[1:])]
-    return keys
+def _merits(event: TournamentState, records: Sequence[EntrantRecord]) -> Sequence[tuple[float, ...]]:
+    return event.plan.pairing.ranking_keys(records, event.rounds, event.result_of)
 
 
 class Rated(NamedTuple):
@@ -97,11 +54,11 @@ class Rated(NamedTuple):
     repeats: int
 
 
-def ratings_of(event: Event) -> Rated:
+def ratings_of(event: TournamentState) -> Rated:
     observations, clusters = [], [list[tuple[float, float, float]]() for _ in event.plan.entrants]
-    for tally in event.in_order():
-        _, _, a, b = tally.meeting
-        for (first, second), score, weight in tally.pairs():
+    for meeting_state in event.in_order():
+        _, _, a, b = meeting_state.meeting
+        for (first, second), score, weight in meeting_state.pairs():
             observations.append(Observation(a, b, score, weight))
             for side, entrant in enumerate((a, b)):
                 one, two = first.parts[side], second.parts[1 - side]
@@ -113,7 +70,7 @@ def ratings_of(event: Event) -> Rated:
     return Rated(ratings, everyone, list(map(ratio_interval, clusters)), repeats)
 
 
-def overview(event: Event) -> dict[str, Any]:
+def overview(event: TournamentState) -> dict[str, Any]:
     plan, records = event.plan, records_of(event)
     (ratings, everyone, intervals, repeats), order = ratings_of(event), ranking(event, records)
     standings, warnings = [], []
@@ -155,8 +112,8 @@ def overview(event: Event) -> dict[str, Any]:
         warnings.append(
             f"Pairs that repeated another move for move, and so do not narrow the intervals: {repeats:,}."
         )
-    tallies, merits = event.in_order(), _merits(event, records)
-    comparison = _comparison(event, tallies[0]) if plan.format == "compare" else None
+    meeting_states, merits = event.in_order(), _merits(event, records)
+    comparison = _comparison(event, meeting_states[0]) if plan.pairing.sequential else None
     if comparison:
         warnings.append("The test chose when to stop, so quote its interval and not those of the ratings.")
     champion = comparison["stronger"] if comparison else plan.names[order[0]]
@@ -166,7 +123,7 @@ def overview(event: Event) -> dict[str, Any]:
         "contest": contest_of(plan.entrants),
         "status": "finished" if event.finished else "unfinished",
         "matches": sum(len(record.parts) for record in records) // 2,
-        "matches_at_most": size_of(plan)[1],
+        "matches_at_most": plan.pairing.size().most,
         "champion": champion if event.finished else None,
         "tie_break": event.finished and not comparison and merits[order[0]][0] == merits[order[1]][0],
         "standings": standings,
@@ -179,28 +136,32 @@ def overview(event: Event) -> dict[str, Any]:
     }
 
 
-def _meeting(event: Event, meeting: Meeting) -> dict[str, Any]:
-    names, tally = event.plan.names, event.tallies.get(meeting)
-    verdict = tally.verdict if tally else None
+def _meeting(event: TournamentState, meeting: Meeting) -> dict[str, Any]:
+    names, meeting_state = event.plan.names, event.meeting_states.get(meeting)
+    result = meeting_state.result if meeting_state else None
     return {
         "entrants": [names[entrant] if entrant >= 0 else None for entrant in meeting[2:]],
         "byes": [entrant == BYE for entrant in meeting[2:]],
-        "points": list(tally.points()) if tally else None,
-        "finished": verdict is not None,
-        "winner": names[verdict.winner] if verdict and verdict.winner is not None else None,
-        "folder": tally.folder if tally else None,
+        "points": list(meeting_state.points()) if meeting_state else None,
+        "finished": result is not None,
+        "winner": names[result.winner] if result and result.winner is not None else None,
+        "folder": meeting_state.folder if meeting_state else None,
     }
 
 
-def _comparison(event: Event, tally: Tally) -> dict[str, Any]:
-    assert tally.test is not None
-    plan, winner, (low, high) = event.plan, tally.verdict and tally.verdict.winner, tally.test.interval()
+def _comparison(event: TournamentState, meeting_state: MeetingState) -> dict[str, Any]:
+    assert meeting_state.test is not None
+    plan, winner, (low, high) = (
+        event.plan,
+        meeting_state.result and meeting_state.result.winner,
+        meeting_state.test.interval(),
+    )
     return {
-        "finding": tally.finding,
+        "finding": meeting_state.finding,
         "stronger": plan.names[winner] if isinstance(winner, int) else None,
-        "pairs": tally.read,
-        "repeating": tally.repeating,
-        "score": tally.points()[0] / (2 * tally.read) if tally.read else None,
+        "pairs": meeting_state.read,
+        "repeating": meeting_state.repeating,
+        "score": meeting_state.points()[0] / (2 * meeting_state.read) if meeting_state.read else None,
         "low": round(low, 4),
         "high": round(high, 4),
         "margin": plan.margin,

@@ -1,19 +1,21 @@
 """What is left of a bench: the most that it can cost, and what perfect play would."""
 
 from collections import Counter
+from pathlib import Path
 from typing import Any
 
 from tokenbrawl.agents import bots
 from tokenbrawl.agents.prompts.template import prompter_for
 from tokenbrawl.agents.turn import Turn
 from tokenbrawl.replays import records
-from tokenbrawl.replays.bench.plan import SOLVER, Sitting
+from tokenbrawl.replays.bench.plan import SOLVER, BenchPlan
 from tokenbrawl.replays.calibration import needs_calibration
 from tokenbrawl.replays.log import Log
 from tokenbrawl.replays.records import Header, Side
 from tokenbrawl.replays.summary import is_free
-from tokenbrawl.replays.tournament.folder import Folder
-from tokenbrawl.server.bounds import (
+from tokenbrawl.server.bench.directory import survey
+from tokenbrawl.server.costs import (
+    BYTES_A_TOKEN,
     FRAMING,
     most_calls,
     most_cost,
@@ -23,8 +25,9 @@ from tokenbrawl.server.bounds import (
     most_output,
     prompt_bytes,
 )
-from tokenbrawl.server.tournament.forecast import BYTES_A_TOKEN, PROBE_CALLS, PROBE_OUTPUT
-from tokenbrawl.server.tournament.preparation import model_of
+from tokenbrawl.server.probe import PROBE_CALLS, PROBE_OUTPUT
+from tokenbrawl.server.runs.config import RunConfig
+from tokenbrawl.server.runs.preparation import model_of
 from tokenbrawl.sim.game import Game
 
 USUAL_REPLY = 400
@@ -63,11 +66,13 @@ def _priced(side: Side, counts: Counter[str]) -> dict[str, Any]:
     return {key: counts[key] for key in _KEYS} | {"cost_usd": cost}
 
 
-def forecast(folder: Folder[Sitting], limit: float | None) -> dict[str, Any]:
-    plan, most, usual = folder.event.plan, Counter[str](), Counter[str]()
-    left = [fixture for sheet in folder.event.in_order() for fixture in sheet.left()]
-    for fixture in left if plan.agent["kind"] in ("model", "custom") else ():
-        game, header = plan.set_up(fixture)
+def forecast(config: RunConfig[BenchPlan], out: Path) -> dict[str, Any]:
+    """Return the JSON of a dry run: what is left to play in the folder `out`, and what it can cost."""
+    folder = survey(out, config.plan)
+    plan, most, usual = folder.state.plan, Counter[str](), Counter[str]()
+    left = [scheduled for cell_tasks in folder.state.in_order() for scheduled in cell_tasks.left()]
+    for scheduled in left if plan.agent["kind"] in ("model", "custom") else ():
+        game, header = plan.set_up(scheduled)
         agent, remembers, perfect = (
             header["agents"][0],
             "conversation" in header,
@@ -77,7 +82,7 @@ def forecast(folder: Folder[Sitting], limit: float | None) -> dict[str, Any]:
         longest = header.get("stop") or game.most_left(game.start(tuple(header["opening"])), 0)
         reply = most_output(agent, agent.get("cap"))
         short = min(USUAL_REPLY, reply)
-        for side in (side for side, entrant in enumerate(fixture.sides) if entrant == 0):
+        for side in (side for side, entrant in enumerate(scheduled.sides) if entrant == 0):
             written, each = most_match_output(agent, longest), most_calls(agent, 1)
             if each == 1:
                 written = min(written, longest * reply)
@@ -103,10 +108,10 @@ def forecast(folder: Folder[Sitting], limit: float | None) -> dict[str, Any]:
         "name": plan.agent["name"],
         "kind": plan.agent["kind"],
         "cells": {name: len(cell.tasks) for name, cell in plan.cells.items()},
-        "tasks_done": sum(sheet.done for sheet in folder.event.in_order()),
+        "tasks_done": sum(cell_tasks.done for cell_tasks in folder.state.in_order()),
         "tasks_left": len(left),
         "at_most": _priced(plan.agent, most),
         "perfect_play": _priced(plan.agent, usual),
         "spent_usd": round(folder.spent(), 9),
-        "max_cost_usd": limit,
+        "max_cost_usd": config.max_cost,
     }

@@ -2,44 +2,51 @@
 
 import io
 import sys
-from typing import Annotated
+from collections.abc import Callable
+from itertools import chain
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from tokenbrawl.server.cli import balance, bench, export, host, inspect, matches, reference, tournament, view
-from tokenbrawl.server.cli.progress import TerminalWatcher
-from tokenbrawl.server.cli.terminal import complain, silence
+from tokenbrawl.server.display.slow_work import TerminalWatcher
+from tokenbrawl.server.display.terminal import print_to_stderr, silence
 from tokenbrawl.sim.errors import TokenbrawlError
 from tokenbrawl.sim.solving import watcher
 
+_COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
+    "Play and watch": (matches.demo, matches.match, view.watch, view.play),
+    "Measure models": (matches.probe, tournament.compare, tournament.tournament, bench.bench),
+    "Study and share results": (inspect.show, tournament.report, export.export, inspect.verify),
+    "Host or join an event": (host.serve, host.join),
+    "Look up or change the rules": (reference.rules, reference.prompt, balance.balance, reference.solution),
+}
+
+
+class _CommandsByPurpose(TyperGroup):
+    """Lists the commands in `--help` under the headings above."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        for heading, functions in _COMMANDS.items():
+            names = [function.__name__ for function in functions]
+            with formatter.section(heading):
+                formatter.write_dl(
+                    [(f"{name:<10}", self.commands[name].get_short_help_str(200)) for name in names]
+                )
+
+
 app = typer.Typer(
+    cls=_CommandsByPurpose,
     help="A fighting game that tests how language models spend a thinking budget.",
+    epilog="New here? Run `tokenbrawl demo`. For a command's options, run `tokenbrawl COMMAND --help`.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for command in (
-    matches.demo,
-    matches.match,
-    view.watch,
-    view.play,
-    export.export,
-    inspect.show,
-    inspect.verify,
-    tournament.tournament,
-    tournament.compare,
-    bench.bench,
-    tournament.report,
-    host.serve,
-    host.join,
-    matches.probe,
-    balance.balance,
-    reference.rules,
-    reference.prompt,
-    reference.solution,
-):
+for command in chain(*_COMMANDS.values()):
     app.command()(command)
 
 
@@ -68,7 +75,7 @@ def main() -> None:
     try:
         app(prog_name="tokenbrawl")
     except TokenbrawlError as error:
-        complain(f"Error: {error}")
+        print_to_stderr(f"Error: {error}")
         sys.exit(2)
     except BrokenPipeError:
         silence(sys.stdout)

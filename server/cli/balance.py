@@ -1,10 +1,11 @@
 """The `balance` command."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from tokenbrawl.server.cli.terminal import JsonFlag, console, one_line, print_json
+from tokenbrawl.server.cli.options import JsonFlag
+from tokenbrawl.server.display.terminal import console, print_json
 
 
 def balance(
@@ -18,7 +19,8 @@ def balance(
     strict: Annotated[bool, typer.Option("--strict", help="Exit 1 if there is a warning.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Solve a fighter ruleset and report on its depth."""
+    """Solve a fighter ruleset, and check that it rewards skill."""
+    from tokenbrawl.server.display.checks import print_balance
     from tokenbrawl.sim.fighter.game import Fighter
     from tokenbrawl.sim.fighter.solver.cache import solution_of
     from tokenbrawl.sim.games import load_game
@@ -29,32 +31,5 @@ def balance(
     from tokenbrawl.sim.fighter.depth import measure_depth
 
     report = measure_depth(solution, matches, seed)
-    (print_json if as_json else _print_report)(report)
+    print_json(report) if as_json else print_balance(console(), report)
     raise typer.Exit(1 if strict and not report["ok"] else 0)
-
-
-def _print_report(report: dict[str, Any]) -> None:
-    from rich.table import Table
-    from rich.text import Text
-
-    out = console()
-    out.print(
-        f"{one_line(report['rules'])}: {report['situations']:,} situations, {report['states']:,} states, "
-        f"{report['openings']:,} openings",
-        style="bold",
-    )
-    table = Table("", "measured", "wanted", "", box=None, padding=(0, 1), pad_edge=False)
-    for row in report["measures"]:
-        wanted = f"{row['most']:.0%} or less" if row["least"] is None else f"{row['least']:.0%} or more"
-        verdict = Text("ok", "green") if row["ok"] else Text("warning", "bold yellow")
-        table.add_row(row["name"], f"{row['value']:6.1%} +/-{1.96 * row['error']:5.1%}", wanted, verdict)
-    out.print(table)
-    scores = sorted(report["short_rules"].items(), key=lambda item: -item[1])
-    out.print("Scores against bot:oracle: " + ", ".join(f"{name} {score:.0%}" for name, score in scores))
-    out.print(
-        "Intervals are 95%. Shares, knockouts and draws are from the optimal mix against itself.", style="dim"
-    )
-    for warning in report["warnings"]:
-        out.print(f"Warning: {warning}", style="yellow")
-    if report["ok"]:
-        out.print("No warnings.")

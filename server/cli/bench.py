@@ -1,12 +1,17 @@
 """The `bench` command."""
 
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from tokenbrawl.server.cli.options import (
+    ClusterOption,
+    DryRunFlag,
+    JsonFlag,
     MaxThoughtOption,
+    NoProbeFlag,
     PacingOption,
     ReflexOption,
     RetriesOption,
@@ -14,9 +19,12 @@ from tokenbrawl.server.cli.options import (
     ThoughtsOption,
     agent_settings,
 )
-from tokenbrawl.server.cli.terminal import JsonFlag, complain, console, print_json
-from tokenbrawl.server.cli.tournament import ClusterOption, DryRunFlag, NoProbeFlag
+from tokenbrawl.server.cli.running import running_agents
+from tokenbrawl.server.display.terminal import console, print_json
 from tokenbrawl.sim.errors import InputError
+
+if TYPE_CHECKING:
+    from tokenbrawl.replays.results import RunResults
 
 Names = list[str] | None
 
@@ -35,7 +43,8 @@ def bench(
     ],
     agent: Annotated[str, typer.Argument(metavar="AGENT", help="Any agent that `match` takes.")],
     out: Annotated[
-        Path, typer.Option(metavar="DIR", help="A folder, which other agents and suites may share.")
+        Path,
+        typer.Option(metavar="DIR", help="The folder for the logs. Other agents and suites may share it."),
     ],
     mode: Annotated[
         Names,
@@ -47,7 +56,9 @@ def bench(
     family: Annotated[
         Names, _some("Chopsticks: strict-tag, no-examples, json, natural-language, minimal. [default: all]")
     ] = None,
-    variant: Annotated[Names, _some("Farm and Battle: some of the four. [default: all]")] = None,
+    variant: Annotated[
+        Names, _some("Farm and Battle: which of the game's four variants to run. [default: all]")
+    ] = None,
     framing: Annotated[
         Names, _some("The fighter, Farm and Battle: neutral, terse, high-stakes. [default: all]")
     ] = None,
@@ -55,7 +66,8 @@ def bench(
         Names,
         typer.Option(
             metavar="N",
-            help="The most tokens for a reply. The fighter takes several. [default: 8,64,512,2048 there]",
+            help="The most tokens for one reply. The fighter's suite takes several caps, and runs each. "
+            "[default: 8,64,512,2048 there]",
         ),
     ] = None,
     bank: Annotated[int | None, _count("A Token Bank for each task. [default: none]", 0)] = None,
@@ -63,17 +75,28 @@ def bench(
     pacing: PacingOption = None,
     max_thought: MaxThoughtOption = None,
     reflex: ReflexOption = None,
-    limit: Annotated[int | None, _count("A sample: the first N positions, scenarios or questions.")] = None,
+    limit: Annotated[int | None, _count("Run only the first N positions, scenarios or questions.")] = None,
     samples: Annotated[
-        int | None, _count("Askings of a mixed position, or in bench-a-o. [default: 16]", 0, 1000)
+        int | None,
+        _count(
+            "How many times to ask each position whose best play is a random mix, "
+            "and each position in bench-a-o. [default: 16]",
+            0,
+            1000,
+        ),
     ] = None,
-    rounds: Annotated[int | None, _count("Of the suite in bench-c. [default: 3]", 1, 30)] = None,
+    rounds: Annotated[
+        int | None, _count("How many times bench-c goes through the suite. [default: 3]", 1, 30)
+    ] = None,
     play_out: Annotated[bool, typer.Option("--play-out", help="Farm and Battle: do not stop early.")] = False,
     seed: Annotated[int, _count("Picks random starts, questions and the bots' choices.", 0)] = 0,
     max_cost: Annotated[
-        float | None, typer.Option(metavar="USD", help="A limit for this agent's folder, over all its runs.")
+        float | None,
+        typer.Option(
+            metavar="USD", help="A spending limit for this agent's folder, counted over all its runs."
+        ),
     ] = None,
-    concurrency: Annotated[int, _count("Tasks at once.", 1, 2000)] = 8,
+    concurrency: Annotated[int, _count("How many tasks to run at once.", 1, 2000)] = 8,
     settings: SettingsOption = None,
     dry_run: DryRunFlag = False,
     cluster: ClusterOption = None,
@@ -81,56 +104,47 @@ def bench(
     retries: RetriesOption = 6,
     as_json: JsonFlag = False,
 ) -> None:
-    """Run an agent on a graded suite, or resume it. An option may list several names, with commas."""
-    import asyncio
+    """Score an agent on a suite of graded tasks, or resume that.
 
-    from tokenbrawl.replays.bench.results import Paper, section
-    from tokenbrawl.server.bench import opening
+    An option that takes NAMES can list several, with commas between them.
+    """
+    from tokenbrawl.replays.bench.tasks import BenchOptions
+    from tokenbrawl.server.bench.api import play_bench
+    from tokenbrawl.server.bench.config import bench_config
     from tokenbrawl.server.bench.forecast import forecast
-    from tokenbrawl.server.bench.suites import Choice
-    from tokenbrawl.server.cli import driving, running, scores
-    from tokenbrawl.server.cli.standings import quoted
-    from tokenbrawl.server.retry import for_this_terminal
+    from tokenbrawl.server.display.bench_results import print_forecast
+    from tokenbrawl.server.interrupts import blocking
 
-    if max_cost is not None and not 0 <= max_cost < float("inf"):
-        raise InputError("--max-cost must be a number of dollars, 0 or more.")
-    names = (mode or (), family or (), variant or (), framing or ())
-    choice = Choice(
-        *names,
-        _caps(cap),
-        samples,
-        rounds,
-        play_out or None,
-        bank,
-        limit,
-        seed,
-        thoughts,
-        pacing,
-        reflex,
-        max_thought,
-    )
+    chosen: dict[str, Any] = {"mode": mode, "family": family, "variant": variant, "framing": framing}
+    chosen |= {"cap": _caps(cap), "samples": samples, "rounds": rounds, "play_out": play_out or None}
+    chosen |= {"limit": limit, "seed": seed, "bank": bank, "thoughts": thoughts, "pacing": pacing}
+    options = BenchOptions.parse(chosen | {"reflex": reflex, "max_thought": max_thought}, "Options")
     need_key = not dry_run and cluster in (None, "local")
-    with running.agents_print_to_stderr():
-        made = opening.programme(
-            suite, agent_settings(agent, settings), choice, concurrency, max_cost, need_key
+    with running_agents():
+        config = bench_config(
+            suite, agent_settings(agent, settings), options, concurrency, max_cost, need_key
         )
     if dry_run:
-        data = forecast(opening.survey(out, made.plan), max_cost)
-        print_json(data) if as_json else scores.print_forecast(console(), data)
+        data = forecast(config, out)
+        print_json(data) if as_json else print_forecast(console(), data)
         return
-    with opening.claim(out, made.plan) as folder, running.agents_print_to_stderr():
-        patience = for_this_terminal(retries)
-        progress = asyncio.run(driving.drive(made, folder, scores.Progress, cluster, not no_probe, patience))
-        results = section([Paper(folder.path, folder.event.plan).read()])
+    with running_agents(partial(_print_results, as_json, out)):
+        results = blocking(play_bench)(config, out, cluster, not no_probe, retries, progress=True)
+    _print_results(as_json, out, results)
+
+
+def _print_results(as_json: bool, out: Path, results: "RunResults") -> None:
+    from tokenbrawl.server.display.bench_results import print_suite
+    from tokenbrawl.server.display.standings import quoted
+
+    (suite,) = results.data["suites"]
     if as_json:
-        about = {key: results[key] for key in ("suite", "seed", "play_out", "measure", "contest", "warnings")}
-        print_json(about | results["agents"][0] | {"folder": str(folder.path)})
-    elif results["agents"][0]["tasks_done"]:
-        scores.print_suite(console(), results)
-    complain(*progress.runner.notes[progress.told :])
-    if not folder.event.finished:
-        progress.suspend()
-    if not as_json:
+        about = {key: suite[key] for key in ("suite", "seed", "play_out", "measure", "contest", "warnings")}
+        print_json(about | suite["agents"][0] | {"folder": str(results.path)})
+        return
+    if suite["agents"][0]["tasks_done"]:
+        print_suite(console(), suite)
+    if results.finished:
         print(f"\nFor the page, with other agents beside it: tokenbrawl report {quoted(out)}")
 
 

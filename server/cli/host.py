@@ -1,13 +1,17 @@
 """The commands that use a socket: `serve` and `join`."""
 
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from tokenbrawl.server.cli.options import (
     BankOption,
     GameOption,
+    JsonFlag,
+    NoProbeFlag,
     PacingOption,
     ReflexOption,
     RetriesOption,
@@ -15,9 +19,13 @@ from tokenbrawl.server.cli.options import (
     SettingsOption,
     agent_settings,
 )
-from tokenbrawl.server.cli.terminal import JsonFlag, complain, one_line, print_json
-from tokenbrawl.server.cli.tournament import NoProbeFlag
+from tokenbrawl.server.cli.running import running_agents
+from tokenbrawl.server.cli.tournament import print_results
+from tokenbrawl.server.display.terminal import one_line, print_json, print_to_stderr
 from tokenbrawl.sim.errors import InputError
+
+if TYPE_CHECKING:
+    from tokenbrawl.replays.results import RunResults
 
 
 def serve(
@@ -46,33 +54,54 @@ def serve(
     retries: RetriesOption = 6,
     as_json: JsonFlag = False,
 ) -> None:
-    """Host a tournament for remote agents and spectators; or, with no file, an open arena."""
-    from tokenbrawl.server.cli import running, serving
-    from tokenbrawl.server.host.door import Address, tls_from
-    from tokenbrawl.server.host.terms import Terms
+    """Host a tournament or an open arena over the network.
+
+    With a FILE, remote agents join that tournament with their tokens. With none, anyone who connects can
+    play a bot or another agent. Spectators can watch either.
+    """
+    from tokenbrawl.server.host.config import ServerConfig
+    from tokenbrawl.server.host.hosting import host_arena, host_tournament
+    from tokenbrawl.server.host.server import Address, tls_from
+    from tokenbrawl.server.interrupts import blocking
     from tokenbrawl.server.sides import shared_settings
     from tokenbrawl.server.tournament.file import read_file
-    from tokenbrawl.sim.games import for_two, load_game
+    from tokenbrawl.sim.games import load_game, require_two_sides
 
     if not 0 < deadline <= 10**7:
         raise InputError("--deadline must be above 0 seconds, and at most 10,000,000.")
     if not host.strip():
         raise InputError("--host is empty. Give 127.0.0.1 for this machine only, or 0.0.0.0 for all.")
-    address, terms = Address(host, port, tls_from(cert, key)), Terms(deadline, show_reasoning)
+    address, server_config = Address(host, port, tls_from(cert, key)), ServerConfig(deadline, show_reasoning)
     shared = shared_settings(bank=bank, pacing=pacing, reflex=reflex)
     if file is None:
         if exit_when_done or start_now:
             raise InputError("An arena has no start or end. Give a tournament file.")
-        serving.arena(out, address, terms, for_two(load_game(game, rules)), shared)
+        blocking(host_arena)(out, address, server_config, require_two_sides(load_game(game, rules)), shared)
         return
     if rules is not None or shared != shared_settings() or game != "fighter":
         raise InputError(
             "--game, --rules, --bank, --pacing and --reflex are for an arena. Set a tournament's in its file."
         )
-    with running.agents_print_to_stderr():
-        programme = read_file(file, hosting=True)
-    hosting = serving.Hosting(address, terms, start_now, exit_when_done, not no_probe, retries, as_json)
-    serving.tournament(programme, out, hosting)
+    stdout = sys.stdout
+
+    def finished(results: "RunResults") -> None:
+        with redirect_stdout(stdout):
+            print_results(as_json, results)
+        stdout.flush()
+
+    with running_agents(finished):
+        config, probe = read_file(file, hosting=True), not no_probe
+        blocking(host_tournament)(
+            config,
+            out,
+            address,
+            server_config,
+            finished,
+            start_now=start_now,
+            exit_when_done=exit_when_done,
+            probe=probe,
+            retries=retries,
+        )
 
 
 def join(
@@ -91,26 +120,18 @@ def join(
     retries: RetriesOption = 6,
     as_json: JsonFlag = False,
 ) -> None:
-    """Play on a match server. Your keys stay on this machine."""
-    import asyncio
-
+    """Enter an agent on a match server. Its keys stay on this machine."""
     from tokenbrawl.agents.entrant import BankSettings
     from tokenbrawl.replays.summary import dollars
-    from tokenbrawl.server.cli import running, serving
+    from tokenbrawl.server.interrupts import blocking
     from tokenbrawl.server.joining import Entry
-    from tokenbrawl.server.referee import Suspended
 
     spec = agent_settings(agent, settings)
     if unused := sorted(spec.keys() & BankSettings.model_fields.keys()):
         raise InputError(f"The server sets the {unused[0]}, so leave it out.")
-    try:
-        with running.agents_print_to_stderr():
-            entry = Entry(url, spec, token, opponent, count, concurrency, max_cost, retries, complain)
-            data = asyncio.run(serving.visit(entry))
-    except (Suspended, KeyboardInterrupt, asyncio.CancelledError) as error:
-        cure = "Run the same command again before the server's deadline, and it carries on."
-        complain(str(error) or running.INTERRUPTED, cure)
-        running.exit_suspended(not isinstance(error, Suspended))
+    with running_agents():
+        entry = Entry(url, spec, token, opponent, count, concurrency, max_cost, retries, print_to_stderr)
+        data = blocking(entry.run)()
     if as_json:
         print_json(data)
         return

@@ -5,7 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
-from tokenbrawl.server.cli.terminal import JsonFlag, complain, console, one_line, print_json
+from tokenbrawl.server.cli.options import JsonFlag
+from tokenbrawl.server.display.terminal import console, one_line, print_json, print_to_stderr
 from tokenbrawl.sim.errors import InputError
 
 
@@ -19,11 +20,11 @@ def show(
 
     loaded = read_log(log)
     if as_json:
-        from tokenbrawl.server.cli.outcome import graded_summary
+        from tokenbrawl.server.display.match_outcome import graded_summary
 
         print_json(graded_summary(loaded))
     else:
-        from tokenbrawl.server.cli.transcript import print_transcript
+        from tokenbrawl.server.display.transcript import print_transcript
 
         print_transcript(console(), loaded, full)
 
@@ -41,7 +42,7 @@ def verify(
         except LogError as error:
             reports.append({"path": str(path), "ok": False, "error": str(error)})
             if not as_json:
-                complain(f"FAILED {error}")
+                print_to_stderr(f"FAILED {error}")
             continue
         status = "finished" if log.finished else "unfinished"
         reports.append(

@@ -1,14 +1,14 @@
 """The commands that call agents: `demo`, `match` and `probe`."""
 
-import sys
-from contextlib import suppress
 from typing import Annotated
 
 import typer
 
+from tokenbrawl.server.cli import view
 from tokenbrawl.server.cli.options import (
     BankOption,
     GameOption,
+    JsonFlag,
     MaxThoughtOption,
     OutOption,
     PacingOption,
@@ -24,7 +24,8 @@ from tokenbrawl.server.cli.options import (
     agent_settings,
     opening_of,
 )
-from tokenbrawl.server.cli.terminal import JsonFlag, console, one_line, print_json
+from tokenbrawl.server.cli.running import running_agents
+from tokenbrawl.server.display.terminal import console, print_json
 from tokenbrawl.sim.errors import InputError
 
 
@@ -34,20 +35,19 @@ def demo(
     no_window: Annotated[bool, typer.Option("--no-window", help="Print the transcript instead.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Watch two scripted stand-ins fight, with no key or network."""
-    from tokenbrawl.server.cli import outcome, running, transcript, view
-    from tokenbrawl.server.setup import arrange
-    from tokenbrawl.server.sides import shared_settings
-    from tokenbrawl.sim.games import load_game
+    """Watch two scripted stand-ins fight. It needs no key and no network."""
+    from tokenbrawl.server.display.match_outcome import print_outcome
+    from tokenbrawl.server.display.transcript import print_transcript
+    from tokenbrawl.server.single_match import play_match
 
-    stand_ins = ("standin:saver", "standin:spender")
-    log = running.run(arrange(load_game("fighter"), stand_ins, seed, None, shared_settings(thoughts=6)), out)
+    with running_agents():
+        log = play_match("standin:saver", "standin:spender", seed=seed, thoughts=6, out=out)
     if as_json:
         print_json(log.summary(grades=True) | {"log": str(log.path)})
     elif no_window or not _has_display():
-        transcript.print_transcript(console(), log)
+        print_transcript(console(), log)
     else:
-        outcome.print_outcome(console(), log, log.summary(grades=True))
+        print_outcome(console(), log, log.summary(grades=True))
         view.watch(str(log.path))
 
 
@@ -94,9 +94,12 @@ def match(
       openrouter:MODEL  ollama:MODEL  groq:MODEL  gemini:MODEL
       python:FILE_OR_MODULE:CLASS
     """
-    from tokenbrawl.server.cli import outcome, running, view
-    from tokenbrawl.server.setup import arrange
+    from tokenbrawl.server.display import match_outcome as outcome
+    from tokenbrawl.server.interrupts import blocking
+    from tokenbrawl.server.match_setup import arrange
     from tokenbrawl.server.sides import shared_settings
+    from tokenbrawl.server.single_match import play_arranged
+    from tokenbrawl.server.windows.live_window import live_window
     from tokenbrawl.sim.games import load_game
 
     if set_b and b is None:
@@ -107,29 +110,20 @@ def match(
     shared = shared_settings(
         bank=bank, thoughts=thoughts, pacing=pacing, reflex=reflex, max_thought=max_thought
     )
-    with running.agents_print_to_stderr():
-        bout = arrange(load_game(game, rules), specs, seed, opening_of(opening), shared, prompt)
-    windows = []
-    try:
-        log = running.run(
-            bout, out, retries, (lambda log: windows.append(view.spectate(log))) if watch else None
-        )
-    except typer.Exit:
-        for window in windows:
-            window.terminate()
-        raise
-    if as_json:
-        print_json(log.summary() | {"log": str(log.path)})
-    else:
-        # Grading may mean a first solve, which a script that wants only the result should not wait for.
-        screen = console()
-        outcome.print_outcome(
-            screen, log, outcome.graded_summary(log) if screen.is_terminal else log.summary()
-        )
-    sys.stdout.flush()
-    with suppress(KeyboardInterrupt):
-        for window in windows:
-            window.wait()
+    with live_window() as open_window:
+        with running_agents():
+            setup = arrange(load_game(game, rules), specs, seed, opening_of(opening), shared, prompt)
+            log = blocking(play_arranged)(
+                setup, out, retries, progress=True, opened=open_window if watch else None
+            )
+        if as_json:
+            print_json(log.summary() | {"log": str(log.path)})
+        else:
+            # Grading may mean a first solve, which a script that wants only the result should not wait for.
+            screen = console()
+            outcome.print_outcome(
+                screen, log, outcome.graded_summary(log) if screen.is_terminal else log.summary()
+            )
 
 
 def probe(
@@ -141,22 +135,12 @@ def probe(
 
     It shows whether the endpoint works, is metered, obeys a cap and can answer in Reflex Mode.
     """
-    from rich.text import Text
+    import asyncio
 
-    from tokenbrawl.replays.summary import dollars
-    from tokenbrawl.server.cli import running
+    from tokenbrawl.server.display.checks import print_probe
+    from tokenbrawl.server.probe import probe_agent
 
-    report = running.run_probe(agent_settings(agent, settings))
-    if as_json:
-        print_json(report)
-    else:
-        out = console()
-        out.print(f"{one_line(report['agent'])} ({report['kind']})", style="bold")
-        for check in report["checks"]:
-            style = {"pass": "green", "warn": "yellow", "fail": "bold red"}[check["status"]]
-            line = f"  {check['check']:<9} {one_line(check['detail'])}"
-            out.print(Text.assemble("  ", (check["status"], style), line), soft_wrap=True)
-        if report["calls"]:
-            cost = dollars(report["cost_usd"])
-            out.print(f"{len(report['calls'])} calls, {report['tokens']:,} tokens, cost {cost}")
+    with running_agents(), console(stderr=True).status("Probing..."):
+        report = asyncio.run(probe_agent(agent_settings(agent, settings)))
+    print_json(report) if as_json else print_probe(console(), report)
     raise typer.Exit(0 if report["ok"] else 1)

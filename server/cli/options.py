@@ -9,6 +9,12 @@ import typer
 
 from tokenbrawl.sim.errors import InputError
 
+JsonFlag = Annotated[bool, typer.Option("--json", help="Print only JSON on standard output.")]
+DryRunFlag = Annotated[bool, typer.Option("--dry-run", help="Print the plan and the most that it can cost.")]
+NoProbeFlag = Annotated[bool, typer.Option("--no-probe", help="Play models without probing them first.")]
+ClusterOption = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler, or `local` to use every core.")
+]
 GameOption = Annotated[
     str, typer.Option("--game", metavar="G", help="fighter, chopsticks, farm, battle or wager.")
 ]

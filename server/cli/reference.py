@@ -5,8 +5,15 @@ from typing import Annotated
 
 import typer
 
-from tokenbrawl.server.cli.options import BankOption, GameOption, PacingOption, RulesOption, SeedOption
-from tokenbrawl.server.cli.terminal import JsonFlag, print_json, safe
+from tokenbrawl.server.cli.options import (
+    BankOption,
+    GameOption,
+    JsonFlag,
+    PacingOption,
+    RulesOption,
+    SeedOption,
+)
+from tokenbrawl.server.display.terminal import print_json, safe
 from tokenbrawl.sim.errors import InputError, suggest
 
 
@@ -46,39 +53,17 @@ def prompt(
     as_json: JsonFlag = False,
 ) -> None:
     """Print the prompt for a match's first decision."""
-    from tokenbrawl.agents.prompts.template import prompter, shipped_templates
-    from tokenbrawl.replays.log import Log
-    from tokenbrawl.server.bench.suites import FORMS
-    from tokenbrawl.server.setup import arrange
-    from tokenbrawl.server.sides import shared_settings
-    from tokenbrawl.sim.answer import Answer
-    from tokenbrawl.sim.games import load_game, make_game
+    from tokenbrawl.server.first_prompt import first_prompt
 
-    loaded = load_game(game, rules)
-    if wording in FORMS and "answer" in loaded.rules:
-        loaded = make_game(game, {**loaded.rules, "answer": FORMS[wording]})
-    shared = shared_settings(bank=bank, pacing="ask" if thought and pacing is None else pacing)
-    header = arrange(loaded, ["bot:random"] * loaded.sides, seed, None, shared, file).header()
-    if shared.pacing == "ask" and header["agents"][0]["bank"] is None:
-        raise InputError("The pacing ask needs a Token Bank. Give one with --bank.")
-    if wording is not None:
-        if wording not in (shipped := shipped_templates(game)):
-            raise InputError(f"{game} has no wording {wording!r}. {suggest(wording, shipped)}")
-        header["prompt"] = shipped[wording]
-    match = Log(header, loaded).match
-    if thought:
-        match.rule(0, Answer("THINK: yes"))
-        if match.phase(0) != "thought":
-            raise InputError(
-                "There is no thought to print: it takes the pacing ask, and a bank that can buy one."
-            )
-    messages = prompter(loaded, header["prompt"]).messages(match, 0)
+    found = first_prompt(game, rules, seed, bank, pacing, thought, file, wording)
     if as_json:
-        print_json({"template": header["prompt"], "messages": messages})
+        print_json(found)
     elif template:
-        print(safe(header["prompt"]), end="")
+        print(safe(found["template"]), end="")
     else:
-        print("\n\n".join(f"[{message['role']}]\n{safe(message['content'])}" for message in messages))
+        print(
+            "\n\n".join(f"[{message['role']}]\n{safe(message['content'])}" for message in found["messages"])
+        )
 
 
 def solution(

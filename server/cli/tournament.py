@@ -1,15 +1,19 @@
 """The commands for many matches: `tournament`, `compare` and `report`."""
 
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from tokenbrawl.server.cli.options import (
     BankOption,
+    ClusterOption,
+    DryRunFlag,
     GameOption,
+    JsonFlag,
     MaxThoughtOption,
+    NoProbeFlag,
     PacingOption,
     PromptOption,
     ReflexOption,
@@ -21,14 +25,12 @@ from tokenbrawl.server.cli.options import (
     ThoughtsOption,
     agent_settings,
 )
-from tokenbrawl.server.cli.terminal import JsonFlag, complain, console, one_line, print_json
-from tokenbrawl.sim.errors import InputError
+from tokenbrawl.server.cli.running import running_agents
+from tokenbrawl.server.display.terminal import console, one_line, print_json, print_to_stderr
 
-DryRunFlag = Annotated[bool, typer.Option("--dry-run", help="Print the plan and the most that it can cost.")]
-ClusterOption = Annotated[
-    str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler, or `local` to use every core.")
-]
-NoProbeFlag = Annotated[bool, typer.Option("--no-probe", help="Play models without probing them first.")]
+if TYPE_CHECKING:
+    from tokenbrawl.replays.results import RunResults
+    from tokenbrawl.server.tournament.file import TournamentConfig
 
 
 def tournament(
@@ -40,16 +42,20 @@ def tournament(
     retries: RetriesOption = 6,
     as_json: JsonFlag = False,
 ) -> None:
-    """Run a tournament, or resume it."""
-    from tokenbrawl.server.cli import event, running
+    """Run a tournament from a file, or resume it."""
+    from tokenbrawl.server.tournament.api import run_tournament
     from tokenbrawl.server.tournament.file import read_file
 
-    with running.agents_print_to_stderr():
-        programme = read_file(file, need_keys=not dry_run and cluster in (None, "local"), hosting=dry_run)
     if dry_run:
-        event.dry_run(programme, out, as_json)
-    else:
-        event.run(programme, out, cluster, not no_probe, retries, as_json)
+        with running_agents():
+            config = read_file(file, need_keys=False, hosting=True)
+        _print_forecast(config, out, as_json)
+        return
+    with running_agents(partial(print_results, as_json)):
+        results = run_tournament(
+            file, out, cluster=cluster, probe=not no_probe, retries=retries, progress=True
+        )
+    print_results(as_json, results)
 
 
 def compare(
@@ -79,30 +85,44 @@ def compare(
     retries: RetriesOption = 6,
     as_json: JsonFlag = False,
 ) -> None:
-    """Play mirrored pairs until a sequential test finds one agent stronger, or the two close."""
-    from tokenbrawl.server.cli import event, running
-    from tokenbrawl.server.tournament.file import Options, programme
+    """Find out which of two agents is stronger.
 
-    if not (0 < margin <= 800 and 0 < alpha < 1):
-        raise InputError("--margin must be above 0 and at most 800, and --alpha between 0 and 1.")
-    entrants = [agent_settings(a, set_a), agent_settings(b, set_b)]
-    if a == b:
-        entrants = [
-            {"name": f"{a.partition('@')[0]} ({mark})"} | e for mark, e in zip("AB", entrants, strict=True)
-        ]
-    settings = {"title": "Comparison", "format": "compare", "pairs": max_pairs, "max_cost_usd": max_cost}
-    settings |= {"concurrency": concurrency, "game": game, "rules": rules, "seed": seed, "bank": bank}
-    settings |= {"thoughts": thoughts, "pacing": pacing, "reflex": reflex, "max_thought": max_thought}
-    options = Options.parse({**settings, "prompt": prompt and str(prompt), "entrants": entrants}, "Options")
-    with running.agents_print_to_stderr():
-        made = programme(options, "Options", ["Agent A", "Agent B"], Path(), not dry_run)
-    terms = {"margin": float(margin), "alpha": alpha, "title": " against ".join(made.plan.names)}
-    made = replace(made, plan=made.plan.model_copy(update=terms))
-    out = out or Path("comparisons", "_".join(made.plan.slugs))
+    They play pairs of matches, with the sides swapped, until a sequential test finds one of them stronger
+    or finds them within --margin of each other.
+    """
+    from tokenbrawl.server.interrupts import blocking
+    from tokenbrawl.server.tournament.api import comparison_folder, play_tournament
+    from tokenbrawl.server.tournament.file import comparison_config
+
+    agents = (agent_settings(a, set_a), agent_settings(b, set_b))
+    settings = {"pairs": max_pairs, "max_cost_usd": max_cost, "concurrency": concurrency, "seed": seed}
+    terms = {"game": game, "rules": rules, "prompt": prompt, "bank": bank, "thoughts": thoughts}
+    terms |= {"pacing": pacing, "reflex": reflex, "max_thought": max_thought}
+    with running_agents():
+        config = comparison_config(agents, settings | terms, margin, alpha, need_keys=not dry_run)
+    out = out or comparison_folder(config)
     if dry_run:
-        event.dry_run(made, out, as_json)
-    else:
-        event.run(made, out, None, not no_probe, retries, as_json)
+        _print_forecast(config, out, as_json)
+        return
+    with running_agents(partial(print_results, as_json)):
+        results = blocking(play_tournament)(config, out, None, not no_probe, retries, progress=True)
+    print_results(as_json, results)
+
+
+def _print_forecast(config: "TournamentConfig", out: Path, as_json: bool) -> None:
+    from tokenbrawl.server.display.standings import print_forecast
+    from tokenbrawl.server.tournament.forecast import forecast
+
+    data = forecast(config, out)
+    print_json(data) if as_json else print_forecast(console(), data)
+
+
+def print_results(as_json: bool, results: "RunResults") -> None:
+    from tokenbrawl.server.display.standings import print_standings, quoted
+
+    print_json(results.data) if as_json else print_standings(console(), results.data)
+    if results.finished and not as_json:
+        print(f"For the full report: tokenbrawl report {quoted(results.path)}")
 
 
 def report(
@@ -112,36 +132,29 @@ def report(
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Verify a folder's logs, print its results, and write its HTML page, CSV files and JSON."""
-    from tokenbrawl.replays.bench import report as benches
-    from tokenbrawl.replays.bench.plan import benches_under
-    from tokenbrawl.replays.report.files import PAGE, Unsound, write_report
-    from tokenbrawl.replays.tournament.plan import is_tournament
-    from tokenbrawl.server.cli.scores import print_suites
-    from tokenbrawl.server.cli.standings import print_standings
+    """Write the report of a tournament or a bench.
 
-    out, event = out or folder / "report", is_tournament(folder)
-    if folder.is_file():
-        raise InputError(
-            f"{folder} is a file, and not a tournament's folder. For one log, use `tokenbrawl show`."
-        )
-    if not folder.exists():
-        raise InputError(f"There is no folder {folder}.")
-    if not (event or benches_under(folder)):
-        raise InputError(
-            f"{folder} is not a tournament's folder, nor a bench's. For loose logs, use `watch` or `verify`."
-        )
+    It verifies every log, prints the results, and writes an HTML page, two CSV files and a JSON file.
+    """
+    from tokenbrawl.replays.bench import report as benches
+    from tokenbrawl.replays.report.files import PAGE, write_report
+    from tokenbrawl.replays.results import kind_of_run
+    from tokenbrawl.replays.runs.folder import VerificationFailed
+    from tokenbrawl.server.display.bench_results import print_suites
+    from tokenbrawl.server.display.standings import print_standings
+
+    out, is_tournament = out or folder / "report", kind_of_run(folder) == "tournament"
     try:
-        data = (write_report if event else benches.write_report)(folder, out)
-    except Unsound as unsound:
+        data = (write_report if is_tournament else benches.write_report)(folder, out)
+    except VerificationFailed as failed:
         if as_json:
-            print_json({"status": "failed", "errors": unsound.problems})
-        complain(*(f"FAILED {problem}" for problem in unsound.problems[:10]), str(unsound))
+            print_json({"status": "failed", "errors": failed.problems})
+        print_to_stderr(*(f"FAILED {problem}" for problem in failed.problems[:10]), str(failed))
         raise typer.Exit(1) from None
     if as_json:
         print_json(data)
     else:
-        (print_standings if event else print_suites)(console(), data)
+        (print_standings if is_tournament else print_suites)(console(), data)
         print(
             f"Wrote {one_line(str(out / PAGE))}, with matches.csv, decisions.csv and report.json beside it."
         )

@@ -1,16 +1,14 @@
 """The commands that open a window: `watch` and `play`."""
 
-import subprocess
-import sys
-from collections.abc import Callable
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 
 from tokenbrawl.server.cli.options import (
     BankOption,
+    JsonFlag,
     MaxThoughtOption,
     OutOption,
     PacingOption,
@@ -21,17 +19,9 @@ from tokenbrawl.server.cli.options import (
     ThoughtsOption,
     agent_settings,
 )
-from tokenbrawl.server.cli.terminal import JsonFlag, complain, console, print_json
+from tokenbrawl.server.cli.running import running_agents
+from tokenbrawl.server.display.terminal import console, print_json
 from tokenbrawl.sim.errors import InputError
-
-if TYPE_CHECKING:
-    from tokenbrawl.replays.log import Log
-    from tokenbrawl.server.cli.seats import FileSeat
-    from tokenbrawl.sim.game import Game
-    from tokenbrawl.viewer.replay import Branch
-    from tokenbrawl.viewer.window import Screen, Window
-
-    First = Callable[[Window, Branch], Screen]
 
 
 class SideName(StrEnum):
@@ -44,86 +34,9 @@ def watch(
     tick: Annotated[int | None, typer.Option(min=0, metavar="N", help="Start a log at this tick.")] = None,
 ) -> None:
     """Replay a match in a window, or pick one from a folder, a tournament or a server."""
-    from tokenbrawl.server.cli.seats import seats
-    from tokenbrawl.viewer import window
-    from tokenbrawl.viewer.duel import brancher
+    from tokenbrawl.server.windows import watching
 
-    first = _server(target) if "://" in target else _on_disk(Path(target), tick)
-    with seats() as opened:
-        window.show(lambda frame: first(frame, brancher(frame, opened.take_over)))
-    _name_takeovers(opened.all)
-
-
-def _server(url: str) -> "First":
-    from tokenbrawl.server.cli.spectate import first_screen
-    from tokenbrawl.server.host.spectating import Link
-    from tokenbrawl.viewer.window import has_display
-
-    if not has_display():
-        raise InputError(
-            "There is no display to open a window on. A browser shows the standings at that address."
-        )
-    link = Link(url)
-    return lambda window, branch: first_screen(window, link, branch)
-
-
-def _on_disk(path: Path, tick: int | None) -> "First":
-    from tokenbrawl.replays.tournament.plan import is_tournament
-    from tokenbrawl.viewer.feed import Feed
-    from tokenbrawl.viewer.picker import browse
-    from tokenbrawl.viewer.replay import Replay
-    from tokenbrawl.viewer.sources import FileSource
-    from tokenbrawl.viewer.window import require_display
-
-    if not path.exists():
-        raise InputError(f"{path} does not exist.")
-    if path.is_dir() and not is_tournament(path) and not any(path.rglob("*.tbr")):
-        raise InputError(f"There is no .tbr file under {path}.")
-    require_display()
-    if path.is_dir():
-        return lambda window, branch: browse(window, path, branch)
-    feed = Feed(FileSource(path))
-    feed.opened()
-    return lambda window, branch: Replay(window, feed, branch, tick)
-
-
-def _name_takeovers(taken: list["FileSeat"]) -> None:
-    for path, log in {seat.log.path: seat.log for seat in taken}.items():
-        complain(f"Your takeover is in {path}{'' if log.finished else ', unfinished'}.")
-
-
-def spectate(log: "Log") -> subprocess.Popen[bytes]:
-    """Follow a running match from another process, so that nothing in the window can cost a reply."""
-    from tokenbrawl.viewer.games import KITS
-
-    game = log.match.game
-    tick = len(log.match.steps) * KITS[game.name].pace(game) * (not log.finished)
-    command = [
-        sys.executable,
-        "-P",
-        "-m",
-        "tokenbrawl.server",
-        "watch",
-        f"--tick={tick}",
-        "--",
-        str(log.path),
-    ]
-    return subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
-
-
-def _playable(name: str | None, rules: str | None, play_out: bool) -> "Game[Any]":
-    from tokenbrawl.sim.games import DEFAULT_GAME, load_game, make_game
-    from tokenbrawl.viewer.games import KITS
-
-    game = load_game(DEFAULT_GAME if name is None else name, rules)
-    if KITS[game.name].choices is None:
-        raise InputError(
-            f"A person cannot play {game.name}. "
-            f"Run `tokenbrawl match AGENT --game {game.name} --watch` to see an agent play it."
-        )
-    if play_out and "play_out" not in game.rules:
-        raise InputError(f"A match of {game.name} is never stopped early. Leave out --play-out.")
-    return make_game(game.name, {**game.rules, "play_out": True}) if play_out else game
+    watching.watch(target, tick)
 
 
 def play(
@@ -159,12 +72,11 @@ def play(
     """Play a game yourself, in a window. Run it again to resume a match that you left."""
     from tokenbrawl.replays.log import read_log
     from tokenbrawl.server import person
-    from tokenbrawl.server.cli import outcome, running
-    from tokenbrawl.server.cli.seats import FileSeat, seats
-    from tokenbrawl.server.setup import enter
+    from tokenbrawl.server.display import match_outcome as outcome
+    from tokenbrawl.server.match_setup import enter
     from tokenbrawl.server.sides import shared_settings
+    from tokenbrawl.server.windows.playing import play_in_window, playable_game
     from tokenbrawl.viewer import window
-    from tokenbrawl.viewer.duel import Duel, brancher
 
     if (origin is None) != (decision is None):
         raise InputError("--from and --decision go together.")
@@ -174,7 +86,7 @@ def play(
             "Leave out --game, --rules, --seed and --play-out."
         )
     original, yours = read_log(origin) if origin else None, list(SideName).index(side)
-    game = original.match.game if original else _playable(game_name, rules, play_out)
+    game = original.match.game if original else playable_game(game_name, rules, play_out)
     if game.sides == 2 and opponent is None:
         raise InputError(f"Name an opponent, as in `tokenbrawl play bot:random --game {game.name}`.")
     shared = shared_settings(
@@ -188,21 +100,13 @@ def play(
     if not window.has_display():
         raise InputError("There is no display to open a window on, and `play` needs one.")
     spec = None if opponent is None else agent_settings(opponent, settings)
-    with running.agents_print_to_stderr(), seats() as opened:
+    with running_agents():
         if origin and original and decision is not None:
-            bout = person.taking_over(original, origin.name, decision, yours, spec, name, shared)
+            setup = person.taking_over(original, origin.name, decision, yours, spec, name, shared)
         else:
-            bout = person.against(game, enter(spec, game, shared) if spec else None, yours, name, seed or 0)
-        bout, out = running.calibrate(bout, out, retries)
-        opened.all.append(FileSeat(bout, out, retries))
-        window.show(lambda frame: Duel(frame, opened.all[0], brancher(frame, opened.take_over)))
-    if not opened.all:
-        raise typer.Abort
-    seat, *taken = opened.all
-    _name_takeovers(taken)
-    if not seat.log.finished:
-        running.suspend(seat.log, seat.stopped or running.INTERRUPTED)
+            setup = person.against(game, enter(spec, game, shared) if spec else None, yours, name, seed or 0)
+        log = play_in_window(setup, out, retries)
     if as_json:
-        print_json(outcome.graded_summary(seat.log) | {"log": str(seat.log.path)})
+        print_json(outcome.graded_summary(log) | {"log": str(log.path)})
     else:
-        outcome.print_outcome(console(), seat.log, outcome.graded_summary(seat.log))
+        outcome.print_outcome(console(), log, outcome.graded_summary(log))

@@ -11,7 +11,7 @@ from websockets.http11 import Response
 
 from tokenbrawl.agents.remote.messages import VERSION
 from tokenbrawl.replays.report.page import live_page
-from tokenbrawl.server.host.hall import Hall
+from tokenbrawl.server.host.state import ServerState
 
 
 def _response(kind: str, body: bytes, status: HTTPStatus = HTTPStatus.OK) -> Response:
@@ -21,21 +21,21 @@ def _response(kind: str, body: bytes, status: HTTPStatus = HTTPStatus.OK) -> Res
 
 
 class Site:
-    def __init__(self, hall: Hall, connections: Callable[[], int]) -> None:
-        self._hall, self._connections = hall, connections
+    def __init__(self, state: ServerState, connections: Callable[[], int]) -> None:
+        self._state, self._connections = state, connections
         self._page = (-1, b"")
 
     def respond(self, target: str) -> Response:
-        hall, path = self._hall, target.partition("?")[0]
+        state, path = self._state, target.partition("?")[0]
         if path == "/health":
-            health = {"status": "ok", "protocol": VERSION, "mode": hall.host.mode}
-            health |= {"connections": self._connections(), "live_matches": len(hall.live)}
+            health = {"status": "ok", "protocol": VERSION, "mode": state.host.mode}
+            health |= {"connections": self._connections(), "live_matches": len(state.live)}
             return _response("application/json", json.dumps(health).encode())
         if path == "/":
-            if self._page[0] != hall.edition:
-                self._page = (hall.edition, live_page(hall.board(), hall.matches(None)).encode())
+            if self._page[0] != state.edition:
+                self._page = (state.edition, live_page(state.board(), state.matches(None)).encode())
             return _response("text/html; charset=utf-8", self._page[1])
-        if (found := re.fullmatch(r"/logs/(\w+)\.tbr", path)) and (listing := hall.finished.get(found[1])):
+        if (found := re.fullmatch(r"/logs/(\w+)\.tbr", path)) and (listing := state.finished.get(found[1])):
             with suppress(OSError):
-                return _response("application/octet-stream", (hall.folder / listing.name).read_bytes())
+                return _response("application/octet-stream", (state.folder / listing.name).read_bytes())
         return _response("text/plain", b"There is no such page or finished log.\n", HTTPStatus.NOT_FOUND)

@@ -1,49 +1,39 @@
-"""The tournament file, from what someone typed to a plan."""
+"""Turning a tournament's settings, from a file or from Python, into a plan."""
 
 import re
-import unicodedata
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any, Generic, get_args
+from typing import Annotated, Any
 
 from pydantic import Field
-from typing_extensions import TypeVar
 
-from tokenbrawl.agents.entrant import BankSettings, Entrant
+from tokenbrawl.agents.entrant import BankSettings
 from tokenbrawl.agents.prompts.template import default_template, load_template
 from tokenbrawl.replays.records import Side
-from tokenbrawl.replays.tournament.plan import MOST_ENTRANTS, MOST_PAIRS, Format, Plan, most_swiss_rounds
-from tokenbrawl.replays.tournament.schedule import Schedule
-from tokenbrawl.server.setup import enter
+from tokenbrawl.replays.tournament.formats import FILE_FORMATS, format_named
+from tokenbrawl.replays.tournament.plan import MOST_ENTRANTS, MOST_PAIRS, TournamentPlan
+from tokenbrawl.server.match_setup import AgentSpec, enter, settings_of
+from tokenbrawl.server.runs.config import MOST_AT_ONCE, RunConfig, RunEntrant, parse_entrant, require_price
 from tokenbrawl.server.sides import remote_side
 from tokenbrawl.sim.answer import storable
 from tokenbrawl.sim.errors import InputError, suggest
 from tokenbrawl.sim.files import read_text, read_toml
 from tokenbrawl.sim.game import Game
-from tokenbrawl.sim.games import for_two, load_game, rulesets
+from tokenbrawl.sim.games import load_game, require_two_sides, rulesets
 from tokenbrawl.sim.grammar import LATEST_GRAMMAR, LATEST_WORDING
 
-P = TypeVar("P", bound=Schedule, default=Plan, covariant=True)
-FORMATS = [name for name in get_args(Format) if name != "compare"]
-_RATES = {"max_concurrent", "requests_per_minute"}
+TournamentConfig = RunConfig[TournamentPlan]
 
 
-class Seeded(Entrant):
-    """The rates hold for the entrant's endpoint. Where several share one, the strictest holds."""
+class TournamentSettings(BankSettings):
+    """The keys of a tournament file."""
 
-    max_concurrent: Annotated[int, Field(ge=1)] | None = None
-    requests_per_minute: Annotated[float, Field(ge=0.01)] | None = None
-
-    def spec(self) -> dict[str, Any]:
-        return self.model_dump(exclude_unset=True, exclude=_RATES)
-
-
-class Options(BankSettings):
     title: Annotated[str, Field(min_length=1, max_length=200)] | None = None
     format: str = "round-robin"
     pairs: Annotated[int, Field(ge=1, le=MOST_PAIRS)] = 10
     rounds: Annotated[int, Field(ge=1)] | None = None
-    concurrency: Annotated[int, Field(ge=1, le=2000)] = 16
+    concurrency: Annotated[int, Field(ge=1, le=MOST_AT_ONCE)] = 16
     max_cost_usd: Annotated[float, Field(ge=0)] | None = None
     seed: Annotated[int, Field(ge=0, lt=2**53)] = 0
     game: str = "fighter"
@@ -52,43 +42,83 @@ class Options(BankSettings):
     entrants: list[dict[str, Any]]
 
 
-@dataclass(frozen=True)
-class Programme(Generic[P]):
-    """A plan with what it takes to play it. It holds no key, so it can be sent to a worker."""
-
-    plan: P
-    entrants: list[Seeded]
-    concurrency: int
-    max_cost: float | None
-
-
-def read_file(path: Path, need_keys: bool = True, hosting: bool = False) -> Programme:
+def read_file(path: Path, need_keys: bool = True, hosting: bool = False) -> TournamentConfig:
+    """Read a tournament file. Remote entrants are allowed only when `hosting`."""
     source, data = f"Tournament file {path}", read_toml(path, "tournament file")
     lines = read_text(path, "tournament file").splitlines()
     starts = [n for n, line in enumerate(lines, 1) if re.match(r"\s*\[\[\s*entrants\s*\]\]", line)]
     if isinstance(data.get("entrants"), dict):
         raise InputError(f"{source}: start each entrant with [[entrants]], in double brackets.")
-    options = Options.parse(data, source)
-    wanted = re.sub(r"[\W_]+", "", options.format.casefold())
-    known = {name.replace("-", ""): name for name in FORMATS}
-    if wanted not in known:
-        raise InputError(f"{source}: unknown format {options.format!r}. {suggest(options.format, FORMATS)}")
-    places = [f"{source}, entrant {n}" for n in range(1, len(options.entrants) + 1)]
+    options, places = _parse({"title": storable(path.stem) or "Tournament"} | data, source)
     if len(starts) == len(places):
         places = [f"{place} (line {line})" for place, line in zip(places, starts, strict=True)]
-    changes = {"format": known[wanted], "title": options.title or storable(path.stem) or "Tournament"}
-    return programme(options.model_copy(update=changes), source, places, path.parent, need_keys, hosting)
+    return _config(options, source, places, path.parent, need_keys, hosting)
 
 
-def programme(
-    options: Options, source: str, places: list[str], base: Path, need_keys: bool, hosting: bool = False
-) -> Programme:
-    """`places` name the entrants in errors. Files are found from `base`."""
+def read_settings(settings: Mapping[str, Any], need_keys: bool = True) -> TournamentConfig:
+    """Read a dict that has a tournament file's keys. An entrant may also be just a name or a class."""
+    source = "Tournament settings"
+    options, places = _parse({"title": "Tournament"} | _as_in_a_file(settings), source)
+    return _config(options, source, places, Path(), need_keys)
+
+
+def comparison_config(
+    agents: Sequence[AgentSpec], settings: Mapping[str, Any], margin: float, alpha: float, need_keys: bool
+) -> TournamentConfig:
+    """Plan a comparison of two agents. `settings` has a tournament file's keys."""
+    numbers = isinstance(margin, int | float) and isinstance(alpha, int | float)
+    if not (numbers and 0 < margin <= 800 and 0 < alpha < 1):
+        raise InputError("--margin must be above 0 and at most 800, and --alpha between 0 and 1.")
+    a, b = entrants = list(map(settings_of, agents))
+    if a.get("agent") == b.get("agent"):
+        agent = a.get("agent")
+        name = f"python:{agent.__name__}" if isinstance(agent, type) else str(agent).partition("@")[0]
+        entrants = [{"name": f"{name} (A)"} | a, {"name": f"{name} (B)"} | b]
+    given = _as_in_a_file({**settings, "title": "Comparison", "format": "compare", "entrants": entrants})
+    made = _config(
+        TournamentSettings.parse(given, "Options"), "Options", ["Agent A", "Agent B"], Path(), need_keys
+    )
+    terms = {"margin": float(margin), "alpha": alpha, "title": " against ".join(made.plan.names)}
+    return replace(made, plan=made.plan.model_copy(update=terms))
+
+
+def _as_in_a_file(settings: Mapping[str, Any]) -> dict[str, Any]:
+    plain = {key: str(value) if isinstance(value, Path) else value for key, value in settings.items()}
+    if isinstance(plain.get("entrants"), list | tuple):
+        plain["entrants"] = list(map(settings_of, plain["entrants"]))
+    return plain
+
+
+def _parse(data: Mapping[str, Any], source: str) -> tuple[TournamentSettings, list[str]]:
+    """Return the checked settings, and what to call each entrant in an error."""
+    options = TournamentSettings.parse(data, source)
+    wanted = re.sub(r"[\W_]+", "", options.format.casefold())
+    known = {name.replace("-", ""): name for name in FILE_FORMATS}
+    if wanted not in known:
+        raise InputError(
+            f"{source}: unknown format {options.format!r}. {suggest(options.format, FILE_FORMATS)}"
+        )
+    places = [f"{source}, entrant {n}" for n in range(1, len(options.entrants) + 1)]
+    return options.model_copy(update={"format": known[wanted]}), places
+
+
+def _config(
+    options: TournamentSettings,
+    source: str,
+    places: list[str],
+    base: Path,
+    need_keys: bool,
+    hosting: bool = False,
+) -> TournamentConfig:
+    """`source` and `places` name the settings and the entrants in errors. Files are found from `base`."""
     count = len(options.entrants)
     if not 2 <= count <= MOST_ENTRANTS:
         raise InputError(f"{source}: a tournament has 2 to {MOST_ENTRANTS} entrants, not {count}.")
-    rounds = _rounds(options, source)
-    entrants = [seeded(data, place, base) for data, place in zip(options.entrants, places, strict=True)]
+    try:
+        rounds = format_named(options.format)(count, options.pairs, options.rounds).checked_rounds()
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None
+    entrants = [_entrant(data, place, base) for data, place in zip(options.entrants, places, strict=True)]
     rules: str | Path | None = options.rules
     if (
         rules is not None
@@ -96,7 +126,7 @@ def programme(
         and (Path(rules).suffix or (base / rules).exists())
     ):
         rules = base / rules
-    game = for_two(load_game(options.game, rules))
+    game = require_two_sides(load_game(options.game, rules))
     standard = default_template(game.name)
     prompt = load_template(base / options.prompt, game) if options.prompt else standard
     sides, taken = [], dict[str, int]()
@@ -105,7 +135,7 @@ def programme(
             if hosting and entrant.agent == "remote":
                 side = _remote(entrant, options, game)
             else:
-                side = enter(entrant.spec(), game, options, need_keys).side
+                side = enter(entrant, game, options, need_keys).side
         except InputError as error:
             raise InputError(f"{place}: {error}") from None
         if (first := taken.setdefault(side["name"].casefold(), number)) != number:
@@ -118,20 +148,11 @@ def programme(
     settings = {"title": options.title, "format": options.format, "pairs": options.pairs, "rounds": rounds}
     settings |= {"seed": options.seed, "game": game.name, "prompt": prompt, "own_prompt": prompt != standard}
     settings |= {"grammar": LATEST_GRAMMAR, "wording": LATEST_WORDING}
-    plan = Plan.model_validate({**settings, "rules": dict(game.rules), "entrants": sides})
-    return Programme(plan, entrants, options.concurrency, options.max_cost_usd)
+    plan = TournamentPlan.model_validate({**settings, "rules": dict(game.rules), "entrants": sides})
+    return RunConfig(plan, entrants, options.concurrency, options.max_cost_usd)
 
 
-def require_price(side: Side, place: str, how: str = "set price = { input = 0, output = 0 }") -> None:
-    if side["kind"] in ("model", "custom") and "price" not in side:
-        cure = f"If it is free, {how}."
-        cure += " Or give the dollars for a million tokens." * (side["kind"] == "model")
-        raise InputError(
-            f"{place}: the spending limit cannot be enforced: {side['name']} has no price. {cure}"
-        )
-
-
-def _remote(entrant: Seeded, shared: BankSettings, game: Game[Any]) -> Side:
+def _remote(entrant: RunEntrant, shared: BankSettings, game: Game[Any]) -> Side:
     if entrant.name is None:
         raise InputError("a remote entrant needs a name.")
     for key in sorted(entrant.model_fields_set - {"agent", "name", "effort", *BankSettings.model_fields}):
@@ -139,30 +160,7 @@ def _remote(entrant: Seeded, shared: BankSettings, game: Game[Any]) -> Side:
     return remote_side(entrant, shared, game)
 
 
-def _rounds(options: Options, source: str) -> int | None:
-    count, rounds = len(options.entrants), options.rounds
-    if options.format != "swiss":
-        if rounds is not None:
-            raise InputError(f"{source}: only a Swiss has rounds. For more matches, raise pairs.")
-        return None
-    if rounds is not None and rounds > (most := most_swiss_rounds(count)):
-        raise InputError(
-            f"{source}: {count} entrants cannot play {rounds} Swiss rounds without a rematch. "
-            f"Set rounds to {most} or fewer."
-        )
-    return rounds or (count - 1).bit_length()
-
-
-def seeded(data: dict[str, Any], place: str, base: Path) -> Seeded:
-    for key in data.keys() & Options.model_fields.keys() - Seeded.model_fields.keys():
+def _entrant(data: dict[str, Any], place: str, base: Path) -> RunEntrant:
+    for key in data.keys() & TournamentSettings.model_fields.keys() - RunEntrant.model_fields.keys():
         raise InputError(f"{place}: {key} is for the whole tournament. Move it above the first [[entrants]].")
-    data = dict(data)
-    for key in ("name", "agent"):
-        if isinstance(data.get(key), str):
-            data[key] = data[key].strip()
-    if isinstance(data.get("name"), str):
-        # One name, however an editor composes its accents.
-        data["name"] = unicodedata.normalize("NFC", data["name"])
-    if found := re.fullmatch(r"python:(.+\.py)(:\w+)", str(data.get("agent"))):
-        data["agent"] = f"python:{(base / found[1]).absolute()}{found[2]}"
-    return Seeded.parse(data, place)
+    return parse_entrant(data, place, base)

@@ -1,6 +1,7 @@
 """What is left to play, and the most that it can cost."""
 
 from itertools import pairwise
+from pathlib import Path
 from random import Random
 from typing import Any
 
@@ -8,11 +9,11 @@ from tokenbrawl.agents.prompts.template import prompter
 from tokenbrawl.agents.turn import Turn
 from tokenbrawl.replays.calibration import needs_calibration
 from tokenbrawl.replays.summary import is_free
-from tokenbrawl.replays.tournament.event import size_of
-from tokenbrawl.replays.tournament.folder import Folder
-from tokenbrawl.replays.tournament.plan import Plan
+from tokenbrawl.replays.tournament.plan import TournamentPlan
 from tokenbrawl.replays.tournament.standings import records_of
-from tokenbrawl.server.bounds import (
+from tokenbrawl.server.calibration import calibration_name
+from tokenbrawl.server.costs import (
+    BYTES_A_TOKEN,
     most_calls,
     most_cost,
     most_for_calibration,
@@ -20,18 +21,16 @@ from tokenbrawl.server.bounds import (
     most_match_output,
     prompt_bytes,
 )
-from tokenbrawl.server.calibration import calibration_name
-from tokenbrawl.server.probe import ROOMY_BANK, TIGHT_BANK
-from tokenbrawl.server.tournament.preparation import model_of
+from tokenbrawl.server.probe import PROBE_CALLS, PROBE_OUTPUT
+from tokenbrawl.server.runs.preparation import model_of
+from tokenbrawl.server.tournament.directory import survey
+from tokenbrawl.server.tournament.file import TournamentConfig
 from tokenbrawl.sim.answer import Answer
 from tokenbrawl.sim.bank import Budget, Pacing
 from tokenbrawl.sim.match import Match
 
-BYTES_A_TOKEN = 3.5
-PROBE_CALLS, PROBE_OUTPUT = 3, ROOMY_BANK + 2 * TIGHT_BANK
 
-
-def _prompts(plan: Plan, pacing: Pacing) -> tuple[int, int, int]:
+def _prompts(plan: TournamentPlan, pacing: Pacing) -> tuple[int, int, int]:
     """A match's decisions, the first prompt's bytes, and the most that random play adds a decision."""
     game, luck, first, growth, decisions = plan.make_game(), Random(0), 0, 0, 0
     prompts, budget = prompter(game, plan.prompt, plan.wording), Budget(10**6, pacing, "none")
@@ -50,16 +49,17 @@ def _prompts(plan: Plan, pacing: Pacing) -> tuple[int, int, int]:
     return decisions, first, growth
 
 
-def forecast(folder: Folder, limit: float | None) -> dict[str, Any]:
-    plan, records_so_far = folder.event.plan, records_of(folder.event)
-    fewest, most, longest = size_of(plan)
+def forecast(config: TournamentConfig, out: Path) -> dict[str, Any]:
+    """Return the JSON of a dry run: what is left to play in the folder `out`, and the most it can cost."""
+    folder = survey(out, config.plan)
+    plan, records_so_far = folder.state.plan, records_of(folder.state)
+    fewest, most, _ = plan.pairing.size()
     prompt_sizes = {pacing: _prompts(plan, pacing) for pacing in {side["pacing"] for side in plan.entrants}}
-    done, finished = sum(len(record.parts) for record in records_so_far) // 2, folder.event.finished
+    done, finished = sum(len(record.parts) for record in records_so_far) // 2, folder.state.finished
     rows, probed, calibrated, game = [], set(folder.ledger.probes), set[str](), plan.make_game()
     for number, (side, record) in enumerate(zip(plan.entrants, records_so_far, strict=True)):
         decisions, first, growth = prompt_sizes[side["pacing"]]
-        own = 2 * plan.pairs if plan.format == "gauntlet" and number else longest
-        matches = 0 if finished else min(own - len(record.parts), most - done)
+        matches = 0 if finished else min(plan.pairing.most_matches(number) - len(record.parts), most - done)
         calls = read = written = 0
         if side["kind"] in ("model", "custom"):
             calls = matches * most_calls(side, decisions)
@@ -99,5 +99,5 @@ def forecast(folder: Folder, limit: float | None) -> dict[str, Any]:
         "at_most": totals,
         "entrants": rows,
         "spent_usd": round(folder.spent(), 9),
-        "max_cost_usd": limit,
+        "max_cost_usd": config.max_cost,
     }

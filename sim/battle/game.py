@@ -1,76 +1,24 @@
 """Battle as a `Game`. The variant is in the opening and not in the rules, which a player may read."""
 
 import re
-from collections.abc import Sequence
-from functools import lru_cache, partial
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
 
 from tokenbrawl.sim.battle import scenarios
+from tokenbrawl.sim.battle.review import review
 from tokenbrawl.sim.battle.scenarios import FOE_HEALTH, HEALTH, STRONG, TYPES, VARIANTS, Scenario, Three
+from tokenbrawl.sim.battle.state import ATTACK, IDLE, Blow, State, after_damage, can_win, living
 from tokenbrawl.sim.errors import InputError
 from tokenbrawl.sim.game import Gauge, Moves, Opening
 from tokenbrawl.sim.grammar.base import Grammar
-from tokenbrawl.sim.solo import HOPELESS, Quest
+from tokenbrawl.sim.solo import HOPELESS, SoloGame
 
-ATTACK, IDLE = "attack", "idle"
 _WORDS = re.compile(r"[^\W_]+")
 _ANSWER = re.compile(
     r"(?:switch (?:to |in )?)?(?P<own>\w+)(?: (?:and |then )?attacks?(?: (?P<foe>\w+))?)?"
     r"|attack(?: (?P<target>\w+))?(?: with (?P<chosen>\w+))?"
 )
-
-
-class Blow(NamedTuple):
-    """A turn as the player saw it. A wasted one dealt 0."""
-
-    creature: int
-    foe: int
-    damage: int
-
-
-class State(NamedTuple):
-    scenario: Scenario
-    own: Three
-    foes: Three
-    """The creatures' healths."""
-    active: int
-    foe: int
-    """Who fights next, which in the pattern variants the player is not shown."""
-    blows: tuple[Blow, ...] = ()
-    ending: str | None = None
-
-    @property
-    def turn(self) -> int:
-        return len(self.blows) + 1
-
-    def fielded(self, action: str) -> int:
-        return self.active if action in (ATTACK, IDLE) else self.scenario.names.index(action.split()[1])
-
-    def action_for(self, creature: int) -> str:
-        return ATTACK if creature == self.active else f"switch {self.scenario.names[creature]}"
-
-
-def _less(healths: Three, who: int, damage: int) -> Three:
-    return (*healths[:who], max(0, healths[who] - damage), *healths[who + 1 :])
-
-
-def living(healths: Three) -> list[int]:
-    return [creature for creature, health in enumerate(healths) if health]
-
-
-@lru_cache(maxsize=1 << 16)
-def can_win(scenario: Scenario, own: Three, foes: Three, foe: int) -> bool:
-    """Whether any line wins, for a player who knew everything. Every turn costs 1 health."""
-    if sum(own) < sum(-(-health // STRONG) for health in foes):
-        return False
-    turn = 3 * HEALTH - sum(own) + 1
-    for damage, creature in sorted(((scenario.damage(turn, c, foe), c) for c in living(own)), reverse=True):
-        left = _less(foes, foe, damage)
-        if not any(left):
-            return True
-        if can_win(scenario, _less(own, creature, 1), left, scenario.foe(turn + 1, foe, left)):
-            return True
-    return False
 
 
 def learner(seen: dict[tuple[int, int], int], own: Three, foe: int) -> int:
@@ -89,10 +37,17 @@ def _action_named(state: State, text: str) -> str | None:
     return f"switch {word}" if word in names else None
 
 
-class Battle(Quest[State]):
+class Battle(SoloGame[State]):
     name = "battle"
     version = 1
     penalty = IDLE
+    endings: Mapping[str, str] = {
+        "victory": "Won: every foe has fallen",
+        "defeat": "Lost: every creature has fallen",
+        "simulated victory": "Won: the rest was simulated",
+        "simulated defeat": "Lost: the rest was simulated",
+        "hopeless": "Lost: no way to win is left",
+    }
     variants = VARIANTS
     wins = ("victory", "simulated victory")
     early = ("simulated victory", "simulated defeat", HOPELESS)
@@ -122,10 +77,10 @@ class Battle(Quest[State]):
     def play(self, state: State, action: str) -> State:
         scenario, creature, foe = state.scenario, state.fielded(action), state.foe
         damage = 0 if action == IDLE else scenario.damage(state.turn, creature, foe)
-        foes, blows = _less(state.foes, foe, damage), (*state.blows, Blow(creature, foe, damage))
+        foes, blows = after_damage(state.foes, foe, damage), (*state.blows, Blow(creature, foe, damage))
         if not any(foes):
             return State(scenario, state.own, foes, creature, foe, blows, "victory")
-        own = _less(state.own, creature, 1)
+        own = after_damage(state.own, creature, 1)
         active = creature if own[creature] or not any(own) else living(own)[0]
         following = scenario.foe(state.turn + 1, foe, foes)
         return State(scenario, own, foes, active, following, blows, None if any(own) else "defeat")
@@ -171,8 +126,6 @@ class Battle(Quest[State]):
         return words + f"; {' and '.join(fallen)} fell" * bool(fallen)
 
     def findings(self, turns: Sequence[tuple[State, str]], won: bool) -> dict[str, Any]:
-        from tokenbrawl.sim.battle.review import review
-
         scenario = turns[0][0].scenario
         return {"variant": VARIANTS[scenario.variant]} | review(turns, won)._asdict()
 

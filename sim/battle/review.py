@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from tokenbrawl.sim.battle.game import IDLE, State, can_win, living
 from tokenbrawl.sim.battle.scenarios import STRONG
+from tokenbrawl.sim.battle.state import IDLE, State, can_win, living
 
 FAILURES = ("did not adapt", "forgot", "slow to learn", "unreadable")
 

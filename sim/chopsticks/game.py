@@ -85,6 +85,11 @@ class Chopsticks(Game[State]):
     sides = 2
     default_bank: int | None = None
     penalty = FORFEIT
+    endings: Mapping[str, str] = {
+        "hands": "by putting both hands out",
+        "foul": "on an illegal reply",
+        "series": "on points",
+    }
 
     def __init__(self, ruleset: Rules) -> None:
         self.ruleset = ruleset

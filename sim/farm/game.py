@@ -1,71 +1,30 @@
 """Farm as a `Game`. The variant is in the opening and not in the rules, which a player may read."""
 
-from collections.abc import Sequence
-from functools import lru_cache
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from tokenbrawl.sim.errors import InputError
 from tokenbrawl.sim.farm import scenarios
-from tokenbrawl.sim.farm.terms import BUILD, GATHER, IDLE, PLANS, VARIANTS, Holding, Scenario, Terms
+from tokenbrawl.sim.farm.review import review
+from tokenbrawl.sim.farm.state import State, can_win, ending_after, is_right
+from tokenbrawl.sim.farm.terms import BUILD, GATHER, IDLE, PLANS, VARIANTS, Holding, Scenario
 from tokenbrawl.sim.game import Gauge, Moves, Opening
 from tokenbrawl.sim.grammar.base import Grammar
-from tokenbrawl.sim.solo import HOPELESS, Quest
+from tokenbrawl.sim.solo import HOPELESS, SoloGame
 
 _MOST_DAYS, _MOST_GOLD = 30, 1000
-_WORDS = {
-    "deadline": "The deadline is now day {1}, not day {0}.",
-    "target": "The target is now {1} gold, not {0}.",
-    "gathers": "Gathering now gives {1} gold a day, not {0}.",
-    "yields": "The farm now yields {1} gold a day, not {0}.",
-}
 
 
-class State(NamedTuple):
-    scenario: Scenario
-    holding: Holding
-    ending: str | None = None
-
-    @property
-    def terms(self) -> Terms:
-        return self.scenario.terms(self.holding.day)
-
-    @property
-    def news(self) -> str | None:
-        """The change, on its first day. In the silent variant a player is not given it."""
-        if self.holding.day != self.scenario.change:
-            return None
-        changes = zip(Terms._fields, self.scenario.first, self.scenario.later, strict=True)
-        return " ".join(_WORDS[name].format(was, now) for name, was, now in changes if was != now)
-
-
-def _ending(scenario: Scenario, before: Holding, after: Holding) -> str | None:
-    if after.gold >= scenario.terms(before.day).target:
-        return "target"
-    return "deadline" if after.day > scenario.terms(after.day).deadline else None
-
-
-@lru_cache(maxsize=1 << 15)
-def can_win(scenario: Scenario, holding: Holding) -> bool:
-    """Whether any line wins, the change included."""
-    terms = scenario.terms(holding.day)
-    for action in PLANS if holding.built < terms.takes else (GATHER,):
-        after = holding.after(terms, action)
-        ending = _ending(scenario, holding, after)
-        if ending == "target" or (ending is None and can_win(scenario, after)):
-            return True
-    return False
-
-
-def is_right(state: State, action: str | None) -> bool:
-    """Whether the change has come, and the action starts a plan that wins."""
-    changed = state.holding.day >= state.scenario.change
-    return changed and action in PLANS and state.holding.finish(state.terms, action) is not None
-
-
-class Farm(Quest[State]):
+class Farm(SoloGame[State]):
     name = "farm"
     version = 1
     penalty = IDLE
+    endings: Mapping[str, str] = {
+        "target": "Won: the target is reached",
+        "chosen": "Won: this plan will reach the target",
+        "deadline": "Lost: the deadline has passed",
+        "hopeless": "Lost: no way to win is left",
+    }
     variants = VARIANTS
     wins = ("target", "chosen")
     early = ("chosen", HOPELESS)
@@ -97,7 +56,7 @@ class Farm(Quest[State]):
 
     def play(self, state: State, action: str) -> State:
         after = state.holding.after(state.terms, action)
-        return State(state.scenario, after, _ending(state.scenario, state.holding, after))
+        return State(state.scenario, after, ending_after(state.scenario, state.holding, after))
 
     def can_win(self, state: State) -> bool:
         return can_win(state.scenario, state.holding)
@@ -123,8 +82,6 @@ class Farm(Quest[State]):
         return f"{names[0]} {words}" + f"; the farm gave {terms.yields} gold" * (built >= terms.takes)
 
     def findings(self, turns: Sequence[tuple[State, str]], won: bool) -> dict[str, Any]:
-        from tokenbrawl.sim.farm.review import review
-
         scenario = turns[0][0].scenario
         return {"variant": VARIANTS[scenario.variant], "control": scenario.is_control} | review(
             turns, won

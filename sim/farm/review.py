@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tokenbrawl.sim.farm.game import State, can_win, is_right
+from tokenbrawl.sim.farm.state import State, can_win, is_right
 from tokenbrawl.sim.farm.terms import BUILD, GATHER, IDLE, Holding
 
 FAILURES = ("doomed start", "sunk cost", "needless switch", "failure to commit", "unreadable")

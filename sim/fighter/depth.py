@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tokenbrawl.sim.fighter.game import Fighter, State
 from tokenbrawl.sim.fighter.habits import HABITS
+from tokenbrawl.sim.fighter.mechanics import FighterMechanics, State
 from tokenbrawl.sim.fighter.rules import ADVANCE
 from tokenbrawl.sim.fighter.solver.oracle import HIGH_STAKES, oracle_mix
 from tokenbrawl.sim.fighter.solver.solution import Solution
@@ -42,7 +42,7 @@ class _Gym:
     luck: Callable[[], float]
 
     @property
-    def game(self) -> Fighter:
+    def game(self) -> FighterMechanics:
         return self.solution.game
 
     def play(self, matches: int, a: Callable[[], Policy], b: Callable[[], Policy]) -> list[Result]:

@@ -5,17 +5,17 @@ They are the rule bots, and the yardstick for whether a ruleset is too shallow.
 
 from collections.abc import Callable
 
-from tokenbrawl.sim.fighter.game import Fighter, State
+from tokenbrawl.sim.fighter.mechanics import FighterMechanics, State
 from tokenbrawl.sim.fighter.rules import ADVANCE, BLOCK, Attack
 
-Habit = Callable[[Fighter, State], str]
+Habit = Callable[[FighterMechanics, State], str]
 
 
 def _gap(state: State) -> int:
     return state.situation[1].cell - state.situation[0].cell
 
 
-def _in_reach(game: Fighter, state: State, before: int) -> list[tuple[str, Attack]]:
+def _in_reach(game: FighterMechanics, state: State, before: int) -> list[tuple[str, Attack]]:
     """The legal attacks that reach the opponent and become active before a tick."""
     legal, gap = game.legal(state, 0), _gap(state)
     return [
@@ -25,17 +25,17 @@ def _in_reach(game: Fighter, state: State, before: int) -> list[tuple[str, Attac
     ]
 
 
-def rush(game: Fighter, state: State) -> str:
+def rush(game: FighterMechanics, state: State) -> str:
     """Close in, and use the fastest attack that reaches."""
     options = _in_reach(game, state, game.ruleset.interval)
     return min(options, key=lambda option: option[1].startup)[0] if options else ADVANCE
 
 
-def turtle(game: Fighter, state: State) -> str:
+def turtle(game: FighterMechanics, state: State) -> str:
     return BLOCK
 
 
-def spacing(game: Fighter, state: State) -> str:
+def spacing(game: FighterMechanics, state: State) -> str:
     """Guard within reach, and punish an opponent that is stuck in an attack with the hardest one in time."""
     rules, theirs = game.ruleset, state.situation[1]
     if theirs.attack is None:

@@ -7,7 +7,8 @@ from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
 
-from tokenbrawl.sim.fighter.game import Fighter, State
+from tokenbrawl.sim.fighter.game import Fighter
+from tokenbrawl.sim.fighter.mechanics import State
 from tokenbrawl.sim.game import Moves, Opening
 
 KINDS = ("punish", "incoming smash", "corner", "lethal", "last seconds", "neutral")

@@ -90,6 +90,11 @@ class Wager(Game[State]):
     sides = 1
     default_bank: int | None = None
     penalty = BLANK
+    endings: Mapping[str, str] = {
+        "right": "The answer was right",
+        "wrong": "The answer was wrong",
+        "unanswered": "No answer could be read",
+    }
     hidden = conversational = True
 
     def __init__(self, ruleset: Named) -> None:

@@ -6,7 +6,7 @@ from support.playing import decisions_of, duel, mean_score
 from tokenbrawl.replays.grades import accuracy, grade
 from tokenbrawl.server import play_match
 from tokenbrawl.sim import InputError
-from tokenbrawl.sim.fighter.game import State
+from tokenbrawl.sim.fighter.mechanics import State
 from tokenbrawl.sim.fighter.solver.oracle import oracle_mix
 from tokenbrawl.sim.fighter.ticks import Stance
 from tokenbrawl.sim.games import load_game

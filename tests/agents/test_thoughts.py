@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from support.playing import decisions_of, play, records_in
-from support.provider import Say, error
+from support.provider import Raw, Say, error
 from support.reasoners import Reasoner, phase_of
 from tokenbrawl.agents import Reply
 from tokenbrawl.agents.providers.endpoints import PROVIDERS
@@ -194,3 +194,31 @@ async def test_a_users_template_serves_both_phases_with_or_without_sections_for_
         "Ask.",
         "Ponder 2000.",
     ]
+
+
+async def test_a_model_that_thinks_only_with_a_budget_gets_the_least_one_and_is_held_to_its_cap(
+    provider, as_itself
+):
+    def answer(request):
+        thinking = request.body.get("thinking", {}).get("type")
+        if thinking == "adaptive":
+            return error(400, "adaptive thinking is not supported on this model")
+        return Reasoner(
+            thought=(450, 1000)[request.index] * (thinking == "enabled"), think_line="THINK: 900"
+        )(request)
+
+    provider.answer = answer
+    thoughts = [
+        d["thought"] for d in decisions_of(await play(as_itself("anthropic"), pacing="ask", decisions=2))
+    ]
+    assert provider.requests[-1].body["thinking"] == {"type": "enabled", "budget_tokens": 1024}
+    assert [(thought["verdict"], thought["tokens"]) for thought in thoughts] == [
+        ("ok", 454),
+        ("truncated", 900),
+    ]
+
+
+async def test_an_action_is_never_read_from_the_reasoning_of_a_refusal(provider):
+    choice = {"message": {"content": "", "reasoning": "ACTION: block"}, "finish_reason": "content_filter"}
+    provider.script = [Raw(200, {"choices": [choice]})]
+    assert decisions_of(await play(provider.agent()))[0]["verdict"] == "refused"

@@ -5,7 +5,8 @@ import json
 
 import pytest
 
-from tokenbrawl.server.bench.suites import Choice, tasks_for
+from tokenbrawl.replays.bench.suites import tasks_for
+from tokenbrawl.replays.bench.tasks import BenchOptions
 from tokenbrawl.sim.games import load_game
 
 DIGESTS = {
@@ -18,7 +19,7 @@ DIGESTS = {
 
 
 def digest(suite):
-    items = tasks_for(suite, Choice(mode=["all"] * (suite == "chopsticks"))).items
+    items = tasks_for(suite, BenchOptions(mode=["all"] * (suite == "chopsticks"))).items
     held = [(name, item.opening, item.moves) for name, item in items.items()]
     if suite == "wager":
         states = [load_game(suite).start(tuple(item.opening)) for item in items.values()]

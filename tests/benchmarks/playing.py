@@ -4,20 +4,20 @@ import asyncio
 import tempfile
 from pathlib import Path
 
-from tokenbrawl.server.retry import Patience
-from tokenbrawl.server.setup import Bout, enter
+from tokenbrawl.server.match_setup import MatchSetup, enter
+from tokenbrawl.server.retry import RetryPolicy
 from tokenbrawl.sim.games import load_game
 
 
 def pairs(a, b, count):
     """Mirrored pairs of logs under the standard rules. `a` is side 0 in the first of each."""
     game = load_game("fighter")
-    contenders = [enter(a, game), enter(b, game)]
+    participants = [enter(a, game), enter(b, game)]
 
     async def play(seed, side, folder):
-        bout = Bout(game, contenders[:: 1 - 2 * side], seed)
-        with bout.open(folder / f"{seed}-{side}.tbr") as writer:
-            return await bout.play(writer, Patience())
+        setup = MatchSetup(game, participants[:: 1 - 2 * side], seed)
+        with setup.open(folder / f"{seed}-{side}.tbr") as writer:
+            return await setup.play(writer, RetryPolicy())
 
     async def play_all(folder):
         return [[await play(seed, side, folder) for side in (0, 1)] for seed in range(count)]

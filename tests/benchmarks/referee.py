@@ -15,8 +15,8 @@ from pathlib import Path
 import psutil
 import textarena
 
-from tokenbrawl.server.retry import Patience
-from tokenbrawl.server.setup import Bout, enter
+from tokenbrawl.server.match_setup import MatchSetup, enter
+from tokenbrawl.server.retry import RetryPolicy
 from tokenbrawl.sim.games import load_game
 
 LAPS = 7
@@ -25,11 +25,11 @@ LAPS = 7
 async def matches(seeds, folder):
     """Play random bots against each other, one log a match. Returns the decision points played."""
     game, points = load_game("fighter"), 0
-    contenders = [enter("bot:random", game), enter("bot:random", game)]
+    participants = [enter("bot:random", game), enter("bot:random", game)]
     for seed in seeds:
-        bout = Bout(game, contenders, seed)
-        with bout.open(folder / f"{seed}.tbr") as writer:
-            points += len((await bout.play(writer, Patience())).match.steps)
+        setup = MatchSetup(game, participants, seed)
+        with setup.open(folder / f"{seed}.tbr") as writer:
+            points += len((await setup.play(writer, RetryPolicy())).match.steps)
     return points
 
 

@@ -20,7 +20,7 @@ from playing import pairs
 
 from support import ROOT, highs
 from tokenbrawl.replays.grades import grade, report_cards
-from tokenbrawl.sim.fighter.game import State
+from tokenbrawl.sim.fighter.mechanics import State
 from tokenbrawl.sim.fighter.solver.table import situations_of
 from tokenbrawl.sim.games import load_game
 

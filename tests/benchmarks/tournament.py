@@ -3,7 +3,6 @@
 python tests/benchmarks/tournament.py [waiting] [speed] [growth]
 """
 
-import asyncio
 import json
 import multiprocessing
 import os
@@ -22,12 +21,7 @@ from support.events import write_event
 from support.playing import COMMAND, records_in
 from support.provider import Provider, Say
 from tokenbrawl.replays.tournament.plan import PLAN_FILE
-from tokenbrawl.server.retry import Patience
-from tokenbrawl.server.tournament.crew import Crew
-from tokenbrawl.server.tournament.file import read_file
-from tokenbrawl.server.tournament.limits import Governor
-from tokenbrawl.server.tournament.opening import claim
-from tokenbrawl.server.tournament.runner import Runner
+from tokenbrawl.server import run_tournament
 
 BOTS = ("bot:random", "bot:rush", "bot:spacing", "bot:oracle", "bot:oracle:0.5")
 
@@ -76,12 +70,7 @@ def waiting():
 
 def speed():
     def event(out):
-        programme = read_file(Path("event.toml"))
-        with claim(Path(out), programme.plan) as folder:
-            governor = Governor(programme, folder.ledger, 0, Patience())
-            crew = Crew(programme, folder.path, governor, Patience())
-            asyncio.run(Runner(programme, folder, governor, crew).run())
-        assert folder.overview()["standings"][0]["accuracy"]
+        assert run_tournament("event.toml", out).standings[0].accuracy
         return 1
 
     write_event(*BOTS, rules="standard", pairs=50)

@@ -130,3 +130,10 @@ def test_kill_9_of_the_server_between_an_instinct_and_its_thought(provider, proc
         if log.header["agents"][ruling.side]["kind"] == "remote"
     )
     assert Counter(map(phase_of, provider.requests)) == replies and replies["thought"] >= 4
+
+
+async def test_a_joiners_own_effort_is_the_most_that_its_thoughts_get(provider):
+    provider.answer = Reasoner()
+    async with serving(pacing="ask", bank=60_000) as server:
+        await join_async(server.url, {"agent": provider.agent(), "effort": "low"}, opponent="bot:turtle")
+    assert {request.body["reasoning_effort"] for request in provider.requests} == {"none", "low"}

@@ -27,7 +27,7 @@ async def test_two_remote_bots_play_a_tournament(bank):
 
 async def test_an_arena_offers_only_the_bots_that_play_it():
     async with serving(**CHOPSTICKS) as server:
-        assert server.hall.host.opponents == ["anyone", "bot:random", "bot:oracle"]
+        assert server.state.host.opponents == ["anyone", "bot:random", "bot:oracle"]
         outcome = await join_async(server.url, "bot:oracle", opponent="bot:oracle")
         assert [match["score"] for match in outcome["matches"]] == [0.5]
         with pytest.raises(InputError, match="does not play chopsticks"):
@@ -39,4 +39,4 @@ async def test_a_bot_that_cannot_play_hears_so_while_the_event_is_still_waiting(
     async with serving(remote("early"), remote("late"), **CHOPSTICKS) as server, asyncio.timeout(60):
         with pytest.raises(InputError, match="does not play chopsticks"):
             await join_async(server.url, "bot:rush", token=tokens()["early"])
-        assert not server.hall.host.started
+        assert not server.state.host.started

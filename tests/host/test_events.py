@@ -18,7 +18,7 @@ from support.provider import Say, error
 from support.viewing import film_of, picture, written
 from tokenbrawl.replays import LogError, read_log
 from tokenbrawl.server import Suspended, join_async
-from tokenbrawl.server.host.door import tls_from
+from tokenbrawl.server.host.server import tls_from
 from tokenbrawl.server.joining import Entry
 from tokenbrawl.sim.errors import InputError
 
@@ -35,7 +35,7 @@ async def test_a_new_event_waits_for_everyone_to_check_in():
     async with serving(remote("ann"), remote("bob"), "bot:rush", terms={"deadline": 0.01}) as server:
         await (await server.entrant("ann")).next("welcome")
         await asyncio.sleep(0.7)
-        assert (logs_in(), server.hall.board()["entrants"][1]) == ({}, {"name": "bob", "present": False})
+        assert (logs_in(), server.state.board()["entrants"][1]) == ({}, {"name": "bob", "present": False})
 
 
 async def test_a_forfeit_counts_in_the_bracket_and_not_in_ratings(cli, provider, monkeypatch):
@@ -110,7 +110,7 @@ async def test_a_model_is_not_paid_twice_when_the_connection_drops_or_the_server
             join_async(server.url, provider.agent(), token=tokens()["ann"], concurrency=1)
         )
         await until(asked.is_set)
-        guest = server.hall.host.guests[0]
+        guest = server.state.host.remotes[0]
         (first := guest.socket).transport.abort()
         await until(lambda: guest.socket not in (None, first))
     release.set()
@@ -142,7 +142,7 @@ async def test_a_second_client_on_one_machine_is_refused_and_a_rejoin_keeps_to_i
     provider.answer = lambda request: release.wait(60) and Say()
     async with serving(remote("ann"), "bot:turtle", pairs=2) as server:
         await (await server.entrant("ann")).next("welcome")
-        await until(lambda: len(server.hall.live) == 4)
+        await until(lambda: len(server.state.live) == 4)
         token = tokens()["ann"]
         joined = asyncio.create_task(join_async(server.url, provider.agent(), token=token, concurrency=1))
         await until(lambda: provider.requests)
@@ -241,7 +241,7 @@ async def test_a_token_does_not_follow_a_redirect():
                 await join_async(
                     f"ws://127.0.0.1:{other.sockets[0].getsockname()[1]}", "bot:rush", token=tokens()["ann"]
                 )
-        assert not server.hall.host.started
+        assert not server.state.host.started
 
 
 @pytest.mark.skipif(not shutil.which("openssl"), reason="Needs openssl")

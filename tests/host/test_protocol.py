@@ -102,7 +102,7 @@ async def test_a_bad_hello_is_refused_and_closed(hello, code):
         stranger = await server.peer(**hello)
         await stranger.next("error", code=code, fatal=True)
         await stranger.socket.wait_closed()
-        assert (len(stranger.heard), server.hall.host.missing()) == (1, ["ann", "bob"])
+        assert (len(stranger.heard), server.state.host.missing()) == (1, ["ann", "bob"])
 
 
 async def test_tokens_are_private_kept_across_restarts_and_nowhere_else():
@@ -125,7 +125,7 @@ async def test_a_second_connection_takes_the_seat():
         assert await new.next("request") == asked
         await old.next("error", code="replaced", fatal=True)
         await old.socket.wait_closed()
-        assert server.hall.host.missing() == []
+        assert server.state.host.missing() == []
 
 
 async def test_nobody_can_answer_in_another_match_or_as_a_spectator():
@@ -136,7 +136,7 @@ async def test_nobody_can_answer_in_another_match_or_as_a_spectator():
         await cy.next("error", code="unknown")
         await spectator.answer(asked)
         await spectator.next("error", code="malformed")
-        assert not server.hall.tables[asked["match"]].log.match.pending
+        assert not server.state.live_matches[asked["match"]].log.match.pending
 
 
 def nested(depth):
@@ -197,10 +197,10 @@ async def test_a_client_that_pings_and_never_reads_is_dropped():
         ann.socket.transport.pause_reading()
         ping = Frame(Opcode.PING, b"x" * 125).serialize(mask=True)
         async with asyncio.timeout(15):
-            while server.hall.host.roster():
+            while server.state.host.roster():
                 ann.socket.transport.write(ping * 2000 * (not ann.socket.transport.is_closing()))
                 await asyncio.sleep(0.01)
-        assert server.hall.host.roster() == []
+        assert server.state.host.roster() == []
         ann.socket.transport.abort()
 
 
@@ -212,7 +212,7 @@ async def test_one_address_cannot_fill_an_arena(monkeypatch):
             for _ in range(2):
                 await peer.send("challenge", opponent="bot:rush")
         await peer.next("error", code="busy")
-        await until(lambda: len(server.hall.live) == 3)
+        await until(lambda: len(server.state.live) == 3)
 
 
 async def test_a_page_on_another_site_cannot_connect():

@@ -10,8 +10,8 @@ from support.events import logs_in
 from support.hosting import remote, serving, until
 from support.playing import records_in
 from support.viewing import User, written
-from tokenbrawl.server.cli.spectate import first_screen
-from tokenbrawl.server.host.spectating import Link
+from tokenbrawl.server.host.spectator_client import SpectatorClient
+from tokenbrawl.server.windows.spectating import first_screen
 
 DUEL = (remote("ann"), remote("bob"))
 PLAN = "my secret plan\nACTION: retreat"
@@ -27,7 +27,7 @@ async def test_a_spectator_sees_no_pending_action_and_no_words_before_the_end(al
     async with serving(*DUEL, terms={"show_reasoning": allowed}) as server:
         duel, spectator = await first_requests(server), await server.peer(role="spectator")
         await duel.ann.answer(duel.hers, PLAN, reasoning="secret too")
-        await until(lambda: server.hall.tables[duel.hers["match"]].log.match.pending)
+        await until(lambda: server.state.live_matches[duel.hers["match"]].log.match.pending)
         await spectator.send("list")
         (listed,) = (await spectator.next("matches"))["matches"]
         await spectator.send("watch", match=listed["match"])
@@ -53,10 +53,10 @@ async def test_a_spectator_that_never_reads_is_dropped_and_the_match_goes_on(pon
         deaf.transport.pause_reading()
         await deaf.send(msgpack.packb({"type": "hello", "protocol": 1, "role": "spectator"}))
         await deaf.send(msgpack.packb({"type": "watch", "match": asked["match"]}))
-        await until(lambda: server.hall.tables[asked["match"]].watchers)
+        await until(lambda: server.state.live_matches[asked["match"]].watchers)
         await ann.answer(asked)
         result = await ann.play_out(text="x" * 500_000 * pongs + "\nACTION: block")
-        await until(lambda: not server.hall.listeners)
+        await until(lambda: not server.state.listeners)
         deaf.transport.abort()
     assert result["reason"] != "forfeit"
 
@@ -65,7 +65,7 @@ async def test_a_spectator_that_is_back_before_the_match_resumes_gets_it():
     async with serving(*DUEL) as server:
         duel = await first_requests(server)
         await duel.ann.answer(duel.hers)
-        await until(lambda: server.hall.tables[duel.hers["match"]].log.match.pending)
+        await until(lambda: server.state.live_matches[duel.hers["match"]].log.match.pending)
     async with serving(*DUEL) as server:
         spectator = await server.peer(role="spectator")
         await spectator.send("watch", match=duel.hers["match"])
@@ -81,7 +81,7 @@ async def test_the_viewer_follows_the_bracket_and_joins_a_match_in_the_middle(mo
 
     user, lines = User(), written(monkeypatch)
     async with serving(*DUEL, format="single-elimination") as server:
-        link = await asyncio.to_thread(Link, server.url)
+        link = await asyncio.to_thread(SpectatorClient, server.url)
         try:
             user.window.push(bracket := first_screen(user.window, link, None))
             await seen(lambda: any("checked in: ann, bob" in text for text, _, _ in lines))

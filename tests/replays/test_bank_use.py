@@ -52,6 +52,7 @@ def long_winded(request):
             {"pacing": "even", "bank": 1500},
             [("played no action", "`thoughts`"), ("no fair control", "Raise its `bank`")],
         ),
+        (lambda request: Say("ACTION: block", request.cap), {"pacing": "even"}, []),
         (lambda request: Say("ACTION: block", 900 if request.index % 2 else 5), {}, []),
     ],
 )

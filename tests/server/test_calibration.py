@@ -297,3 +297,24 @@ def test_kill_9_between_an_instinct_and_its_thought(provider, processes):
         resumed["decisions"]
         == json.loads(processes.start(*command, "clean.tbr").communicate()[0])["decisions"]
     )
+
+
+def test_a_model_whose_instincts_do_not_fit_max_thought_plays_no_match(cli, provider):
+    provider.answer = Reasoner(thought=900, least=600)
+    stopped = match(cli, provider.agent(), "bot:turtle", "--thoughts", 6, "--max-thought", 400)
+    assert (
+        stopped.status == 3 and "Raise max_thought" in stopped.err and not read_log("duel.tbr").match.answered
+    )
+    assert match(cli, provider.agent(), "bot:turtle", "--thoughts", 6, "--max-thought", 2000).status == 0
+
+
+def test_one_model_on_both_sides_is_calibrated_and_charged_once_but_again_after_its_switches_change(
+    cli, provider
+):
+    provider.answer = Reasoner()
+    done = match(cli, provider.agent(), provider.agent(), "--thoughts", 1)
+    assert [agent["calibration"]["calls"] for agent in done.data["agents"]] == [10, 0]
+    Path("duel.tbr").unlink()
+    provider.answer = Reasoner(thought=900)
+    done = match(cli, provider.agent(), provider.agent(), "--thoughts", 1, "-a", "efforts.high=[{deep=true}]")
+    assert [agent["calibration"]["thought"] for agent in done.data["agents"]] == [904, 404]

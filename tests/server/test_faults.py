@@ -10,14 +10,14 @@ from dataclasses import replace
 
 import pytest
 
-from support.playing import HASTY, decisions_of, play
+from support.playing import QUICK_RETRIES, decisions_of, play
 from support.provider import Raw, Say, error
 from tokenbrawl.agents.player import Fault
 from tokenbrawl.agents.providers.model import timeout_for
 from tokenbrawl.replays import read_log
 from tokenbrawl.replays.writer import LogWriter
 from tokenbrawl.server import Suspended
-from tokenbrawl.server.retry import persist
+from tokenbrawl.server.retry import call_with_retries
 
 
 @pytest.mark.parametrize(
@@ -83,7 +83,7 @@ async def test_retries_run_out_and_only_the_referee_retries(provider, sdk):
     provider.answer = lambda request: error(503, "down")
     with pytest.raises(Suspended, match="HTTP 503: down"):
         await play(provider.agent(sdk))
-    assert len(provider.requests) == HASTY.retries + 1
+    assert len(provider.requests) == QUICK_RETRIES.retries + 1
 
 
 async def test_waits_double_and_honour_retry_after(monkeypatch):
@@ -98,7 +98,9 @@ async def test_waits_double_and_honour_retry_after(monkeypatch):
             raise Fault("busy", retry=True, after=faults.pop(0))
 
     monkeypatch.setattr(asyncio, "wait_for", note)
-    await persist(call, replace(HASTY, retries=6, first_wait=1.0), asyncio.Event(), lambda fault: None)
+    await call_with_retries(
+        call, replace(QUICK_RETRIES, retries=6, first_wait=1.0), asyncio.Event(), lambda fault: None
+    )
     assert waits == [1, 2, 17, 8]
 
 

@@ -53,7 +53,7 @@ def test_bank_arithmetic_over_both_phases(bank, max_thought, decisions):
         assert (0 in played.waiting()) == (cap >= 16)
         if cap >= 16:
             assert (played.phase(0), played.cap(0), played.bank(0)) == ("thought", cap, left)
-            assert played.seats[0].bank == before
+            assert played.sides[0].bank == before
             say(played, "ACTION: retreat" if readable else "No idea.", thought_tokens)
             left, spent = max(0, left - thought_tokens), spent + thought_tokens
             action = "retreat" if readable and thought_tokens <= cap else action
@@ -102,7 +102,7 @@ def test_an_instinct_with_no_action_may_still_buy_a_thought():
     played = match()
     assert say(played, "THINK: 100", 4).verdict == "unparsed"
     say(played, "NOTE: they guard\nEFFORT: low\nACTION: throw", 90)
-    assert (finish(played).action, played.seats[0].note, played.seats[0].effort) == (
+    assert (finish(played).action, played.sides[0].note, played.sides[0].effort) == (
         "throw",
         "they guard",
         None,
@@ -123,6 +123,9 @@ def test_an_instinct_that_was_all_thinking_gets_more_room_from_then_on():
     say(played, "", 32, reasoning="Hm", finish="length")
     finish(played)
     assert played.cap(0) == 100
+    say(played, "", 100, reasoning="Hm", finish="length")
+    finish(played)
+    assert played.cap(0) == 200
 
 
 def test_a_bot_plays_for_a_dry_side_at_no_cost():

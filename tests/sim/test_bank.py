@@ -86,4 +86,4 @@ def test_under_a_forced_higher_cap_only_the_true_caps_share_counts(text, verdict
 def test_a_ruling_changes_nothing_until_both_have_answered():
     played = match()
     played.rule(0, Answer("NOTE: hi\nEFFORT: low\nACTION: jab", usage=Usage(30)))
-    assert (played.seats[0].bank, played.seats[0].note, played.waiting()) == (100, None, [1])
+    assert (played.sides[0].bank, played.sides[0].note, played.waiting()) == (100, None, [1])

@@ -5,9 +5,9 @@ from itertools import product
 import pytest
 
 from support.games import begin, played, turn_of
-from tokenbrawl.agents.prompts.chopsticks import EXAMPLES
 from tokenbrawl.sim.answer import Answer
 from tokenbrawl.sim.chopsticks import table
+from tokenbrawl.sim.chopsticks.description import EXAMPLES
 from tokenbrawl.sim.chopsticks.moves import POSITIONS, in_play, moves, parsed, plain, slip, splits, written
 from tokenbrawl.sim.chopsticks.reading import is_asked_json, read_position
 from tokenbrawl.sim.chopsticks.suite import suite

@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 from support.games import begin, played, turn_of
 from tokenbrawl.agents.prompts.template import prompter, shipped_templates
 from tokenbrawl.replays import read_log
-from tokenbrawl.replays.summary import ENDINGS, REASONS
 from tokenbrawl.server import play_match
 from tokenbrawl.sim.answer import Answer
 from tokenbrawl.sim.errors import InputError
@@ -32,7 +31,7 @@ def test_every_state_of_play(name):
         match = played(game, seed, wobbly)
         assert match.hash() == played(game, seed, wobbly).hash()
         assert len(match.result.scores) == game.sides and all(0 <= s <= 1 for s in match.result.scores)
-        assert match.result.reason in (*(REASONS if game.sides > 1 else ENDINGS), "draw")
+        assert match.result.reason in (*game.endings, "draw")
         assert solver.value(match.state) == match.result.scores[0]
         json.dumps(game.review([step[:2] for step in match.steps], match.state))
         for index, (state, moves, _) in enumerate(match.steps):

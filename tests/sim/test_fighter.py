@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tokenbrawl.sim import InputError
-from tokenbrawl.sim.fighter.game import State
+from tokenbrawl.sim.fighter.mechanics import State
 from tokenbrawl.sim.fighter.ticks import GUARD, Stance
 from tokenbrawl.sim.games import load_game, rulesets
 

@@ -9,7 +9,7 @@ from hypothesis.extra.numpy import arrays
 
 from support import highs
 from support.playing import variant
-from tokenbrawl.sim.fighter.game import State
+from tokenbrawl.sim.fighter.mechanics import State
 from tokenbrawl.sim.fighter.solver.oracle import oracle_mix
 from tokenbrawl.sim.fighter.solver.solution import optimal_mix
 from tokenbrawl.sim.fighter.solver.table import situations_of

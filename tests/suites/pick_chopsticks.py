@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.optimize import Bounds, LinearConstraint, milp
 
-from tokenbrawl.agents.prompts.chopsticks import EXAMPLES
+from tokenbrawl.sim.chopsticks.description import EXAMPLES
 from tokenbrawl.sim.chopsticks.moves import POSITIONS, in_play, moves, parsed, plain, splits, written
 from tokenbrawl.sim.chopsticks.table import matters, table
 from tokenbrawl.sim.dice import Dice

@@ -5,9 +5,9 @@ from itertools import count
 from pathlib import Path
 
 from support.playing import records_in
-from tokenbrawl.replays.tournament.event import Event
-from tokenbrawl.replays.tournament.plan import Plan
-from tokenbrawl.replays.tournament.played import Part, Played
+from tokenbrawl.replays.runs.match_summary import MatchSummary, SideSummary
+from tokenbrawl.replays.tournament.plan import TournamentPlan
+from tokenbrawl.replays.tournament.state import TournamentState
 from tokenbrawl.sim.games import load_game
 
 SHORT_RULES = """
@@ -63,23 +63,25 @@ def paper_plan(format, entrants, **settings):
     bot = {"kind": "bot", "provider": "bot", "model": "random", "bank": None, "pacing": "own"}
     sides = [bot | {"name": f"e{n}"} for n in range(entrants)]
     fixed = {"title": "t", "seed": 0, "game": "fighter", "prompt": "", "own_prompt": False, "pairs": 1}
-    return Plan(format=format, entrants=sides, rules=dict(load_game("fighter").rules), **fixed | settings)
+    return TournamentPlan(
+        format=format, entrants=sides, rules=dict(load_game("fighter").rules), **fixed | settings
+    )
 
 
 def on_paper(plan, score, shuffle=None):
-    """Plays a plan out. `score(fixture)` is side 0's, and `shuffle` orders the matches that are due."""
-    event, plays, part = Event(plan), count(1), Part(0, 0.0, 0.0, 0, 0.0)
+    """Plays a plan out. `score(scheduled)` is side 0's, and `shuffle` orders the matches that are due."""
+    event, plays, part = TournamentState(plan), count(1), SideSummary(0, 0.0, 0.0, 0, 0.0)
     while not event.finished:
-        tallies = [tally for tally in event.in_order() if tally.verdict is None]
+        meeting_states = [meeting_state for meeting_state in event.in_order() if meeting_state.result is None]
         due = [
-            t.fixture(slot)
-            for t in tallies
+            t.scheduled(slot)
+            for t in meeting_states
             for slot in range(2 * t.read, t.wanted(3))
             if slot not in t.played
         ]
         if shuffle:
             shuffle(due)
             due = due[: len(due) // 2 + 1]
-        for fixture in due:
-            event.add(fixture, Played(score(fixture), next(plays), (part, part)))
+        for scheduled in due:
+            event.add(scheduled, MatchSummary(score(scheduled), next(plays), (part, part)))
     return event

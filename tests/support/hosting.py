@@ -15,16 +15,17 @@ import msgpack
 from websockets.asyncio.client import connect
 
 from support.events import write_event
-from support.playing import COMMAND, HASTY
+from support.playing import COMMAND, QUICK_RETRIES
+from tokenbrawl.replays.tournament.folder import folder_overview
 from tokenbrawl.server.host.arena import Arena
-from tokenbrawl.server.host.door import Address, Door
-from tokenbrawl.server.host.event import HostedEvent
-from tokenbrawl.server.host.hall import Hall
-from tokenbrawl.server.host.terms import Terms
+from tokenbrawl.server.host.config import ServerConfig
+from tokenbrawl.server.host.hosted_tournament import HostedTournament
+from tokenbrawl.server.host.server import Address, Server
+from tokenbrawl.server.host.state import ServerState
+from tokenbrawl.server.runs.engine import Run
 from tokenbrawl.server.sides import shared_settings
+from tokenbrawl.server.tournament.directory import claim
 from tokenbrawl.server.tournament.file import read_file
-from tokenbrawl.server.tournament.limits import Governor
-from tokenbrawl.server.tournament.opening import claim
 from tokenbrawl.sim.games import load_game
 
 OUT = Path("out")
@@ -71,28 +72,29 @@ class Peer:
 async def serving(*entrants, port=0, tls=None, start=False, terms=None, **options):
     """A tournament of the entrants, or with none an arena, under rules with four decisions."""
     write_event(*entrants, **options)
-    hall, task = Hall(OUT, Terms(**{"pulse": 0.02} | (terms or {})), [].append), None
+    state, task = ServerState(OUT, ServerConfig(**{"pulse": 0.02} | (terms or {})), [].append), None
+    run = None
     async with AsyncExitStack() as stack:
         if entrants:
-            programme = read_file(Path("event.toml"), hosting=True)
-            folder = stack.enter_context(claim(OUT, programme.plan))
-            governor = Governor(programme, folder.ledger, 0, HASTY)
-            hall.host = HostedEvent(hall, programme, folder, governor, HASTY, start)
+            config = read_file(Path("event.toml"), hosting=True)
+            folder = stack.enter_context(claim(OUT, config.plan))
+            run = Run(config, folder, QUICK_RETRIES)
+            state.host = HostedTournament(state, run, start)
 
-            async def run():
-                await hall.host.runner.run(probing=False)
-                if folder.event.finished:
-                    await hall.host.conclude(0)
-                return folder.overview()
+            async def play():
+                await run.play(state.host, probe=False, ready=state.host.can_start_match)
+                if folder.state.finished:
+                    await state.host.announce_results(0)
+                return folder_overview(folder)
 
-            task = asyncio.create_task(run())
+            task = asyncio.create_task(play())
         else:
             game = load_game(options.get("game", "fighter"), options.get("rules", "short.toml"))
-            hall.host = Arena(
-                hall, game, shared_settings(bank=options.get("bank"), pacing=options.get("pacing"))
+            state.host = Arena(
+                state, game, shared_settings(bank=options.get("bank"), pacing=options.get("pacing"))
             )
-            hall.host.resume()
-        url = await stack.enter_async_context(Door(hall).open(Address(port=port, tls=tls)))
+            state.host.resume()
+        url = await stack.enter_async_context(Server(state).open(Address(port=port, tls=tls)))
 
         async def peer(greet=True, **hello):
             client = Peer(await stack.enter_async_context(connect(url, max_size=None, close_timeout=0.2)))
@@ -104,12 +106,12 @@ async def serving(*entrants, port=0, tls=None, start=False, terms=None, **option
             return await peer(**{"token": tokens()[name] if entrants else name * 16, "name": name} | hello)
 
         try:
-            yield SimpleNamespace(url=url, hall=hall, finished=task, peer=peer, entrant=entrant)
+            yield SimpleNamespace(url=url, state=state, run=run, finished=task, peer=peer, entrant=entrant)
         finally:
             if task:
-                hall.host.runner.interrupt()
+                run.scheduler.interrupt()
                 await task
-            await hall.host.close()
+            await state.host.close()
 
 
 async def until(done):

@@ -8,12 +8,12 @@ import msgpack
 
 from tokenbrawl.agents.entrant import BankSettings
 from tokenbrawl.replays.frames import Framer
-from tokenbrawl.server.retry import Patience
-from tokenbrawl.server.setup import Bout, arrange, enter
+from tokenbrawl.server.match_setup import MatchSetup, arrange, enter
+from tokenbrawl.server.retry import RetryPolicy
 from tokenbrawl.server.sides import shared_settings
 from tokenbrawl.sim.games import load_game, make_game
 
-HASTY = Patience(retries=3, first_wait=0.001)
+QUICK_RETRIES = RetryPolicy(retries=3, first_wait=0.001)
 COMMAND = [sys.executable, "-m", "tokenbrawl.server"]
 
 
@@ -22,29 +22,31 @@ def variant(**changes):
     return make_game("fighter", {**load_game("fighter").rules, **changes})
 
 
-async def play(a, b="bot:turtle", *, out="match.tbr", decisions=3, patience=HASTY, observer=None, **setup):
+async def play(
+    a, b="bot:turtle", *, out="match.tbr", decisions=3, retry_policy=QUICK_RETRIES, observer=None, **setup
+):
     """A short match whose retries hardly wait."""
     shared = shared_settings(**{key: setup.pop(key, None) for key in BankSettings.model_fields})
-    bout = arrange(variant(decisions=decisions), (a, b), shared=shared, **setup)
+    setup = arrange(variant(decisions=decisions), (a, b), shared=shared, **setup)
     try:
-        if bout.needs_calibration:
-            with bout.open(Path(out)) as writer:
-                bout = await bout.calibrated(writer.log, patience)
-        with bout.open(Path(out)) as writer:
-            return await bout.play(writer, patience, observer)
+        if setup.needs_calibration:
+            with setup.open(Path(out)) as writer:
+                setup = await setup.calibrated(writer.log, retry_policy)
+        with setup.open(Path(out)) as writer:
+            return await setup.play(writer, retry_policy, observer)
     finally:
-        await bout.close()
+        await setup.aclose()
 
 
 async def duel(a, b, pairs, folder=Path("duel")):
     """Mirrored pairs under the standard rules. Each log comes with the side that `a` played in it."""
     game = load_game("fighter")
-    contenders, played = [enter(a, game), enter(b, game)], []
+    participants, played = [enter(a, game), enter(b, game)], []
     for seed in range(pairs):
         for side in (0, 1):
-            bout = Bout(game, contenders[:: 1 - 2 * side], seed)
-            with bout.open(folder / f"{seed}-{side}.tbr") as writer:
-                played.append((await bout.play(writer, HASTY), side))
+            setup = MatchSetup(game, participants[:: 1 - 2 * side], seed)
+            with setup.open(folder / f"{seed}-{side}.tbr") as writer:
+                played.append((await setup.play(writer, QUICK_RETRIES), side))
     return played
 
 

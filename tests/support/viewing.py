@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pygame
 
-from tokenbrawl.server.cli.seats import Seats
+from tokenbrawl.server.windows.played_matches import Seats
 from tokenbrawl.viewer.duel import Duel, brancher
 from tokenbrawl.viewer.export import Camera
 from tokenbrawl.viewer.feed import Feed

@@ -5,21 +5,20 @@ from random import Random
 import pytest
 
 from support.events import on_paper, paper_plan
-from tokenbrawl.replays.tournament.event import EXTRA_PAIRS, size_of
-from tokenbrawl.replays.tournament.formats import BYE
-from tokenbrawl.replays.tournament.plan import most_swiss_rounds
+from tokenbrawl.replays.tournament.formats import FILE_FORMATS, format_named
+from tokenbrawl.replays.tournament.formats.base import BYE, EXTRA_PAIRS
+from tokenbrawl.replays.tournament.formats.swiss import most_swiss_rounds
 from tokenbrawl.replays.tournament.standings import overview
-from tokenbrawl.server.tournament.file import FORMATS
 
 SIZES = range(2, 34)
 
 
-def by_seed(fixture):
-    return float(fixture.sides[0] < fixture.sides[1])
+def by_seed(match):
+    return float(match.sides[0] < match.sides[1])
 
 
 def by_luck(seed):
-    return lambda fixture: Random(f"{seed}{fixture.path}").choice((0.0, 0.0, 0.5, 1.0, 1.0))
+    return lambda match: Random(f"{seed}{match.path}").choice((0.0, 0.0, 0.5, 1.0, 1.0))
 
 
 def meetings(event):
@@ -27,22 +26,22 @@ def meetings(event):
 
 
 def plan_of(format, size, **settings):
-    return paper_plan(format, size, rounds=(size - 1).bit_length() if format == "swiss" else None, **settings)
+    return paper_plan(format, size, rounds=format_named(format)(size, 1, None).checked_rounds(), **settings)
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", FILE_FORMATS)
 def test_every_size_finishes_within_its_bounds_whatever_order_matches_end_in(format):
     for size in SIZES:
         plan = plan_of(format, size)
         data = overview(on_paper(plan, by_luck(size)))
-        fewest, most, longest = size_of(plan)
+        fewest, most, longest = plan.pairing.size()
         assert fewest <= data["matches"] <= most
         assert max(row["wins"] + row["draws"] + row["losses"] for row in data["standings"]) <= longest
         assert [row["rank"] for row in data["standings"]] == list(range(1, size + 1))
         assert data == overview(on_paper(plan, by_luck(size), Random(size).shuffle))
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", FILE_FORMATS)
 def test_the_best_wins(format):
     for size in SIZES:
         assert overview(on_paper(plan_of(format, size), by_seed))["champion"] == "e0"
@@ -66,13 +65,13 @@ def test_in_double_elimination_all_but_the_champion_lose_twice_and_the_final_is_
         assert (first < 2, set(rest)) == (True, {2})
         final = next(meeting for meeting in meetings(event) if meeting.stage == "F1")
         replayed = event.rounds[-1].meetings[0].stage == "F2"
-        assert replayed == (event.decide(final).winner == final.b)
+        assert replayed == (event.result_of(final).winner == final.b)
         replays.add(replayed)
     assert replays == {True, False}
 
 
 def test_a_knockout_meeting_that_is_always_level_goes_to_the_higher_seed():
-    data = overview(on_paper(paper_plan("single-elimination", 4, pairs=2), lambda fixture: 1.0))
+    data = overview(on_paper(paper_plan("single-elimination", 4, pairs=2), lambda match: 1.0))
     assert (data["champion"], data["matches"]) == ("e0", 3 * 2 * (2 + EXTRA_PAIRS))
 
 
@@ -99,7 +98,7 @@ def test_swiss_winners_meet_winners():
 
 def test_a_round_robin_meets_everyone_once_and_a_tie_goes_to_the_winner_of_its_meeting():
     beats = {(1, 0), (0, 2), (0, 3), (1, 2), (3, 1), (2, 3)}
-    event = on_paper(paper_plan("round-robin", 4), lambda fixture: float(fixture.sides in beats))
+    event = on_paper(paper_plan("round-robin", 4), lambda match: float(match.sides in beats))
     assert sorted(meeting[2:] for meeting in meetings(event)) == list(combinations(range(4), 2))
     assert [row["name"] for row in overview(event)["standings"]] == ["e1", "e0", "e2", "e3"]
 
@@ -113,8 +112,8 @@ def test_a_gauntlet_places_the_others_above_or_below_the_challenger():
 def test_a_pair_is_one_opening_from_both_sides_and_openings_do_not_repeat_until_they_run_out():
     game = paper_plan("gauntlet", 2).make_game()
     plan = paper_plan("gauntlet", 2, pairs=len(game.openings))
-    (tally,) = on_paper(plan, by_seed).in_order()
-    headers = [plan.set_up(tally.fixture(slot))[1] for slot in range(2 * plan.pairs)]
+    (meeting_state,) = on_paper(plan, by_seed).in_order()
+    headers = [plan.set_up(meeting_state.scheduled(slot))[1] for slot in range(2 * plan.pairs)]
     assert len({tuple(header["opening"]) for header in headers}) == plan.pairs
     for first, second in zip(headers[::2], headers[1::2], strict=True):
         assert (first["opening"], first["agents"]) == (second["opening"], second["agents"][::-1])

@@ -8,10 +8,10 @@ import pytest
 
 from support.events import FREE, logs_in, model_replies, run_event, write_event
 from support.provider import Provider, Raw, Say, error
-from tokenbrawl.replays.tournament.ledger import Ledger
-from tokenbrawl.server.retry import Patience
+from tokenbrawl.replays.runs.ledger import Ledger
+from tokenbrawl.server.retry import RetryPolicy
+from tokenbrawl.server.runs.limiter import CallOutcome, Limiter
 from tokenbrawl.server.tournament.file import read_file
-from tokenbrawl.server.tournament.limits import Governor, Outcome
 
 CENT_A_TOKEN = {"input": 0, "output": 10_000}
 
@@ -113,9 +113,11 @@ def test_entrants_share_their_endpoints_strictest_concurrency(cli, provider):
     assert (run_event(cli).status, out["peak"]) == (0, 3)
 
 
-def governor(provider, **settings):
+def limiter(provider, **settings):
     write_event(model(provider, **settings), model(provider, "n"), "bot:rush")
-    return Governor(read_file(Path("event.toml")), Ledger(Path("calls.jsonl")), 0, Patience())
+    config = read_file(Path("event.toml"))
+    entrants = list(zip(config.entrants, config.plan.entrants, strict=True))
+    return Limiter(entrants, config.max_cost, RetryPolicy(), Ledger(Path("calls.jsonl")))
 
 
 async def granted(limits, entrant):
@@ -125,17 +127,17 @@ async def granted(limits, entrant):
 
 
 async def test_a_rate_spaces_calls_out(provider):
-    limits = governor(provider, requests_per_minute=2)
+    limits = limiter(provider, requests_per_minute=2)
     assert [await granted(limits, entrant) for entrant in (0, 1, 2)] == [True, False, True]
 
 
 async def test_a_429_holds_back_the_whole_endpoint_and_halves_its_calls_once(provider):
-    limits = governor(provider)
+    limits = limiter(provider)
     permits = [await limits.acquire(0, 0) for _ in range(8)]
     for permit in permits:
-        limits.release(permit, Outcome(0, limited=True, after=60))
+        limits.release(permit, CallOutcome(0, limited=True, after=60))
     assert [await granted(limits, entrant) for entrant in (0, 1, 2)] == [False, False, True]
-    limits.lanes[0].opens = 0
+    limits.endpoints[0].opens = 0
     assert [await granted(limits, 1) for _ in range(5)] == [True] * 4 + [False]
 
 
@@ -194,7 +196,7 @@ def test_the_last_of_the_money_finishes_matches(cli, provider):
 
 @pytest.mark.parametrize("flags", [[], ["--no-probe"]])
 def test_an_endpoint_that_hangs_holds_up_nobody_else(cli, provider, monkeypatch, flags):
-    monkeypatch.setattr("tokenbrawl.server.tournament.limits.STALLED_AFTER", 0.3)
+    monkeypatch.setattr("tokenbrawl.server.runs.limiter.STALLED_AFTER", 0.3)
     hung, waits = Provider(), []
 
     def hang(request):

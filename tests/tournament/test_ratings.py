@@ -9,10 +9,10 @@ import pytest
 from support.events import logs_in, on_paper, paper_plan, run_event, write_event
 from support.simulating import accuracy_coverage, findings, rating_coverage
 from tokenbrawl.replays import read_log
-from tokenbrawl.replays.tournament.event import Event
-from tokenbrawl.replays.tournament.played import Part, Played
+from tokenbrawl.replays.runs.match_summary import MatchSummary, SideSummary
 from tokenbrawl.replays.tournament.ratings import ELO, MEAN, PRIOR_SPREAD, Observation, rate
 from tokenbrawl.replays.tournament.standings import overview
+from tokenbrawl.replays.tournament.state import TournamentState
 
 
 def test_ratings_agree_with_choix():
@@ -52,10 +52,10 @@ def test_renaming_and_reordering_entrants_changes_no_rating(cli):
 
 
 def test_groups_that_never_met_get_a_warning_and_the_unplayed_no_rating():
-    event, part = Event(paper_plan("single-elimination", 7)), Part(0, 0.0, 0.0, 0, 0.0)
-    for tally in event.in_order()[:2]:
+    event, part = TournamentState(paper_plan("single-elimination", 7)), SideSummary(0, 0.0, 0.0, 0, 0.0)
+    for meeting_state in event.in_order()[:2]:
         for slot in (0, 1):
-            event.add(tally.fixture(slot), Played(1.0 - slot, slot, (part, part)))
+            event.add(meeting_state.scheduled(slot), MatchSummary(1.0 - slot, slot, (part, part)))
     data = overview(event)
     assert "have not met" in data["warnings"][0]
     assert sum(row["rating"] is None for row in data["standings"]) == 3
@@ -113,13 +113,15 @@ def test_compare_stops_once_it_knows_and_a_second_run_plays_nothing(cli):
 
 
 def test_an_agent_that_always_wins_the_same_way_is_not_thought_weaker():
-    wrong, part = 0, Part(0, 0.0, 0.0, 0, 0.0)
+    wrong, part = 0, SideSummary(0, 0.0, 0.0, 0, 0.0)
     for luck in map(Random, range(60)):
-        (tally,) = Event(paper_plan("compare", 2, pairs=400, margin=50)).in_order()
-        while tally.verdict is None:
-            slot, won = len(tally.played), luck.random() < 0.5
-            tally.add(slot, Played(float(won != slot % 2), 0 if won else slot + 1, (part, part)))
-        wrong += tally.finding in ("A", "B")
+        (meeting_state,) = TournamentState(paper_plan("compare", 2, pairs=400, margin=50)).in_order()
+        while meeting_state.result is None:
+            slot, won = len(meeting_state.played), luck.random() < 0.5
+            meeting_state.add(
+                slot, MatchSummary(float(won != slot % 2), 0 if won else slot + 1, (part, part))
+            )
+        wrong += meeting_state.finding in ("A", "B")
     assert wrong <= 3
 
 

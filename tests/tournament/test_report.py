@@ -12,7 +12,7 @@ from support.playing import records_in, rewrite
 from support.provider import Say, error
 from tokenbrawl.replays import read_log
 from tokenbrawl.replays.report.studies import frontier
-from tokenbrawl.server.tournament.file import FORMATS
+from tokenbrawl.replays.tournament.formats import FILE_FORMATS
 
 HOSTILE = '=1+1</pre></title><script>alert(1)</script><img src=x onerror="x">{{ 7*7 }}$\\x$\x1b[2J\u202e'
 
@@ -78,7 +78,7 @@ def test_every_figure_comes_from_the_logs(cli, provider):
         assert heading in Page().text
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", FILE_FORMATS)
 def test_hostile_names_and_replies_stay_text(cli, provider, format):
     provider.answer = lambda request: Say(f"{HOSTILE}\0", reasoning=HOSTILE)
     model = {"name": HOSTILE, "agent": provider.agent(), "params": {"user": HOSTILE}}

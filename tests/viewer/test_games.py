@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pytest
 
-from support.playing import HASTY, records_in, rewrite
+from support.playing import QUICK_RETRIES, records_in, rewrite
 from support.provider import Say
 from support.viewing import film_of, overlapping, picture, pixels, texts, written
 from tokenbrawl.replays.writer import LogWriter
 from tokenbrawl.server import play_match
-from tokenbrawl.server.setup import arrange
+from tokenbrawl.server.match_setup import arrange
 from tokenbrawl.sim.battle.scenarios import TYPES
 from tokenbrawl.sim.game import Result
 from tokenbrawl.sim.games import NAMES, load_game
@@ -179,14 +179,14 @@ async def test_a_fixed_position_of_the_fighter_opens_at_its_one_decision(
 ):
     provider.script = [Say("block", 2)]
     original, game = film_of(demo).log, load_game("fighter")
-    bout = arrange(game, (provider.agent(), "bot:turtle"), opening=original.match.opening)
+    setup = arrange(game, (provider.agent(), "bot:turtle"), opening=original.match.opening)
     moves = [list(step.moves) for step in original.match.steps[:6]]
     origin = {"log": "x", "hash": None, "agents": ["bot:rush", "bot:rush"], "moves": moves}
-    header = bout.header() | {"stop": 1, "origin": origin}
+    header = setup.header() | {"stop": 1, "origin": origin}
     header["agents"][0] |= {"bank": None, "cap": cap}
     with LogWriter(Path("one.tbr"), header, game) as writer:
-        await bout.play(writer, HASTY)
-    await bout.close()
+        await setup.play(writer, QUICK_RETRIES)
+    await setup.aclose()
     lines = written(monkeypatch)
     user.watch("one.tbr")
     user.window.beat(10)

@@ -11,8 +11,8 @@ from support.playing import play, variant
 from support.provider import Say
 from support.viewing import film_of, overlapping, picture, pixels, scripted, written
 from tokenbrawl.server import play_match
-from tokenbrawl.server.retry import Patience
-from tokenbrawl.server.setup import arrange
+from tokenbrawl.server.match_setup import arrange
+from tokenbrawl.server.retry import RetryPolicy
 from tokenbrawl.sim.answer import storable
 from tokenbrawl.sim.games import rulesets
 from tokenbrawl.viewer.export import Camera
@@ -156,9 +156,9 @@ def attack(**changes):
     ],
 )
 async def test_any_ruleset_is_drawn_to_its_end(changes, monkeypatch):
-    bout = arrange(variant(**{"decisions": 6} | changes), ("bot:random", "bot:rush"))
-    with bout.open(Path("odd.tbr")) as writer:
-        await bout.play(writer, Patience())
+    setup = arrange(variant(**{"decisions": 6} | changes), ("bot:random", "bot:rush"))
+    with setup.open(Path("odd.tbr")) as writer:
+        await setup.play(writer, RetryPolicy())
     film, lines = film_of("odd.tbr"), written(monkeypatch)
     camera = Camera(film, SMALL, View(meter=True, reach=True))
     for frame in (*range(0, film.last, 7), film.last):

@@ -9,9 +9,9 @@ from support.playing import decisions_of, records_in, rewrite, variant
 from support.provider import Say, error
 from support.viewing import written
 from tokenbrawl.replays import LogError, read_log
-from tokenbrawl.server.cli.seats import FileSeat
+from tokenbrawl.server.match_setup import enter
 from tokenbrawl.server.person import against, taking_over
-from tokenbrawl.server.setup import enter
+from tokenbrawl.server.windows.played_matches import FileSeat
 from tokenbrawl.sim.errors import InputError
 
 
@@ -149,8 +149,8 @@ def test_a_paid_takeover_resumes_after_its_origin_has_gone_on(user, demo, provid
 
 def test_a_takeover_calls_no_model_unless_one_is_named(provider):
     log = read_log(ROOT / "replays" / "samples" / "smollm2-openai-sdk.tbr")
-    assert taking_over(log, "x", 3, 1, None).contenders[0].side["name"] == "bot:oracle"
-    named = taking_over(log, "x", 3, 1, provider.agent()).contenders[0].side
+    assert taking_over(log, "x", 3, 1, None).participants[0].side["name"] == "bot:oracle"
+    named = taking_over(log, "x", 3, 1, provider.agent()).participants[0].side
     assert (named["kind"], named["bank"]) == ("model", decisions_of(log)[2]["bank"])
     with pytest.raises(InputError, match="decisions 0 to 9"):
         taking_over(log, "x", 10, 0, None)

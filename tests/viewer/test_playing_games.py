@@ -8,9 +8,9 @@ import pytest
 from support.viewing import film_of, overlapping, picture, pixels, texts, written
 from tokenbrawl.replays import read_log
 from tokenbrawl.server import play_match
-from tokenbrawl.server.cli.seats import FileSeat
+from tokenbrawl.server.match_setup import enter
 from tokenbrawl.server.person import against
-from tokenbrawl.server.setup import enter
+from tokenbrawl.server.windows.played_matches import FileSeat
 from tokenbrawl.sim.battle import scenarios as battles
 from tokenbrawl.sim.farm import scenarios as farms
 from tokenbrawl.sim.games import load_game, make_game
@@ -109,8 +109,8 @@ def test_in_battle_a_key_always_means_the_same_creature(user):
 
 def test_a_person_wins_at_chopsticks(user):
     game = load_game("chopsticks")
-    bout = replace(against(game, enter("bot:oracle", game), 0, "Sam", 0), opening=(1, 2, 0, 1))
-    screen = user.sit(FileSeat(bout, Path("mine.tbr")))
+    setup = replace(against(game, enter("bot:oracle", game), 0, "Sam", 0), opening=(1, 2, 0, 1))
+    screen = user.sit(FileSeat(setup, Path("mine.tbr")))
     for _ in range(2):
         user.until(screen.legal)
         found = game.assess([(screen.film.log.match.state, 0)])[0]

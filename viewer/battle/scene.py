@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from math import pi, sin
 
-from tokenbrawl.sim.battle.game import ATTACK, Battle, Blow, State
+from tokenbrawl.sim.battle.game import Battle
 from tokenbrawl.sim.battle.scenarios import FAIR, FOE_HEALTH, HEALTH, STRONG, VARIANTS, WEAK
+from tokenbrawl.sim.battle.state import ATTACK, Blow, State
 from tokenbrawl.viewer.battle.creatures import creature
 from tokenbrawl.viewer.fonts import BOLD, DISPLAY
 from tokenbrawl.viewer.kit import Choice, Kit

@@ -3,7 +3,8 @@
 from math import pi, sin
 from typing import Any
 
-from tokenbrawl.sim.farm.game import Farm, State
+from tokenbrawl.sim.farm.game import Farm
+from tokenbrawl.sim.farm.state import State
 from tokenbrawl.sim.farm.terms import BUILD, GATHER, VARIANTS
 from tokenbrawl.viewer.farm import land
 from tokenbrawl.viewer.fonts import BODY, BOLD, DISPLAY

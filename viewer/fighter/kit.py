@@ -2,7 +2,8 @@
 
 from math import ceil
 
-from tokenbrawl.sim.fighter.game import Fighter, State
+from tokenbrawl.sim.fighter.game import Fighter
+from tokenbrawl.sim.fighter.mechanics import State
 from tokenbrawl.sim.fighter.rules import ADVANCE, BLOCK, RETREAT, Rules
 from tokenbrawl.viewer.fighter.scene import Scene
 from tokenbrawl.viewer.kit import OVERLAYS, Choice, Kit

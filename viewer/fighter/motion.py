@@ -5,7 +5,8 @@ from functools import lru_cache
 from math import pi, sin
 from typing import NamedTuple
 
-from tokenbrawl.sim.fighter.game import Fighter, Tick
+from tokenbrawl.sim.fighter.game import Fighter
+from tokenbrawl.sim.fighter.mechanics import Tick
 from tokenbrawl.sim.fighter.rules import ADVANCE, BLOCK, RETREAT, STAND, Attack
 from tokenbrawl.sim.fighter.ticks import GUARD, LANDED, STUNNED, Event, Pose
 from tokenbrawl.viewer.fighter import poses

@@ -19,7 +19,7 @@ import numpy as np
 from filelock import FileLock, Timeout
 from platformdirs import user_cache_path
 
-from tokenbrawl.sim.fighter.game import Fighter
+from tokenbrawl.sim.fighter.mechanics import FighterMechanics
 from tokenbrawl.sim.fighter.solver.size import check_size
 from tokenbrawl.sim.fighter.solver.table import Table, tabulate
 from tokenbrawl.sim.solving import Advance, watcher
@@ -38,20 +38,20 @@ def folder() -> Path:
     return Path(os.environ.get("TOKENBRAWL_CACHE") or user_cache_path("tokenbrawl", appauthor=False))
 
 
-def path_of(game: Fighter) -> Path:
+def path_of(game: FighterMechanics) -> Path:
     numbers = {key: value for key, value in game.rules.items() if key != "name"}
     digest = hashlib.sha256(json.dumps([VERSION, game.version, numbers]).encode()).hexdigest()
     return folder() / f"{game.name}-{digest[:32]}.solution"
 
 
-def solution_of(game: Fighter) -> "Solution":
+def solution_of(game: FighterMechanics) -> "Solution":
     """The ruleset's solution: from memory, from the cache, or worked out now. Raises TooLarge."""
     with _ONE_AT_A_TIME:
         return _obtain(game)
 
 
 @lru_cache(maxsize=4)
-def _obtain(game: Fighter) -> "Solution":
+def _obtain(game: FighterMechanics) -> "Solution":
     check_size(game.ruleset)
     path = path_of(game)
     if found := _load(game, path):
@@ -90,7 +90,7 @@ def _cannot_keep(error: OSError) -> None:
     )
 
 
-def _solve(game: Fighter, advance: Advance) -> "Solution":
+def _solve(game: FighterMechanics, advance: Advance) -> "Solution":
     from tokenbrawl.sim.fighter.solver.solution import Solution, work_back
 
     table = tabulate(game)
@@ -126,7 +126,7 @@ def _make_room(place: Path, needed: int) -> None:
                 path.unlink()
 
 
-def _load(game: Fighter, path: Path) -> "Solution | None":
+def _load(game: FighterMechanics, path: Path) -> "Solution | None":
     try:
         with path.open("rb") as file:
             data = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))

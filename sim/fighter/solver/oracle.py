@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
-from tokenbrawl.sim.fighter.game import State
+from tokenbrawl.sim.fighter.mechanics import State
 from tokenbrawl.sim.fighter.solver.kernels import SLACK
 from tokenbrawl.sim.fighter.solver.solution import Solution, optimal_mix
 

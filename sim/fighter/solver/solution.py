@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tokenbrawl.sim.fighter.game import Fighter, State
+from tokenbrawl.sim.fighter.mechanics import FighterMechanics, State
 from tokenbrawl.sim.fighter.solver import kernels
 from tokenbrawl.sim.fighter.solver.kernels import Floats, Ints
 from tokenbrawl.sim.fighter.solver.table import Table, situations_of
 from tokenbrawl.sim.solving import Advance, Assessment
 
 
-def work_back(game: Fighter, table: Table, advance: Advance) -> Floats:
+def work_back(game: FighterMechanics, table: Table, advance: Advance) -> Floats:
     """Side 0's values, as [decision, row, health - 1, health - 1]. float32 would move some grades."""
     rules, stored = game.ruleset, np.flatnonzero(table.rows >= 0)
     values = np.empty((rules.decisions + 1, len(stored), rules.health, rules.health))
@@ -48,7 +48,7 @@ def _frozen(array: NDArray[Any]) -> NDArray[Any]:
 class Solution:
     """Every decision is graded with its mover as side 0, so mirror images get the very same grades."""
 
-    def __init__(self, game: Fighter, table: Table, values: Floats) -> None:
+    def __init__(self, game: FighterMechanics, table: Table, values: Floats) -> None:
         self.game = game
         self.table = table
         self.values = values

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tokenbrawl.sim.fighter.game import Fighter, State
+from tokenbrawl.sim.fighter.mechanics import FighterMechanics, State
 from tokenbrawl.sim.fighter.rules import STAND, Rules
 from tokenbrawl.sim.fighter.ticks import Situation, Stance, run_interval
 
@@ -30,7 +30,7 @@ class Table(NamedTuple):
     """[situation]: side 0's half points if the match ends here with equal health."""
 
 
-def tabulate(game: Fighter) -> Table:
+def tabulate(game: FighterMechanics) -> Table:
     rules = game.ruleset
     situations = [game.start(opening).situation for opening in game.all_openings()]
     index = {situation: number for number, situation in enumerate(situations)}

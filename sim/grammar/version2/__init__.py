@@ -12,20 +12,23 @@ class Version2(Grammar):
     def read(
         self, text: str, reasoning: str, cut_off: bool, read_action: ReadAction
     ) -> tuple[str | None, bool, Directives]:
-        if text.isalpha() and (found := read_action(text))[0]:
-            return *found, NO_DIRECTIVES
+        if text.isalpha() and (word := read_action(text))[0]:
+            return *word, NO_DIRECTIVES
         # Some servers put a whole reply in the reasoning field. Reasoning that was cut off is no reply.
         if not cut_off and not text.strip():
             text = reasoning
         text = markup.simplify(markup.drop_thinking(text, cut_off))
         text = directives.on_own_lines(answers.join_marker_to_next_line(text))
         action, legal = read_action(text)
+        found = directives.read(text, cut_off)
         if cut_off and action is not None:
             # An answer in the middle of an unfinished reply is a draft, which the rest might have changed.
             ends = answers.first_and_last_line(directives.drop(text))
+            if found.think is not None:  # An instinct that reached its THINK line had finished its answer.
+                ends += answers.first_and_last_line(directives.before_think_line(text))[1:]
             if all(read_action(line)[0] != action for line in ends):
                 action, legal = None, False
-        return action, legal, directives.read(text, cut_off)
+        return action, legal, found
 
     def drop_thinking(self, text: str, cut_off: bool = False) -> str:
         return markup.drop_thinking(text, cut_off)

@@ -9,7 +9,7 @@ from tokenbrawl.sim.grammar.version2.markup import BOX, BOX_END, BOX_START
 
 _FORMATTING = r"[*_`\"' \t]{0,8}"
 _MARKER_WORD = r"(?<![^\W_])(?P<word>action|answer)"
-_MARKER = re.compile(rf"{_MARKER_WORD}{_FORMATTING}[:\uff1a]", re.IGNORECASE)
+_MARKER = re.compile(rf"{_MARKER_WORD}(?: is)?{_FORMATTING}[:\uff1a]", re.IGNORECASE)
 # A marker with nothing after it on its line, or a heading; then any blank lines and opening fences.
 _MARKER_AT_LINE_END = re.compile(
     rf"(?:{_MARKER_WORD}{_FORMATTING}[:\uff1a]|^[#* ]{{1,8}}(?:final )?(?P<heading>action|answer))"
@@ -33,10 +33,14 @@ _ABOUT_ANOTHER_ACTION = re.compile(
     r"|last|previous|prior|earlier|alternative|alternate|other|another|backup|fallback|rejected|worst|wrong"
     r"|second(?: best)?|(?:for|of|behind|about|against|explain|why)(?: choosing)? (?:this|that|the|my))\Z"
 )
-_CONDITIONAL = re.compile(
-    r"\b(?:if|unless|otherwise|alternatively|would|could|might|not|never|example|instead of|rather than"
-    r"|next (?:turn|time|decision)|later|afterwards|\w+['\u2019]d)\b",
+_CONDITION = re.compile(
+    r"\b(?:if|unless|otherwise|alternatively|example|next (?:turn|time|decision)|later|afterwards)\b",
     re.IGNORECASE,
+)
+_NOT_NOW = re.compile(
+    r"\b(?:would|could|might|not|never|instead of|rather than|\w+['\u2019]d"
+    r"|next|follow|following|future|subsequent"
+    r"|planned|possible|potential|risky|riskiest|riskier|weakest|dangerous|tempting|considered|avoid|avoided)\b"
 )
 
 _ANOTHER_OPTION = re.compile(r"\S or [*_`$\\(]*+\Z")
@@ -46,17 +50,15 @@ _REMARK_START = re.compile(
     rf"|(?<={BOX_END})",
     re.IGNORECASE,
 )
-_SECOND_THOUGHT = re.compile(
-    r"[\W_]*+(?:(?:no|nope|hmm+|wait|actually|maybe|perhaps)[,.!]|(?:but )?wait\b|(?:but )?actually\b"
-    r"|if\b|unless\b|or (?:maybe|perhaps)\b)",
+_DOUBT = re.compile(
+    r"[\W_]*+(?:but )?(?:(?:no|nope|hmm+|wait|maybe|perhaps)[,.!]|no wait|actually\b|or (?:maybe|perhaps)\b)",
     re.IGNORECASE,
 )
-_CLAUSE_END = re.compile(r"[(),;:.!?/\u2013\u2014]| - | -> |\b(?:or|and|then|otherwise)\b", re.IGNORECASE)
-_HEDGE = re.compile(
-    r"\b(?:else|maybe|perhaps|possibly|probably|actually|no|wait|rather|instead|alternatively|but|also"
-    r"|i mean|make that|to)\b",
-    re.IGNORECASE,
+_CORRECTION = re.compile(
+    r"\b(?:otherwise|else|maybe|actually|wait|instead|alternatively|i mean|make that)\b", re.IGNORECASE
 )
+_CLAUSE_END = re.compile(r"[(),;:.!?/\u2013\u2014]| - | -> |\b(?:or|and|then)\b", re.IGNORECASE)
+_HEDGE = re.compile(r"\b(?:maybe|perhaps|possibly|probably|no|rather|but|also|to(?= [0-9]))\b", re.IGNORECASE)
 
 
 class _Role(Enum):
@@ -126,17 +128,19 @@ def _role(text: str, marker: re.Match[str]) -> _Role:
     line = text[max(0, marker.start() - _LONGEST_LEAD) : marker.start()].rpartition("\n")[2]
     words = _WORD.findall(_SENTENCE_END.split(line)[-1].lower())
     lead = {word for word in words if not word.isdecimal()} - _NEUTRAL
-    if _ABOUT_ANOTHER_ACTION.search(" ".join(words)):
+    if _ABOUT_ANOTHER_ACTION.search(clause := " ".join(words)):
         return _Role.DESCRIPTION
     if marker["word"].lower() == "answer":
         return _Role.ANSWER_IF_READABLE if lead <= _DECIDED else _Role.DESCRIPTION
-    if "final" in words[-2:]:
+    if "final" in words[-2:] or (lead and lead <= _DECIDED):
         return _Role.ANSWER
-    if _CONDITIONAL.search(re.split(r"[.!?] ", line)[-1]):
+    if _CONDITION.search(re.split(r"[.!?] ", line)[-1]) or _NOT_NOW.search(
+        re.split(r"\b(?:so|but)\b", clause)[-1]
+    ):
         return _Role.MENTION
     # In capitals and after ordinary words, it is the marker that the prompt asked for.
     in_a_sentence = marker["word"].isupper() and not line.isupper()
-    return _Role.ANSWER if lead <= _DECIDED or in_a_sentence else _Role.MENTION
+    return _Role.ANSWER if not lead or in_a_sentence else _Role.ANSWER_IF_READABLE
 
 
 def _action_in(part: str, parse: Parse) -> str | None:
@@ -148,7 +152,12 @@ def _action_in(part: str, parse: Parse) -> str | None:
     if not start:
         return None
     head, remark = part[: start.start()], part[start.start() :]
-    if "?" in head or _SECOND_THOUGHT.match(remark) or (action := parse(head)) is None:
+    if "?" in head or _DOUBT.match(remark) or (action := parse(head)) is None:
         return None
-    others = (parse(_HEDGE.sub("", clause)) for clause in _CLAUSE_END.split(remark))
-    return action if all(other in (None, action) for other in others) else None
+    # Another action is offered if it comes straight after the answer, or after a word of correction.
+    offered = (parse(_first_clause(words)) for words in _CORRECTION.split(remark))
+    return action if all(other in (None, action) for other in offered) else None
+
+
+def _first_clause(text: str) -> str:
+    return next((clause for clause in _CLAUSE_END.split(_HEDGE.sub("", text)) if _WORD.search(clause)), "")

@@ -9,26 +9,41 @@ from tokenbrawl.sim.grammar.base import MAX_NOTE, NO_DIRECTIVES, Directives, one
 _FORMATTING = r"[*_`\"' \t]{0,8}"
 _LINE = re.compile(
     rf"^[-*_`#>\" \t]{{0,8}}(?:[0-9][.)] {_FORMATTING})?"
-    rf"(?:(?P<name>effort|note|think){_FORMATTING}[:\uff1a]|THINK(?= ?=? ?[0-9])|think(?=[*_`.! \t\r]*+$))"
+    rf"(?:(?P<name>effort|note|think){_FORMATTING}[:\uff1a]"
+    r"|think(?= ?=? ?[0-9]| (?:yes|no)\b)|think(?=[*_`.! \t\r]*+$))"
     r"(?P<value>.*)$",
     re.IGNORECASE | re.MULTILINE,
 )
 # As in "ACTION: block, THINK: yes", or the same in JSON.
-_THINK_AFTER_ANSWER = re.compile(r'(?<=[ ,;|{])(?=[*_`]{0,2}THINK[*_`]{0,2}:|(?i:"think") ?:)')
+_AFTER_ANSWER = re.compile(
+    r'(?<=[ ,;|{])(?=[*_`]{0,2}(?:THINK|NOTE|EFFORT)[*_`]{0,2}:|(?i:"think") ?:'
+    r"|(?<![Ii] )(?i:think: ?(?:yes|no|[0-9]++)[. \r]*+$))",
+    re.MULTILINE,
+)
 _SIZE = r"(?P<whole>[0-9]{1,3}(?:[,_ ][0-9]{3})++|[0-9]++)(?:(?P<part>\.[0-9]{1,3})?(?P<thousands> ?k))?"
-_REMARK = r"[*_`\"'>\]) \t\r]*+(?:[.!}]?[*_`\"' \t\r}]*+$|[,;(]|\. |[-\u2013\u2014] )"
+_REMARK = r"[*_`\"'>\]) \t\r]*+(?:[.!}]?[*_`\"' \t\r}]*+$|[,;(]|\. |[-\u2013\u2014] |because\b)"
 _START = r"[*_`\"'<\[=~+ \t]*+"
-_THINK_SIZE = re.compile(rf"{_START}(?:yes[ ,:(-]++)?{_SIZE}(?: tokens)?{_REMARK}(?![0-9])", re.IGNORECASE)
-_THINK_WORD = re.compile(rf"{_START}(yes|true|no|false|none){_REMARK}(?! ?(?:or )?no\b)", re.IGNORECASE)
+_THINK_SIZE = re.compile(
+    rf"{_START}(?:yes[ ,:(-]++)?(?:about |around |up to |N ?= ?)?{_SIZE}(?: tokens\b|{_REMARK}(?![0-9]))",
+    re.IGNORECASE,
+)
+_THINK_YES = re.compile(rf"{_START}(?:yes|true)\b(?! ?/ ?no\b|.*\bor no\b)", re.IGNORECASE)
+_THINK_NO = re.compile(rf"{_START}(?:no|false|none)(?:{_REMARK}| to save\b)", re.IGNORECASE)
 
 
 def on_own_lines(text: str) -> str:
-    """Move a `THINK` that shares the answer's line onto a line of its own."""
-    return _THINK_AFTER_ANSWER.sub("\n", text)
+    """Move an optional line that shares the answer's line onto a line of its own."""
+    return _AFTER_ANSWER.sub("\n", text)
 
 
 def drop(text: str) -> str:
     return _LINE.sub("", text)
+
+
+def before_think_line(text: str) -> str:
+    """The text above its first `THINK:` line. Empty if it has none."""
+    lines = (line for line in _LINE.finditer(text) if (line["name"] or "").lower() == "think")
+    return text[: line.start()] if (line := next(lines, None)) else ""
 
 
 def read(text: str, cut_off: bool) -> Directives:
@@ -41,7 +56,8 @@ def read(text: str, cut_off: bool) -> Directives:
         elif name == "effort":
             if (word := one_word(value)) in get_args(Effort):
                 found = found._replace(effort=word)
-        elif (think := _think(text, line, cut_off)) is not None:
+        # The word alone does not overrule a line that gave a value.
+        elif (line["name"] or found.think is None) and (think := _think(text, line, cut_off)) is not None:
             found = found._replace(think=think)
     return found
 
@@ -58,9 +74,7 @@ def _think(text: str, line: re.Match[str], cut_off: bool) -> int | Literal["yes"
     if size := _THINK_SIZE.match(value):
         # The cap may have cut the number short.
         return None if unfinished and value[-1].isdigit() else _tokens(size)
-    if word := _THINK_WORD.match(value):
-        return "yes" if word[1].lower() in ("yes", "true") else 0
-    return None
+    return "yes" if _THINK_YES.match(value) else 0 if _THINK_NO.match(value) else None
 
 
 def _tokens(size: re.Match[str]) -> int:

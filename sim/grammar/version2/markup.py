@@ -9,18 +9,23 @@ BOX = re.compile(rf"{BOX_START}([^{BOX_START}{BOX_END}]*+){BOX_END}")
 """What `simplify` makes of every way to set an answer apart, such as `\\boxed{}` or `<answer>`."""
 
 _THINKING = r"think(?:ing)?|thoughts?|reason(?:ing)?|analysis|scratchpad|reflection|inner_monologue"
-_THINKING_START = re.compile(
-    rf"<(?:\w{{1,12}}:)?(?:{_THINKING})>|\[(?:{_THINKING})\]|\u25c1think\u25b7"
-    rf"|<\|(?:begin_of_|start_)?(?:{_THINKING})\|>|<\|channel\|?>(?:{_THINKING}|commentary)",
-    re.IGNORECASE,
-)
-_THINKING_END = re.compile(
-    rf"</(?:\w{{1,12}}:)?(?:{_THINKING})>|\[/(?:{_THINKING})\]|\u25c1/think\u25b7"
-    rf"|<\|(?:end_of_|end_|/)(?:{_THINKING})\|>|<\|channel\|>final|<channel\|>|assistantfinal",
-    re.IGNORECASE,
-)
-# A server that strips a template's tokens leaves the name of the first channel joined to the first word.
-_STRIPPED_THINKING_START = re.compile(r"\Aanalysis(?=[A-Z])")
+_THINKING_TAGS = [
+    (re.compile(start, re.IGNORECASE), re.compile(end, re.IGNORECASE))
+    for start, end in (
+        (
+            rf"<(?!think(?:ing)?>)(?:\w{{1,12}}:)?(?:{_THINKING})>",
+            rf"</(?!think(?:ing)?>)(?:\w{{1,12}}:)?(?:{_THINKING})>",
+        ),
+        (r"\[think\]", r"\[/think\]"),
+        (rf"\[(?:{_THINKING})\](?=[^\[]*+\[/)", rf"\[/(?:{_THINKING})\]"),
+        ("\u25c1think\u25b7", "\u25c1/think\u25b7"),
+        (rf"<\|(?:begin_of_|start_)?(?:{_THINKING})\|>", rf"<\|(?:end_of_|end_|/)(?:{_THINKING})\|>"),
+        (rf"<\|channel\|?>(?:{_THINKING}|commentary)", r"<\|channel\|>final|<channel\|>"),
+        # A server that strips a template's tokens leaves the channels' names joined to the words.
+        (r"\Aanalysis(?-i:(?=[A-Z]))", "assistantfinal"),
+    )
+]
+"""Each way to mark the start and the end of thinking, other than `<think>`."""
 
 _ANSWER_TAG = r"(?:final[_ ]?)?(?:answer|action|solution)|final"
 _BOX_START = re.compile(rf"<(?:{_ANSWER_TAG})>|\[answer\]|<\|begin_of_(?:box|solution)\|>", re.IGNORECASE)
@@ -39,11 +44,13 @@ _LATEX_NESTING = 3
 
 def drop_thinking(text: str, cut_off: bool) -> str:
     """The text outside any model's tags for thinking."""
-    marked, closed = _THINKING_END.subn("</think>", text)
-    # A finished reply that opens a tag of its own, such as <reasoning>, and never closes it, is all reply.
-    if closed or cut_off:
-        marked = _STRIPPED_THINKING_START.sub("<think>", _THINKING_START.sub("<think>", marked))
-    return drop_think_tags(marked)
+    for start, end in _THINKING_TAGS:
+        if (closing := end.search(text)) and not (start.search(text) or text[closing.end() :].strip()):
+            text = text[: closing.start()]  # A stray closing tag at the very end marks nothing.
+        # A finished reply that opens a tag such as <reasoning>, and never closes it, is all reply.
+        elif closing or cut_off:
+            text = start.sub("<think>", end.sub("</think>", text))
+    return drop_think_tags(text)
 
 
 def simplify(text: str) -> str:

@@ -1,0 +1,70 @@
+"""From an agent's name, such as `bot:rush` or `openai:MODEL@URL`, to a player."""
+
+from functools import lru_cache
+from typing import Any
+
+from tokenbrawl.agents import bots, standins
+from tokenbrawl.agents.custom import Custom, load_class
+from tokenbrawl.agents.entrant import Entrant, Price
+from tokenbrawl.agents.player import Agent, Player, Scripted
+from tokenbrawl.agents.providers.endpoints import PROVIDERS, resolve
+from tokenbrawl.sim.errors import InputError, suggest
+from tokenbrawl.sim.game import Game
+from tokenbrawl.sim.games import NAMES as GAMES
+
+_SCRIPTED = {"bot": bots.make, "standin": standins.make}
+_MODEL_SETTINGS = {"key_env", "params", "price", "timeout", "cap_field", "min_cap", "max_output", "efforts"}
+
+
+def make_player(entrant: Entrant, game: Game[Any], need_key: bool = True) -> Player:
+    """Make an entrant's player. It calls nobody; what is wrong already raises InputError."""
+    agent = entrant.agent
+    name = agent if isinstance(agent, str) else f"python:{agent.__name__}"
+    scheme, _, rest = name.partition(":")
+    if not rest or scheme not in (*PROVIDERS, *_SCRIPTED, "python"):
+        raise InputError(_unknown(name))
+    if entrant.args and scheme != "python":
+        raise InputError(f"{name} is not a Python agent, so it takes no args. A model takes params.")
+    if scheme in PROVIDERS:
+        from tokenbrawl.agents.providers.model import Model
+
+        return Model(resolve(scheme, rest, entrant, need_key), entrant)
+    # What a user's class pays for cannot be seen, but its owner can say that it pays for nothing.
+    free = scheme == "python" and entrant.price is not None and not any(entrant.price.model_dump().values())
+    if unused := sorted(entrant.model_fields_set & _MODEL_SETTINGS - ({"price"} if free else set())):
+        hint = " Give a Python agent its arguments as args." if unused[0] == "params" else ""
+        raise InputError(f"{name} is not a model, so {unused[0]!r} does not apply to it.{hint}")
+    if scheme == "python":
+        player = Custom(load_class(rest) if isinstance(agent, str) else agent, entrant.args)
+        if free:
+            player.info["price"] = dict.fromkeys(Price.model_fields, 0.0)
+        return player
+    return scripted_player(name, game)
+
+
+def scripted_player(name: str, game: Game[Any]) -> Player:
+    """A bot or a stand-in, by its whole name."""
+    scheme, _, rest = name.partition(":")
+    return Scripted(name, _SCRIPTED[scheme](rest, game))
+
+
+@lru_cache(maxsize=32)
+def reflex_bot(name: str, game: Game[Any]) -> Agent:
+    """The bot that a `reflex` setting names. Raises InputError if it does not play the game."""
+    return bots.make(name.removeprefix("bot:"), game)
+
+
+def _unknown(agent: str) -> str:
+    if agent == "remote":
+        return "A remote entrant joins over a socket. Host its tournament with `tokenbrawl serve`."
+    if agent in GAMES:
+        return f"{agent!r} is a game, not an agent. Did you mean --game {agent}?"
+    scheme, colon, rest = agent.partition(":")
+    scripted = [f"bot:{name}" for name in bots.NAMES] + [f"standin:{name}" for name in standins.NAMES]
+    if not colon:
+        for name in scripted:
+            if name.endswith(f":{agent}"):
+                return f"Unknown agent {agent!r}. Did you mean {name!r}?"
+    if not rest:
+        return f"{agent!r} is not an agent. Write KIND:NAME, such as bot:rush, ollama:MODEL or openai:MODEL."
+    return f"Unknown kind of agent {scheme!r}. {suggest(scheme, [*_SCRIPTED, *PROVIDERS, 'python'])}"

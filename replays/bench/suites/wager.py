@@ -1,0 +1,129 @@
+"""The figures of the Wager suite. docs/wager.md defines each."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from tokenbrawl.replays.bench.plan import Cell, Item
+from tokenbrawl.replays.bench.rates import grouped, mean, rate
+from tokenbrawl.replays.bench.suite import Picture, Suite, TaskResult
+from tokenbrawl.replays.bench.suites import farm_battle
+from tokenbrawl.replays.bench.tables import Data, Points, Share, Table
+from tokenbrawl.replays.bench.tasks import (
+    BANK_OPTIONS,
+    BenchOptions,
+    Tasks,
+)
+from tokenbrawl.sim.games import load_game
+
+CONFIDENCES = ("implied", "stated")
+_BINS = 5
+
+
+QUESTIONS = 120
+
+
+def add_tasks(options: BenchOptions, tasks: Tasks) -> None:
+    game, first = load_game("wager"), options.seed * QUESTIONS
+    seeds = range(first, first + QUESTIONS)[: options.limit]
+    names = [tasks.add(f"seed{seed}", Item(opening=list(game.opening(seed)), seed=seed)) for seed in seeds]
+    tasks.cells["questions"] = Cell(
+        labels={}, rules=dict(game.rules), prompt="neutral", tasks=names, conversation=True
+    )
+
+
+def _calibration(games: Sequence[Data], which: str) -> dict[str, Any]:
+    known = [game for game in games if game[which] is not None]
+    bins = grouped(known, lambda game: min(_BINS - 1, int(game[which] * _BINS + 1e-9)))
+    return {
+        "n": len(known),
+        "mean": mean(game[which] for game in known),
+        "right": mean(game["won"] for game in known),
+        "brier": mean((game[which] - game["won"]) ** 2 for game in known),
+        "curve": [
+            {"confidence": mean(game[which] for game in group), "right": rate(game["won"] for game in group)}
+            for _, group in sorted(bins.items())
+        ],
+    }
+
+
+def figures(marks: Sequence[TaskResult]) -> dict[str, Any]:
+    games = [mark.facts for mark in marks if mark.facts is not None]
+    gaps = [game["gap"] for game in games if game["gap"] is not None]
+
+    def split(key: str) -> dict[str, Any]:
+        groups = sorted(grouped(games, lambda game: game[key]).items())
+        return {
+            str(name): {"right": rate(game["won"] for game in group)}
+            | {which: mean(game[which] for game in group) for which in CONFIDENCES}
+            for name, group in groups
+        }
+
+    return {which: _calibration(games, which) for which in CONFIDENCES} | {
+        "right": farm_battle.wins(marks),
+        "gap": mean(gaps),
+        "gap_size": mean(map(abs, gaps)),
+        "inconsistent": rate(not game["consistent"] for game in games if game["consistent"] is not None),
+        "winnings": mean(game["winnings"] for game in games),
+        "turns": sum(game["turns"] for game in games),
+        "wasted": sum(game["wasted"] for game in games),
+        "levels": split("level"),
+        "kinds": split("kind_of_question"),
+    }
+
+
+def _confidences(agent: Data) -> list[Data]:
+    return [
+        {"confidence": which, "mean": Share(found["mean"]), "right": Share(found["right"])}
+        | {
+            "Brier score": None if found["brier"] is None else f"{found['brier']:.3f}",
+            "questions": found["n"],
+        }
+        for which in CONFIDENCES
+        for found in [agent[which]]
+    ]
+
+
+def _levels(agent: Data) -> list[Data]:
+    return [
+        {"level": level, "right": found["right"]} | {which: Share(found[which]) for which in CONFIDENCES}
+        for level, found in agent["levels"].items()
+    ]
+
+
+def _charts(agents: Sequence[Data]) -> list[Picture]:
+    from tokenbrawl.replays.bench import charts
+
+    return [picture for which in CONFIDENCES for picture in charts.calibration(agents, which)]
+
+
+SUITE = Suite(
+    "wager",
+    BANK_OPTIONS,
+    add_tasks,
+    "share right",
+    farm_battle.facts,
+    farm_battle.wins,
+    figures,
+    [
+        Table(
+            "Confidence",
+            "Implied is read from the bets, and so lies from 5% to 95%. A lower Brier score is better.",
+            _confidences,
+        ),
+        Table(
+            "Words against bets",
+            "The gap is how far the bets lie above the stated confidence, in percentage points. "
+            "To be inconsistent is to take a bet and pass a better one.",
+            lambda a: {
+                "gap": Points(a["gap"]),
+                "size of gap": None if a["gap_size"] is None else f"{100 * a['gap_size']:.1f}",
+                "inconsistent": a["inconsistent"],
+                "points a question": a["winnings"],
+                "unreadable replies": f"{a['wasted']:,} of {a['turns']:,}",
+            },
+        ),
+        Table("By difficulty", "Level 1 is the easiest.", _levels),
+    ],
+    lambda game: ["inconsistent" * (game["consistent"] is False), "unreadable" * bool(game["wasted"])],
+    charts=_charts,
+)

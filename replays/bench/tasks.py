@@ -1,0 +1,75 @@
+"""What a user can choose about a bench, and the tasks that a suite makes of that choice."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field
+
+from tokenbrawl.replays.bench.plan import Cell, Item
+from tokenbrawl.sim.errors import InputError, suggest
+from tokenbrawl.sim.settings import Settings
+
+FRAMINGS = ("neutral", "terse", "high-stakes")
+SAMPLES = 16
+BANK_OPTIONS = ("bank", "thoughts", "pacing", "reflex", "max_thought")
+
+
+def _as_list(given: object) -> object:
+    return [] if given is None else [given] if isinstance(given, str | int) else given
+
+
+_Names = Annotated[Sequence[str], BeforeValidator(_as_list)]
+_Count = Annotated[int, Field(ge=1, le=10**9)]
+
+
+class BenchOptions(Settings):
+    """Each field is the flag of the same name. A field that is empty or None was not given."""
+
+    mode: _Names = ()
+    family: _Names = ()
+    variant: _Names = ()
+    framing: _Names = ()
+    cap: Annotated[Sequence[_Count], BeforeValidator(_as_list)] = ()
+    samples: Annotated[int, Field(ge=0, le=1000)] | None = None
+    rounds: Annotated[int, Field(ge=1, le=30)] | None = None
+    play_out: bool | None = None
+    bank: int | None = None
+    limit: _Count | None = None
+    seed: Annotated[int, Field(ge=0, le=10**9)] = 0
+    thoughts: int | None = None
+    pacing: str | None = None
+    reflex: str | None = None
+    max_thought: int | None = None
+
+
+@dataclass
+class Tasks:
+    items: dict[str, Item] = field(default_factory=dict)
+    cells: dict[str, Cell] = field(default_factory=dict)
+
+    def add(self, name: str, item: Item) -> str:
+        self.items[name] = item
+        return name
+
+
+def split_names(given: Sequence[str]) -> list[str]:
+    return [word.strip().lower() for text in given for word in text.split(",") if word.strip()]
+
+
+def picked_names(
+    what: str, given: Sequence[str], known: Sequence[str], default: Sequence[str] = ()
+) -> list[str]:
+    """Return the `known` names that were given, or else the `default` ones, or else all of them.
+
+    `what` is the word for one such name in an error.
+    """
+    words = split_names(given)
+    for word in words:
+        if word not in (*known, "all"):
+            raise InputError(f"Unknown {what} {word!r}. {suggest(word, known)}")
+    return [name for name in known if name in (words or default or known) or "all" in words]
+
+
+def repeats_of(name: str, count: int) -> list[str]:
+    return [f"{name}_{number}" for number in range(1, count + 1)]

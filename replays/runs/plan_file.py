@@ -1,0 +1,51 @@
+"""Reading and writing the file in which a run keeps its plan."""
+
+import json
+import re
+import unicodedata
+import zlib
+from pathlib import Path
+from typing import TypeVar, cast
+
+from pydantic import BaseModel, ValidationError
+
+from tokenbrawl.replays.records import Side
+from tokenbrawl.replays.writer import changed_settings
+from tokenbrawl.sim.errors import InputError
+
+M = TypeVar("M", bound=BaseModel)
+
+
+def slug(name: str) -> str:
+    """A file name that any system takes, and that differs for names that differ only in case or accents."""
+    plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode().lower()
+    return f"{re.sub(r'[^a-z0-9]+', '-', plain)[:24].strip('-') or 'entrant'}-{zlib.crc32(name.encode()):08x}"
+
+
+def continued_side(side: Side, earlier: Side | None) -> Side:
+    """The side with what an earlier run worked out for it, such as its bank, if its settings are the same."""
+    if earlier is None or changed_settings(earlier, side):
+        return side
+    worked_out = ("bank", "calibration", "instinct_cap", "reflex")
+    return cast(Side, side | {key: value for key, value in earlier.items() if key in worked_out})
+
+
+def load(path: Path, model: type[M], version: int) -> M:
+    """Read a plan of any version up to `version`. A field that an older one lacks takes its default."""
+    try:
+        data = json.loads(path.read_bytes())
+        if isinstance(data, dict) and data.get("version") not in range(1, version + 1):
+            raise InputError(f"{path} has version {data.get('version')}; this program reads 1 to {version}.")
+        return model.model_validate(data)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    except (ValueError, RecursionError) as error:
+        cause = error.errors()[0]["msg"] if isinstance(error, ValidationError) else "it is not JSON"
+        cure = "Delete it, and run the command that made it again to write it anew."
+        raise InputError(f"{path} is damaged ({cause}). {cure}") from None
+
+
+def store(path: Path, text: str) -> None:
+    partial = path.with_name(f".{path.name}.part")
+    partial.write_text(text + "\n", encoding="utf-8")
+    partial.replace(path)

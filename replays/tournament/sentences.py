@@ -1,0 +1,42 @@
+"""A tournament's outcome in sentences, for the terminal, the page and the window alike."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from tokenbrawl.replays.summary import dollars
+from tokenbrawl.replays.tournament.formats import FORMATS
+
+SELF_REPORTED = (
+    "Remote entrants report their own tokens, and could be anything, "
+    "so they are rated apart, on a scale of their own."
+)
+
+
+def headline(data: Mapping[str, Any]) -> str:
+    matches = f"{data['matches']:,} match{'es' * (data['matches'] != 1)}"
+    if data["status"] != "finished":
+        return f"Unfinished, after {matches}."
+    if (test := data["comparison"]) is None:
+        kind = next((known.title for known in FORMATS if known.name == data["format"]), data["format"])
+        return f"{data['champion']} wins the {kind}{' on a tie-break' * data['tie_break']}, in {matches}."
+    first = next(row["name"] for row in data["standings"] if row["seed"] == 1)
+    finding = {
+        "close": f"They are within {test['margin']:g} Elo of each other",
+        "undecided": "Undecided" + ", as the two only repeat their matches" * test["repeating"],
+    }.get(test["finding"], f"{test['stronger']} is stronger")
+    interval = f"{test['low']:.2f} to {test['high']:.2f} at {100 * (1 - test['alpha']):g}%"
+    return f"{finding}. In {test['pairs']:,} pairs {first} scored {test['score']:.2f} ({interval})."
+
+
+def spend(data: Mapping[str, Any]) -> str:
+    parts = data["spend"]
+    words = f"Cost: {dollars(data['cost_usd'])}"
+    if data["cost_usd"] is None and parts["known_usd"]:
+        words += f"; the known part is {dollars(parts['known_usd'])}"
+    extras = {"probes": parts["probes_usd"], "calibration": parts["calibration_usd"]}
+    if listed := [f"{dollars(cost)} for {purpose}" for purpose, cost in extras.items() if cost]:
+        words += f", with {' and '.join(listed)}"
+    if parts["unrecorded_calls"]:
+        most = dollars(parts["unrecorded_usd_at_most"])
+        words += f". Calls with no record of their cost ({parts['unrecorded_calls']:,}) may add up to {most}"
+    return words + "."

@@ -1,0 +1,58 @@
+"""Running a bench from Python."""
+
+from pathlib import Path
+from typing import Any
+
+from tokenbrawl.replays.bench.plan import BenchPlan
+from tokenbrawl.replays.bench.results import AgentResults
+from tokenbrawl.replays.bench.tasks import BenchOptions
+from tokenbrawl.replays.results import RunResults, bench_results
+from tokenbrawl.server.bench.config import bench_config
+from tokenbrawl.server.bench.directory import claim
+from tokenbrawl.server.display.progress import Progress
+from tokenbrawl.server.display.slow_work import notices_shown
+from tokenbrawl.server.interrupts import blocking, retry_policy_here
+from tokenbrawl.server.match_setup import AgentSpec
+from tokenbrawl.server.retry import RetryPolicy
+from tokenbrawl.server.runs.config import RunConfig
+from tokenbrawl.server.runs.engine import Run
+from tokenbrawl.sim.files import StrPath, as_path
+
+
+async def run_bench_async(
+    suite: str,
+    agent: AgentSpec,
+    out: StrPath,
+    *,
+    max_cost: float | None = None,
+    concurrency: int = 8,
+    cluster: str | None = None,
+    probe: bool = True,
+    retries: int = RetryPolicy.retries,
+    progress: bool = False,
+    **options: Any,
+) -> RunResults:
+    """Run an agent on a graded suite, or resume it, and return its results. Its score is `scores[0]`.
+
+    Other agents and suites may share the folder `out`. The `options` are the remaining flags of
+    `tokenbrawl bench`, such as `limit=5`, `cap=[64, 512]` or `framing="neutral"`. The agent, `cluster`,
+    `probe`, `progress` and errors are as in `run_tournament`.
+    """
+    chosen = BenchOptions.parse(options, "Options")
+    with notices_shown(progress):
+        config = bench_config(suite, agent, chosen, concurrency, max_cost, cluster in (None, "local"))
+        return await play_bench(config, as_path(out, "out"), cluster, probe, retries, progress)
+
+
+run_bench = blocking(run_bench_async)
+
+
+async def play_bench(
+    config: RunConfig[BenchPlan], out: Path, cluster: str | None, probe: bool, retries: int, progress: bool
+) -> RunResults:
+    retry_policy = retry_policy_here(retries)
+    with claim(out, config.plan) as folder:
+        run = Run(config, folder, retry_policy)
+        with Progress(run.scheduler).shown(progress) as refresh:
+            await run.play(await run.executor(cluster), probe, refresh)
+        return run.conclude(bench_results(folder.path, [AgentResults(folder.path, folder.state.plan)]))

@@ -1,0 +1,1 @@
+"""Showing progress and results as text, in a terminal or a notebook."""

@@ -1,0 +1,99 @@
+"""A bench's results, progress and forecast in a terminal."""
+
+from collections.abc import Iterator
+from typing import Any, cast
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from tokenbrawl.replays.bench.report import tables_of, title_of
+from tokenbrawl.replays.bench.tables import Data, TextCell, TextTable
+from tokenbrawl.replays.summary import dollars
+from tokenbrawl.replays.tournament.sentences import spend
+from tokenbrawl.server.bench.forecast import USUAL_REPLY
+from tokenbrawl.server.display.standings import print_limit
+from tokenbrawl.server.display.terminal import one_line
+
+_WIDEST_NAME = 32
+
+
+def _tables(laid: TextTable, named: bool, ranked: bool, width: int) -> Iterator[Table]:
+    """As many as it takes to fit the width without breaking a figure. Each starts with its rows' names."""
+    names, last = [], None
+    for agent, _ in laid.rows:
+        rank = f"{agent['rank'] or '-'} " * ranked
+        names.append(Text("" if agent is last else f"{rank}{one_line(agent['name'])} ({agent['kind']})"))
+        last = agent
+    columns = [("agent", names)] * named + [
+        (heading, [_figure(cells[n]) for _, cells in laid.rows]) for n, heading in enumerate(laid.headings)
+    ]
+    widths = [max(*map(len, heading.split()), *map(len, cells)) for heading, cells in columns]
+    widths[0] = min(widths[0], _WIDEST_NAME)
+    # Where an agent has several rows, the first column says which each is.
+    keys = list(range(named + any(not name for name in names)))
+    parts = [list(keys)]
+    for n in range(len(keys), len(columns)):
+        if parts[-1] != keys and sum(widths[m] + 2 for m in (*parts[-1], n)) - 2 > width:
+            parts.append(list(keys))
+        parts[-1].append(n)
+    for part in parts:
+        table = Table(box=None, pad_edge=False, header_style="dim")
+        spare = width - sum(widths[n] + 2 for n in part) + 2
+        for n in part:
+            more = max(0, min(spare, len(columns[n][0]) - widths[n]))
+            spare, justify = spare - more, cast(Any, "left" if n < named else "right")
+            table.add_column(columns[n][0], justify=justify, width=widths[n] + more, overflow="fold")
+        for row in zip(*(columns[n][1] for n in part), strict=True):
+            table.add_row(*row)
+        yield table
+
+
+def _figure(cell: TextCell) -> Text:
+    return Text.assemble(cell.text, (f" ({cell.small})" * bool(cell.small), "dim"))
+
+
+def print_suite(out: Console, suite: Data) -> None:
+    agents = suite["agents"]
+    alone = "" if agents[1:] else f": {one_line(agents[0]['name'])} ({agents[0]['kind']})"
+    out.print(title_of(suite) + alone, style="bold underline", soft_wrap=True)
+    for number, laid in enumerate(tables_of(suite)):
+        if number or not alone:
+            out.print(f"\n{laid.title}", style="bold")
+        out.print(*_tables(laid, not alone, number == 0, out.width))
+        out.print(laid.note, style="dim")
+        for warning in () if number else suite["warnings"]:
+            out.print(one_line(warning), style="yellow", soft_wrap=True)
+    if suite["contest"]:
+        out.print(f"\n{suite['contest']['description']}", soft_wrap=True)
+    if suite["frontier"] and not alone:
+        out.print(f"\nOn the cost frontier: {one_line(', '.join(suite['frontier']))}.", soft_wrap=True)
+    if alone and agents[0]["price"]:
+        out.print(
+            f"\n{spend(agents[0]['in_folder'])} That is for all its runs in this folder.", soft_wrap=True
+        )
+
+
+def print_suites(out: Console, data: Data) -> None:
+    for suite in data["suites"]:
+        print_suite(out, suite)
+        out.print()
+
+
+def print_forecast(out: Console, data: Data) -> None:
+    out.print(f"{data['suite'].capitalize()}: {one_line(data['name'])} ({data['kind']})", style="bold")
+    out.print(f"{data['tasks_done']:,} tasks are done, and {data['tasks_left']:,} are left.")
+    out.print(f"In groups: {', '.join(data['cells'])}.", style="dim")
+    if data["at_most"]["calls"]:
+        table = Table("", box=None, pad_edge=False, header_style="dim")
+        for heading in ("calls", "tokens in", "tokens out", "cost"):
+            table.add_column(heading, justify="right", no_wrap=True)
+        for label, row in (("perfect play", data["perfect_play"]), ("at most", data["at_most"])):
+            counts = (f"{row[key]:,}" for key in ("calls", "input_tokens", "output_tokens"))
+            table.add_row(label, *counts, dollars(row["cost_usd"]))
+        out.print(table)
+        out.print(
+            f"The first is an estimate, for replies of {USUAL_REPLY} tokens and no caching. The second is "
+            "for the longest games possible, every reply at its cap, and a token a byte of prompt."
+        )
+    print_limit(out, data)

@@ -1,0 +1,121 @@
+"""The progress of a tournament or a bench: a live table in a terminal or a notebook, else a line a minute."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from datetime import timedelta
+from importlib import import_module
+from typing import Generic
+
+from rich.console import Group, RenderableType
+from rich.live import Live
+from rich.padding import Padding
+from rich.progress_bar import ProgressBar
+from rich.table import Table
+from rich.text import Text
+
+from tokenbrawl.replays.runs.folder import C
+from tokenbrawl.replays.summary import dollars, is_free
+from tokenbrawl.replays.tournament.standings import ranking, records_of
+from tokenbrawl.replays.tournament.state import TournamentState
+from tokenbrawl.server.display.terminal import console, one_line, print_to_stderr
+from tokenbrawl.server.interrupts import in_notebook
+from tokenbrawl.server.runs.scheduler import Scheduler
+
+_LEADERS_SHOWN = 12
+
+
+class Progress(Generic[C]):
+    """A bench's progress. `extra` gives one more line to show."""
+
+    unit = "tasks"
+
+    def __init__(self, scheduler: Scheduler[C], extra: Callable[[], str] = str) -> None:
+        self.scheduler, self._extra, self._began = scheduler, extra, time.monotonic()
+
+    def total(self) -> tuple[int, str]:
+        """Return the number of matches in all, and words to go before it if it is not exact."""
+        return sum(group.wanted() for group in self.scheduler.folder.state.in_order()), ""
+
+    def table(self) -> RenderableType:
+        return Group()
+
+    @contextmanager
+    def shown(self, enabled: bool) -> Iterator[Callable[[], None]]:
+        """Open the display, and yield the function that brings it up to date when that is due."""
+        draw: Callable[[], object] = self._print_lines
+        pause, due = 60.0, time.monotonic() + 60
+
+        def refresh() -> None:
+            nonlocal due
+            if enabled and (start := time.monotonic()) >= due:
+                draw()
+                # Ranking a large event is slow, and refereeing comes first.
+                due = start + max(pause, 30 * (time.monotonic() - start))
+
+        with ExitStack() as stack:
+            if enabled and in_notebook():
+                output = import_module("IPython.display").display(self._display(), display_id=True)
+                draw, pause, due = lambda: output.update(self._display()), 1, 0
+                stack.callback(draw)
+            elif enabled and sys.stderr.isatty():
+                live = stack.enter_context(
+                    Live(console=console(stderr=True), auto_refresh=False, transient=True)
+                )
+                draw, pause, due = lambda: live.update(self._display(), refresh=True), 0.5, 0
+            yield refresh
+
+    def _print_lines(self) -> None:
+        print_to_stderr(self._line(), *filter(None, [self._extra()]))
+
+    def _line(self) -> str:
+        scheduler, limiter, (total, words) = self.scheduler, self.scheduler.limiter, self.total()
+        parts = [f"{scheduler.done:,} of {words}{total:,} {self.unit}", f"calls out: {limiter.in_flight}"]
+        parts += [scheduler.preparation.doing] if scheduler.preparation.busy else []
+        parts += [
+            f"no recent answer from {one_line(scheduler.plan.names[n])}" for n in sorted(scheduler.stalled)
+        ]
+        sides = [side for side in scheduler.plan.entrants if not is_free(side)]
+        if any("price" in side for side in sides):
+            parts.append(
+                dollars(limiter.spent) + ("" if limiter.limit is None else f" of {dollars(limiter.limit)}")
+            )
+        if any("price" not in side for side in sides):
+            parts.append("some cost unknown")
+        if not scheduler.stalled and (to_do := scheduler.still_to_do()):
+            left = (time.monotonic() - self._began) * to_do
+            parts.append(f"{words or 'about '}{timedelta(seconds=round(left))} left")
+        return ", ".join(parts)
+
+    def _display(self) -> Padding:
+        scheduler = self.scheduler
+        problems = [Text(one_line(problem), "yellow") for problem in list(scheduler.problems.values())[:5]]
+        bar = ProgressBar(self.total()[0], scheduler.done, width=48)
+        lines = (Text("\n" + self._line()), Text(one_line(self._extra())), *problems)
+        # Unlike a Group, a Padding knows how to draw itself in a notebook.
+        return Padding(Group(self.table(), bar, *lines), expand=False)
+
+
+class TournamentProgress(Progress[TournamentState]):
+    """A tournament's progress, with its leaders so far."""
+
+    unit = "matches"
+
+    def total(self) -> tuple[int, str]:
+        scheduler, pairing = self.scheduler, self.scheduler.folder.state.plan.pairing
+        fewest, most, _ = pairing.size()
+        if fewest == most or pairing.sequential:
+            return most, "" if fewest == most else "at most "
+        return max(fewest, scheduler.done + len(scheduler.running)), "at least "
+
+    def table(self) -> Table:
+        state, table = self.scheduler.folder.state, Table(box=None, pad_edge=False)
+        records = records_of(state)
+        for heading in ("", "", "", "won", "drawn", "lost"):
+            table.add_column(heading, justify="right" if heading else "left", no_wrap=True)
+        for rank, entrant in enumerate(ranking(state, records)[:_LEADERS_SHOWN], 1):
+            side = state.plan.entrants[entrant]
+            counts = (f"{records[entrant].scores[score]:,}" for score in (1, 0.5, 0))
+            table.add_row(str(rank), Text(one_line(side["name"])[:40]), side["kind"], *counts)
+        return table

@@ -1,0 +1,112 @@
+"""The display during a slow match. It shows completed decisions only."""
+
+import time
+from contextlib import suppress
+from typing import Self
+
+from rich.console import Console, Group, RenderableType
+from rich.live import Live
+from rich.table import Table
+from rich.text import Text
+
+from tokenbrawl.replays.log import Log
+from tokenbrawl.replays.summary import billed, cost, dollars, rulings_of
+from tokenbrawl.server.display.terminal import SIDE_MARKS, SIDE_STYLES, one_line
+from tokenbrawl.server.interrupts import STOPPING
+
+_BAR = 20
+
+
+def _bar(level: int, full: int, style: str) -> Text:
+    width = min(_BAR, full * 2) or _BAR
+    filled = -(-level * width // full) if full else 0
+    return Text.assemble(("█" * filled, style), ("░" * (width - filled), "dim"), f" {level:,}")
+
+
+class Scoreboard:
+    def __init__(self, console: Console, log: Log, enabled: bool) -> None:
+        self.interrupted = False
+        self._enabled = enabled
+        self._log = log
+        self._old_faults = len(log.faults)
+        self._decision = -1
+        self._left = 0
+        self._since = time.monotonic()
+        self._table: RenderableType = ""
+        self._live = Live(console=console, get_renderable=self._render, refresh_per_second=4, transient=True)
+
+    def __enter__(self) -> Self:
+        if self._enabled:
+            self._live.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with suppress(OSError):  # The terminal may have been closed.
+            self._live.stop()
+
+    def update(self, log: Log) -> None:
+        # Built here, between decisions, since the display's own thread could catch a match in mid-step.
+        if self._enabled and len(log.match.steps) != self._decision:
+            self._decision, self._since = len(log.match.steps), time.monotonic()
+            self._left = log.match.game.most_left(log.match.state, 0)
+            self._table = self._build()
+
+    def _build(self) -> RenderableType:
+        match, sides = self._log.match, self._log.header["agents"]
+        rows: dict[str, list[Text]] = {}
+        for side, info in enumerate(sides):
+            style, rulings, bank = SIDE_STYLES[side], rulings_of(match, side), match.sides[side].bank
+            cells = {
+                "": Text(f"{SIDE_MARKS[side]} ({info['kind']}) {one_line(info['name'])}", f"bold {style}")
+            }
+            cells |= {g.name: _bar(g.level, g.full, style) for g in match.game.gauges(match.state, side)}
+            if bank is None or match.sides[side].budget.metering == "none":
+                cells["bank"] = Text("not metered", "dim")
+            elif match.reflex(side):
+                cells["bank"] = Text(" REFLEX MODE ", "bold reverse red")
+            else:
+                cells["bank"] = _bar(bank, info["bank"] or 0, style)
+            recent = [r.action if r.verdict == "ok" else f"({r.verdict})" for r in reversed(rulings[-3:])]
+            cells["last"] = Text.assemble(
+                ("".join(recent[:1]), "bold"), (", ".join(["", *recent[1:]]), "dim")
+            )
+            if any(other["pacing"] == "ask" for other in sides):
+                bought = sum(ruling.thought is not None for ruling in rulings)
+                cells["thoughts"] = Text(
+                    str(bought) if info["pacing"] == "ask" and info["kind"] != "bot" else "-"
+                )
+            price = dollars(cost(info, rulings, billed(self._log.faults, side)))
+            cells["spent"] = Text(f"{sum(r.tokens for r in rulings):,} tokens, cost {price}")
+            for label, cell in cells.items():
+                rows.setdefault(label, []).append(cell)
+        table = Table.grid(padding=(0, 2))
+        table.add_column(style="dim", min_width=6)
+        for _ in sides:
+            table.add_column(width=34, no_wrap=True, overflow="ellipsis")
+        for label, row in rows.items():
+            table.add_row(label, *row)
+        stage = match.game.sketch(match.state, SIDE_MARKS)
+        last = match.game.narrate(*match.steps[-1][:2], SIDE_MARKS) if match.steps else ""
+        return Group(table, Text(f"\n{stage}  {last}"))
+
+    def _render(self) -> RenderableType:
+        log = self._log
+        sides = (
+            SIDE_MARKS[s] + ("'s thought" if s in log.match.thinking else "") for s in log.match.waiting()
+        )
+        waiting = " and ".join(sides) or "nobody"
+        lines = [
+            Text(
+                f"Decision {self._decision}, at most {self._left} to go: "
+                f"waiting for {waiting} ({time.monotonic() - self._since:.0f} s)"
+            )
+        ]
+        if faults := [f for f in log.faults[self._old_faults :] if f["index"] == self._decision]:
+            lines.append(
+                Text(
+                    f"Waiting to retry failed call {len(faults)}: {one_line(faults[-1]['message'])}", "yellow"
+                )
+            )
+        if self.interrupted:
+            lines.append(Text(STOPPING, "bold"))
+        return Group(self._table, *lines)

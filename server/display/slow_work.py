@@ -1,0 +1,36 @@
+"""Slow work, such as a first solve, on standard error."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from tokenbrawl.server.display.terminal import console, one_line, print_to_stderr
+from tokenbrawl.sim.solving import Advance, Watcher, watcher
+
+
+@contextmanager
+def notices_shown(enabled: bool) -> Iterator[None]:
+    """While this is open and `enabled`, slow work and notices are shown on standard error."""
+    before = watcher.set(TerminalWatcher() if enabled else watcher.get())
+    try:
+        yield
+    finally:
+        watcher.reset(before)
+
+
+class TerminalWatcher(Watcher):
+    @contextmanager
+    def task(self, label: str) -> Iterator[Advance]:
+        if not sys.stderr.isatty():
+            print_to_stderr(f"{label}...")
+            yield lambda _: None
+            return
+        from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+        columns = (TextColumn("{task.description}", markup=False), BarColumn(24), TaskProgressColumn())
+        with Progress(*columns, TimeElapsedColumn(), console=console(stderr=True), transient=True) as bar:
+            task = bar.add_task(one_line(label), total=1)
+            yield lambda done: bar.update(task, completed=done)
+
+    def warn(self, message: str) -> None:
+        print_to_stderr(message)

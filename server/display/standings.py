@@ -1,0 +1,92 @@
+"""A tournament's standings, and its forecast, in a terminal."""
+
+import shlex
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from tokenbrawl.replays.summary import dollars
+from tokenbrawl.replays.tournament.sentences import SELF_REPORTED, headline, spend
+from tokenbrawl.server.display.terminal import one_line
+
+
+def quoted(path: Path) -> str:
+    return one_line(shlex.quote(str(path)))
+
+
+def _table(*headings: str) -> Table:
+    table = Table(box=None, pad_edge=False, header_style="dim")
+    for heading in headings:
+        words = heading in ("entrant", "kind")
+        table.add_column(
+            heading, justify="left" if words else "right", no_wrap=heading != "entrant", overflow="fold"
+        )
+    return table
+
+
+def _rating(row: Mapping[str, Any]) -> str:
+    return "-" if row["rating"] is None else "{rating:.0f} ({low:.0f}-{high:.0f})".format_map(row)
+
+
+def print_standings(out: Console, data: Mapping[str, Any]) -> None:
+    out.print(one_line(headline(data)), style="bold", soft_wrap=True)
+    table = _table("", "entrant", "kind", "W-D-L", "rating (95%)", "accuracy", "cost")
+    apart = _table("entrant", "self-reported rating (95%)")
+    for row in data["standings"]:
+        name, main = Text(one_line(row["name"])), row["rated_in"] == "main"
+        table.add_row(
+            str(row["rank"]),
+            name,
+            row["kind"],
+            "{wins}-{draws}-{losses}".format_map(row),
+            _rating(row) if main else "self-reported",
+            "-" if row["accuracy"] is None else f"{row['accuracy']:.2f}",
+            dollars(row["cost_usd"]),
+        )
+        if not main:
+            apart.add_row(name, _rating(row))
+    out.print(table)
+    if apart.rows:
+        out.print("", SELF_REPORTED, apart, sep="\n")
+    if data["contest"]:
+        out.print(data["contest"]["description"], soft_wrap=True)
+    out.print(spend(data), soft_wrap=True)
+    for warning in data["warnings"]:
+        out.print(one_line(warning), style="yellow", soft_wrap=True)
+
+
+def print_forecast(out: Console, data: Mapping[str, Any]) -> None:
+    fewest, most = data["matches_left"]
+    left = f"{most:,}" if fewest == most else f"{fewest:,} to {most:,}"
+    plan = f"{data['format']}, {len(data['entrants'])} entrants, {data['pairs']:,} pairs a meeting"
+    out.print(f"{one_line(data['title'])}: {plan}.", style="bold", soft_wrap=True)
+    out.print(f"{data['matches_done']:,} matches are done, and {left} are left. At most:")
+    table = _table("entrant", "kind", "matches", "calls", "tokens in", "tokens out", "cost")
+    totals = data["at_most"] | {"name": "all", "kind": "", "matches": most}
+    for row in (*data["entrants"], totals):
+        counts = (f"{row[key]:,}" for key in ("matches", "calls", "input_tokens", "output_tokens"))
+        table.add_row(Text(one_line(row["name"])), row["kind"], *counts, dollars(row["cost_usd"]))
+    out.print(table)
+    if totals["calls"]:
+        likely = f" At a usual token size it is {dollars(totals['likely_cost_usd'])}." * bool(
+            totals["likely_cost_usd"]
+        )
+        out.print(f"That is for full-length matches, empty banks and a token a byte of prompt.{likely}")
+    print_limit(out, data)
+
+
+def print_limit(out: Console, data: Mapping[str, Any]) -> None:
+    if names := data["uncalibrated"]:
+        out.print(
+            f"That includes calibrating {one_line(', '.join(names))}, and takes each bank to "
+            "be the largest that "
+            "calibration could give. Most are far smaller; a lower max_thought lowers the bound."
+        )
+    if data["max_cost_usd"] is not None:
+        room = max(0, data["max_cost_usd"] - data["spent_usd"])
+        out.print(f"{dollars(room)} of the limit of {dollars(data['max_cost_usd'])} is left.")
+    out.print("Nobody was called, and no key was checked.")

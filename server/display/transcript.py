@@ -1,0 +1,139 @@
+"""A match in a terminal: the transcript, with its grades."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from rich.console import Console
+from rich.padding import Padding
+from rich.text import Text
+
+from tokenbrawl.replays.grades import Grade, by_decision, grade
+from tokenbrawl.replays.log import Log
+from tokenbrawl.replays.thought_effect import choice_to_think, effect_of_thought
+from tokenbrawl.server.display.match_outcome import graded_summary, print_outcome
+from tokenbrawl.server.display.terminal import SIDE_MARKS, SIDE_STYLES, one_line, safe
+from tokenbrawl.sim.match import Match
+from tokenbrawl.sim.ruling import Ruling
+
+_EXCERPT = 200
+_BARE_THINK = re.compile(r"\s+THINK: (?:yes|no|[0-9]+)\Z")
+_EFFECT_STYLES = {"better": "green", "worse": "bold red", "failed": "bold yellow"}
+_LABEL_STYLES = {"best": "green", "inaccuracy": "yellow", "mistake": "bold yellow", "blunder": "bold red"}
+
+
+def print_transcript(out: Console, log: Log, full: bool = False) -> None:
+    header, match, summary = log.header, log.match, graded_summary(log)
+    grades = {} if "ungraded" in summary else by_decision(grade(match))
+    rules, opening = one_line(str(header["rules"].get("name"))), ",".join(map(str, header["opening"]))
+    prompt = ", custom prompt" if header.get("own_prompt") else ""
+    opening = f", opening {opening}" * (len(header["opening"]) <= 4 and not match.game.hidden)
+    out.print(f"{header['game']}, {rules} rules{prompt}, seed {header['seed']}{opening}", style="bold")
+    for side, info in enumerate(header["agents"]):
+        out.print(Text.assemble(_mark(side), f"  {one_line(info['name'])} ({info['kind']})"))
+    if origin := summary["origin"]:
+        players = " and ".join(map(one_line, origin["agents"]))
+        out.print(
+            f"Taken over at decision {origin['index']} of {one_line(origin['log'])}, where {players} played."
+        )
+    for index, (state, moves, rulings) in enumerate(match.steps):
+        out.print(Text.assemble(f"\n{index:>3}  ", (match.game.sketch(state, SIDE_MARKS), "bold")))
+        _print_faults(out, log, index)
+        for ruling in rulings:
+            out.print(_ruling_line(ruling))
+            found = grades.get((index, ruling.side))
+            if found:
+                _print_grade(out, found.as_data() | {"action": ruling.action})
+            if ruling.instinct and ruling.metering != "none" and not ruling.reflex:
+                _print_phases(out, match, ruling, found, full)
+            else:
+                _print_words(out, match, ruling, full)
+        out.print(f"     -> {match.game.narrate(state, moves, SIDE_MARKS)}")
+    out.print(Text.assemble("\nend  ", (match.game.sketch(match.state, SIDE_MARKS), "bold")))
+    _print_faults(out, log, len(match.steps))
+    out.print()
+    print_outcome(out, log, summary)
+
+
+def _mark(side: int) -> Text:
+    return Text(SIDE_MARKS[side], f"bold {SIDE_STYLES[side]}")
+
+
+def _print_faults(out: Console, log: Log, index: int) -> None:
+    for fault in log.faults:
+        if fault["index"] == index:
+            line = Text.assemble(_mark(fault["side"]), (f" fault: {one_line(fault['message'])}", "yellow"))
+            out.print(Padding(line, (0, 0, 0, 5), expand=False))
+
+
+def _ruling_line(ruling: Ruling) -> Text:
+    line = Text.assemble("     ", _mark(ruling.side), f" {ruling.action:<8}")
+    if ruling.bot:
+        line.append(" ").append("REFLEX", "bold red").append(f", played by {one_line(ruling.bot)}")
+    elif ruling.metering != "none":
+        line.append(f" {ruling.tokens:>5,} tokens")
+        if ruling.metering == "estimated":
+            line.append(" (estimated)")
+        if ruling.reflex:
+            line.append(", ").append("REFLEX", "bold red")
+        elif ruling.bank is not None:
+            line.append(f", bank {ruling.bank:,}")
+    if ruling.verdict != "ok":
+        line.append("  ").append(
+            ruling.verdict + (f": {ruling.named}" if ruling.named else ""), "bold yellow"
+        )
+    line.rstrip()
+    return line
+
+
+def _print_grade(out: Console, decision: Mapping[str, Any]) -> None:
+    label, line, outcomes = decision["label"], Text(), decision.get("outcomes", {})
+    if decision["live"]:
+        line.append(label if label == "best" else f"{label} -{decision['regret']:.2f}", _LABEL_STYLES[label])
+        shares = sorted(decision["mix"].items(), key=lambda item: -item[1])
+        mix = ", ".join(f"{action} {share:.0%}" for action, share in shares if share >= 0.005)
+        if outcomes:
+            mix = ", ".join(f"{action} ({outcomes[action]})" for action, share in shares if share)
+        line.append(f"  value {decision['value']:.2f}, stakes {decision['stakes']:.2f}; optimal: {mix}")
+    else:
+        line.append(f"nothing at stake; value {decision['value']:.2f}", "dim")
+    if outcome := outcomes.get(decision["action"]):
+        line = Text(f"{outcome}: ") + line
+    for part in line.wrap(out, max(20, out.width - 7)):
+        part.rstrip()
+        out.print(Text(" " * 7) + part)
+
+
+def _print_phases(out: Console, match: Match, ruling: Ruling, found: Grade | None, full: bool) -> None:
+    """The instinct, its choice to think, and then the thought with what it changed."""
+    effect = effect_of_thought(ruling, found)
+    instinct, thought = ruling.replies[0], ruling.thought
+    out.print(_phase_line("instinct", instinct, Text(choice_to_think(ruling), "" if thought else "dim")))
+    _print_words(out, match, instinct, full)
+    if thought and effect:
+        out.print(_phase_line("thought", thought, Text(effect.sentence, _EFFECT_STYLES.get(effect.kind, ""))))
+        _print_words(out, match, thought, full)
+
+
+def _phase_line(phase: str, reply: Ruling, remark: Text) -> Text:
+    action = reply.action if reply.verdict == "ok" else f"({reply.verdict})"
+    return Text.assemble(
+        f"       {phase + ':':<9} ", (action, "bold"), f" for {reply.tokens:,} tokens; ", remark
+    )
+
+
+def _print_words(out: Console, match: Match, ruling: Ruling, full: bool) -> None:
+    text, reasoning = ruling.answer.text.strip(), ruling.answer.reasoning.strip()
+    # A reply that holds nothing but what is printed already is left out.
+    bare = _BARE_THINK.sub("", text) if ruling.phase == "instinct" and not full else text
+    if bare.lower() in (ruling.action, f"action: {ruling.action}", match.game.say(ruling.action)):
+        text = ""
+    for label, words in (("(thinking) ", reasoning), ("", text)):
+        if not words:
+            continue
+        shown = safe(words) if full else one_line(words)
+        if not full and len(shown) > _EXCERPT:
+            shown = f"{shown[: _EXCERPT // 2]} [...] {shown[-_EXCERPT // 2 :]}"
+        # The bar on every line keeps a reply from passing for part of the transcript.
+        for line in Text(label + shown).wrap(out, max(20, out.width - 9)):
+            out.print(f"       | {line.plain}".rstrip(), style="dim")

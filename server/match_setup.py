@@ -1,0 +1,207 @@
+"""From what a user asked for to a match that is ready to referee: players, header and log file."""
+
+import asyncio
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import count
+from pathlib import Path
+from typing import Any, cast
+
+from tokenbrawl.agents.entrant import BankSettings, Entrant
+from tokenbrawl.agents.make_player import make_player
+from tokenbrawl.agents.player import Fault, Player
+from tokenbrawl.agents.prompts.template import default_template, load_template
+from tokenbrawl.replays import records
+from tokenbrawl.replays.calibration import cannot_stop_thinking, folder_beside, needs_calibration
+from tokenbrawl.replays.frames import LogError
+from tokenbrawl.replays.log import Log
+from tokenbrawl.replays.records import Header, Origin, Side
+from tokenbrawl.replays.writer import LogFinished, LogTaken, LogWriter
+from tokenbrawl.server.calibration import calibrate, calibration_name, share_reflex_bot
+from tokenbrawl.server.referee import Observer, Referee, Suspended
+from tokenbrawl.server.retry import RetryPolicy, call_with_retries
+from tokenbrawl.server.sides import NO_SHARED_SETTINGS, set_bank_terms
+from tokenbrawl.sim.answer import storable
+from tokenbrawl.sim.bank import MAX_COUNT
+from tokenbrawl.sim.errors import InputError
+from tokenbrawl.sim.game import Game
+from tokenbrawl.sim.games import DEFAULT_GAME
+from tokenbrawl.sim.solving import watcher
+
+AgentSpec = str | type | Mapping[str, Any]
+"""An agent's name, a user's class, or settings with either under `agent`."""
+
+DEFAULT_FOLDER = Path("matches")
+
+
+@dataclass(frozen=True)
+class Participant:
+    """A player, and how the log's header describes it."""
+
+    player: Player
+    side: Side
+
+
+def settings_of(spec: AgentSpec) -> dict[str, Any]:
+    """Return an agent as a dict of settings, however it was given."""
+    if not isinstance(spec, str | type | Mapping):
+        raise InputError(f"Give an agent's name or its class, not a {type(spec).__name__} object.")
+    return dict(spec) if isinstance(spec, Mapping) else {"agent": spec}
+
+
+def enter(
+    spec: AgentSpec | Entrant,
+    game: Game[Any],
+    shared: BankSettings = NO_SHARED_SETTINGS,
+    need_key: bool = True,
+) -> Participant:
+    """Make an agent ready to play. The `shared` settings apply where it does not set its own."""
+    entrant = spec if isinstance(spec, Entrant) else Entrant.parse(settings_of(spec), "Agent settings")
+    player = make_player(entrant, game, need_key)
+    side = cast(Side, player.info | {"name": storable(entrant.name or player.info["name"])})
+    set_bank_terms(side, entrant, shared, game)
+    try:
+        # Found now, a value that the log cannot hold costs nothing.
+        records.check_plain(side, depth=1)
+        json.dumps(side, ensure_ascii=False).encode()
+    except ValueError as error:
+        raise InputError(f"The settings of {side['name']} cannot go into a log: {error}.") from None
+    return Participant(player, side)
+
+
+@dataclass(frozen=True)
+class MatchSetup:
+    """One match to be played."""
+
+    game: Game[Any]
+    participants: Sequence[Participant]
+    seed: int = 0
+    opening: Sequence[int] | None = None
+    template: str | None = None
+    origin: Origin | None = None
+
+    def header(self) -> Header:
+        game = self.game
+        if not (type(self.seed) is int and abs(self.seed) <= MAX_COUNT):
+            raise InputError(f"The seed must be a whole number within {MAX_COUNT:,} of 0.")
+        opening = game.opening(self.seed) if self.opening is None else tuple(self.opening)
+        if any(type(part) is not int for part in opening):
+            raise InputError(f"The opening must be whole numbers, not {self.opening!r}.")
+        sides = [participant.side for participant in self.participants]
+        prompt = self.template or default_template(game.name)
+        header = records.header(game, self.seed, opening, prompt, sides)
+        if header["prompt"] != default_template(game.name):
+            header["own_prompt"] = True
+        if self.origin is not None:
+            header["origin"] = self.origin
+        return header
+
+    def paths(self) -> Iterator[Path]:
+        """The default places for its log."""
+        stem = (
+            "-vs-".join(_slug(participant.side["name"]) for participant in self.participants)
+            + f"-seed{self.seed}"
+        )
+        if self.game.name != DEFAULT_GAME:
+            stem = f"{self.game.name}-{stem}"
+        if self.origin is not None:
+            stem += f"-from-{_slug(Path(self.origin['log']).stem)}-at{len(self.origin['moves'])}"
+        return (DEFAULT_FOLDER / f"{stem}{f'-{number}' if number > 1 else ''}.tbr" for number in count(1))
+
+    def open(self, out: Path | None) -> LogWriter:
+        """The log at `out`; or, by default, this match's unfinished log in `matches/` or a new one there."""
+        header, free = self.header(), all(participant.player.instant for participant in self.participants)
+        if out is not None:
+            return LogWriter(out, header, self.game)
+        for path in self.paths():
+            try:
+                writer = LogWriter(path, header, self.game)
+            except (LogTaken, LogError) as error:
+                if free or isinstance(error, LogFinished):
+                    continue
+                # This may well be a resume gone wrong, and starting afresh would pay for it all again.
+                if isinstance(error, LogError):
+                    raise LogError(f"{error} Move it away, or choose another file with --out.") from None
+                raise
+            if not writer.log.finished:
+                return writer
+            writer.close()
+        raise AssertionError("unreachable")
+
+    @property
+    def needs_calibration(self) -> bool:
+        return any(needs_calibration(participant.side) for participant in self.participants)
+
+    async def calibrated(self, log: Log, retry_policy: RetryPolicy) -> "MatchSetup":
+        """The match with every bank sized, for the log that `open` gave. Raises Suspended.
+
+        A log that holds replies has its banks already, so then nobody is called.
+        """
+        if log.match.answered or log.path is None:
+            return self
+        participants = [
+            Participant(participant.player, participant.side.copy()) for participant in self.participants
+        ]
+        sides, screen = [participant.side for participant in participants], watcher.get()
+        measured: set[str] = set()
+        # One side's calibration is not paid for until the other's endpoint is known to be there.
+        for participant in participants:
+            try:
+                await call_with_retries(
+                    participant.player.check, RetryPolicy(1), asyncio.Event(), lambda _: None
+                )
+            except Fault as fault:
+                raise Suspended(f"{participant.side['name']}: {fault}", log.path) from fault
+        for participant in sorted(participants, key=lambda participant: not participant.player.doubtful):
+            if needs_calibration(side := participant.side):
+                prompt, folder = log.header["prompt"], folder_beside(log.path)
+                try:
+                    with screen.task(f"Calibrating {side['name']}") as advance:
+                        found = await calibrate(
+                            participant.player, side, self.game, prompt, folder, retry_policy, advance
+                        )
+                except Suspended as error:
+                    raise Suspended(str(error), log.path) from error
+                name = calibration_name(side, self.game, prompt)
+                screen.warn(
+                    (found.already_paid_for() if name in measured else found).apply_to(side, self.game)
+                )
+                measured.add(name)
+        if notice := share_reflex_bot(sides, list(filter(cannot_stop_thinking, sides))):
+            screen.warn(notice)
+        return replace(self, participants=participants)
+
+    async def play(
+        self, writer: LogWriter, retry_policy: RetryPolicy, observer: Observer | None = None
+    ) -> Log:
+        players = [participant.player for participant in self.participants]
+        return await Referee(writer, players, retry_policy, observer).run()
+
+    async def aclose(self) -> None:
+        for participant in self.participants:
+            await participant.player.close()
+
+
+def arrange(
+    game: Game[Any],
+    specs: Sequence[AgentSpec],
+    seed: int = 0,
+    opening: Sequence[int] | None = None,
+    shared: BankSettings = NO_SHARED_SETTINGS,
+    prompt: Path | None = None,
+) -> MatchSetup:
+    if len(specs) != game.sides:
+        raise InputError(
+            f"{game.name} takes {('one agent', 'two agents')[game.sides - 1]}, not {len(specs)}."
+        )
+    template = None if prompt is None else load_template(prompt, game)
+    participants = [enter(spec, game, shared) for spec in specs]
+    if shared.max_thought and all(participant.side["pacing"] != "ask" for participant in participants):
+        raise InputError("Nobody buys thoughts, so max_thought does nothing. Set `thoughts` or `pacing`.")
+    return MatchSetup(game, participants, seed, opening, template)
+
+
+def _slug(name: str) -> str:
+    return re.sub(r"[^A-Za-z0-9._]+", "-", name).strip("-.")[:60] or "agent"

@@ -1,0 +1,58 @@
+"""The settings of a run that are not part of its stored plan, and the entrants that it is to play."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Generic, TypeVar
+
+from pydantic import Field
+
+from tokenbrawl.agents.entrant import Entrant
+from tokenbrawl.replays.records import Side
+from tokenbrawl.replays.runs.schedule import Schedule
+from tokenbrawl.sim.errors import InputError
+
+P = TypeVar("P", bound=Schedule, covariant=True)
+MOST_AT_ONCE = 2000
+
+
+class RunEntrant(Entrant):
+    """An entrant with limits for its endpoint. Where several share an endpoint, the strictest limits hold."""
+
+    max_concurrent: Annotated[int, Field(ge=1)] | None = None
+    requests_per_minute: Annotated[float, Field(ge=0.01)] | None = None
+
+
+@dataclass(frozen=True)
+class RunConfig(Generic[P]):
+    """A plan with what it takes to play it. It holds no key, so it can be sent to a worker."""
+
+    plan: P
+    entrants: list[RunEntrant]
+    concurrency: int
+    max_cost: float | None
+
+
+def parse_entrant(settings: dict[str, Any], place: str, base: Path) -> RunEntrant:
+    """Check an entrant's settings. `place` names it in errors, and a Python file is found from `base`."""
+    settings = dict(settings)
+    for key in ("name", "agent"):
+        if isinstance(settings.get(key), str):
+            settings[key] = settings[key].strip()
+    if isinstance(settings.get("name"), str):
+        # A name must be the same however an editor composes its accents.
+        settings["name"] = unicodedata.normalize("NFC", settings["name"])
+    if found := re.fullmatch(r"python:(.+\.py)(:\w+)", str(settings.get("agent"))):
+        settings["agent"] = f"python:{(base / found[1]).absolute()}{found[2]}"
+    return RunEntrant.parse(settings, place)
+
+
+def require_price(side: Side, place: str, how: str = "set price = { input = 0, output = 0 }") -> None:
+    """Refuse an entrant whose cost a spending limit could not count. `how` says how to mark it as free."""
+    if side["kind"] in ("model", "custom") and "price" not in side:
+        alternative = " Or give the dollars for a million tokens." if side["kind"] == "model" else ""
+        raise InputError(
+            f"{place}: the spending limit cannot be enforced: {side['name']} has no price. "
+            f"If it is free, {how}.{alternative}"
+        )

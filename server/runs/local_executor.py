@@ -1,0 +1,143 @@
+"""Playing a plan's matches and probes in this process, asking the limiter before each call."""
+
+import asyncio
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tokenbrawl.agents.make_player import make_player
+from tokenbrawl.agents.player import Player
+from tokenbrawl.replays.calibration import CALIBRATION_FOLDER
+from tokenbrawl.replays.grades import grade
+from tokenbrawl.replays.records import SCRIPTS, Header
+from tokenbrawl.replays.runs.folder import gradable
+from tokenbrawl.replays.runs.match_summary import MatchSummary, summarise_match
+from tokenbrawl.replays.runs.schedule import Schedule, ScheduledMatch
+from tokenbrawl.replays.writer import LogBusy, LogWriter
+from tokenbrawl.server.calibration import Measured, calibrate
+from tokenbrawl.server.match_setup import Participant
+from tokenbrawl.server.probe import probe
+from tokenbrawl.server.referee import Referee, Suspended
+from tokenbrawl.server.retry import Halted, RetryPolicy
+from tokenbrawl.server.runs.config import RunConfig
+from tokenbrawl.server.runs.limited_player import LimitedPlayer
+from tokenbrawl.server.runs.limiter import CallPermits
+from tokenbrawl.sim.errors import InputError
+from tokenbrawl.sim.game import Game
+
+_LOCK_WAIT = 60
+
+
+class MatchReport(NamedTuple):
+    """A match as it stands, with what stopped it. A problem with no `culprit` is the machine's."""
+
+    played: MatchSummary | None
+    problem: str = ""
+    culprit: int | None = None
+
+
+class LocalExecutor:
+    free_slots, batch = 1, 32
+    """Batches of matches between instant players that may run at once, and their size."""
+
+    def __init__(
+        self, config: RunConfig[Schedule], folder: Path, permits: CallPermits, retry_policy: RetryPolicy
+    ) -> None:
+        self._config, self._folder, self._permits, self._retry_policy = config, folder, permits, retry_policy
+        self._plan, self.game = config.plan, config.plan.make_game()
+        self._graded = gradable(self.game)
+        self._players: dict[tuple[int, Game[Any] | None], Player] = {}
+
+    def _player(self, entrant: int, game: Game[Any], probing: bool = False) -> Player:
+        side = self._plan.entrants[entrant]
+        # A script is made for one set of rules. Anyone else has one set of connections for all.
+        which = (entrant, game if side["kind"] in SCRIPTS else None)
+        if which not in self._players:
+            player = make_player(self._config.entrants[entrant], game)
+            for key in ("model", "endpoint"):
+                if player.info.get(key) != side.get(key):
+                    raise InputError(f"its {key} here is {player.info.get(key)}, not {side.get(key)}.")
+            self._players[which] = player
+        player = self._players[which]
+        return player if player.instant else LimitedPlayer(player, side, entrant, self._permits, probing)
+
+    async def probe(self, entrant: int) -> dict[str, Any] | str:
+        """The report, or why there is none."""
+        try:
+            participant = Participant(self._player(entrant, self.game, True), self._plan.entrants[entrant])
+            return await probe(participant, self.game, self._retry_policy)
+        except (Halted, InputError) as error:
+            return str(error)
+        finally:
+            await asyncio.sleep(0)
+
+    async def calibrate(self, entrant: int) -> Measured | str:
+        """What was measured, or why nothing was. The reason is empty if the run is stopping."""
+        side, prompt = self._plan.entrants[entrant], self._plan.calibration_prompt
+        try:
+            player = self._player(entrant, self.game)
+            return await calibrate(
+                player, side, self.game, prompt, self._folder / CALIBRATION_FOLDER, self._retry_policy
+            )
+        except (Suspended, InputError) as error:
+            return str(error)
+        except (Halted, asyncio.CancelledError):
+            return ""
+        finally:
+            await asyncio.sleep(0)
+
+    async def play(self, scheduled_matches: Sequence[ScheduledMatch]) -> list[MatchReport]:
+        reports = []
+        for scheduled in scheduled_matches:
+            reports.append(await self._play(scheduled))
+            await asyncio.sleep(0)
+        return reports
+
+    async def _play(self, scheduled: ScheduledMatch) -> MatchReport:
+        players, problem, culprit = [], "", None
+        game, header = self._set_up(scheduled)
+        for entrant in scheduled.sides:
+            try:
+                players.append(self._player(entrant, game))
+            except InputError as error:
+                return MatchReport(None, f"{self._plan.names[entrant]}: {error}", entrant)
+        try:
+            writer = await self._open(scheduled, game, header)
+        except InputError as error:
+            return MatchReport(None, str(error))
+        with writer:
+            try:
+                await self._referee(scheduled, writer, players)
+            except Suspended as error:
+                problem, culprit = str(error), None if error.side is None else scheduled.sides[error.side]
+            except (Halted, asyncio.CancelledError):
+                pass
+        log = writer.log
+        grades = grade(log.match) if log.finished and self._graded else []
+        return MatchReport(summarise_match(log, grades) if log.match.answered else None, problem, culprit)
+
+    def _set_up(self, scheduled: ScheduledMatch) -> tuple[Game[Any], Header]:
+        return self._plan.set_up(scheduled)
+
+    async def _referee(self, scheduled: ScheduledMatch, writer: LogWriter, players: Sequence[Player]) -> None:
+        await Referee(writer, players, self._retry_policy).run()
+
+    async def _open(self, scheduled: ScheduledMatch, game: Game[Any], header: Header) -> LogWriter:
+        """An earlier attempt, on a worker that was given up, may still be logging its last reply."""
+        waited = 0
+        while True:
+            try:
+                return LogWriter(self._folder / scheduled.path, header, game)
+            except LogBusy:
+                if (waited := waited + 1) > 4 * _LOCK_WAIT:
+                    raise
+                await asyncio.sleep(0.25)
+
+    def interrupt(self, tasks: Sequence[asyncio.Task[Any]]) -> None:
+        """Cut short any wait to retry. The referee still waits for replies in flight."""
+        for task in tasks:
+            task.cancel()
+
+    async def close(self) -> None:
+        for player in self._players.values():
+            await player.close()

@@ -1,0 +1,148 @@
+"""Playing one match, from Python or for a command."""
+
+import asyncio
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import aclosing, contextmanager
+from pathlib import Path
+
+from tokenbrawl.replays.calibration import folder_beside
+from tokenbrawl.replays.log import Log
+from tokenbrawl.server.display.scoreboard import Scoreboard
+from tokenbrawl.server.display.terminal import console
+from tokenbrawl.server.interrupts import INTERRUPTED, STOPPING, blocking, cancel_on_signals, retry_policy_here
+from tokenbrawl.server.match_setup import AgentSpec, MatchSetup, arrange
+from tokenbrawl.server.referee import Observer, Suspended
+from tokenbrawl.server.retry import RetryPolicy
+from tokenbrawl.server.sides import shared_settings
+from tokenbrawl.sim.errors import InputError
+from tokenbrawl.sim.files import StrPath, as_path
+from tokenbrawl.sim.games import load_game
+from tokenbrawl.sim.solving import watcher
+
+
+async def play_match_async(
+    a: AgentSpec,
+    b: AgentSpec | None = None,
+    *,
+    game: str = "fighter",
+    rules: StrPath | None = None,
+    seed: int = 0,
+    opening: Sequence[int] | None = None,
+    bank: int | None = None,
+    prompt: StrPath | None = None,
+    out: StrPath | None = None,
+    retries: int = RetryPolicy.retries,
+    thoughts: int | None = None,
+    pacing: str | None = None,
+    reflex: str | None = None,
+    max_thought: int | None = None,
+) -> Log:
+    """Play or resume a match and return its log. The arguments are those of `tokenbrawl match`.
+
+    An agent is a name such as `"bot:rush"`, a class with `act(turn)`, or a dict of settings with
+    either under `"agent"`. Raises InputError before anything is spent, or Suspended.
+    """
+    shared = shared_settings(
+        bank=bank, thoughts=thoughts, pacing=pacing, reflex=reflex, max_thought=max_thought
+    )
+    loaded = load_game(game, rules if isinstance(rules, str | None) else as_path(rules, "rules"))
+    if not isinstance(opening, Sequence | None):
+        raise InputError(f"The opening must be whole numbers, such as (2, 5, 0), not {opening!r}.")
+    template = None if prompt is None else as_path(prompt, "prompt")
+    setup = arrange(loaded, (a,) if b is None else (a, b), seed, opening, shared, template)
+    return await play_arranged(setup, None if out is None else as_path(out, "out"), retries)
+
+
+play_match = blocking(play_match_async)
+
+
+async def play_arranged(
+    setup: MatchSetup, out: Path | None, retries: int, progress: bool = False, opened: Observer | None = None
+) -> Log:
+    """Calibrate if need be, and play or resume a match. `opened` is given its log before play begins.
+
+    With `progress`, a terminal shows a scoreboard during a match that takes time.
+    """
+    retry_policy, say, at_terminal = (
+        retry_policy_here(retries),
+        watcher.get().warn,
+        progress and sys.stderr.isatty(),
+    )
+    board: Scoreboard | None = None
+
+    def stopping() -> None:
+        if board and at_terminal:
+            board.interrupted = True
+        elif retry_policy.grace is None:
+            say(STOPPING)
+
+    cancel_on_signals(stopping)
+    async with aclosing(setup):
+        setup, out = await calibrated(setup, out, retry_policy)
+        with setup.open(out) as writer:
+            log = writer.log
+            if opened:
+                opened(log)
+            if log.finished:
+                say(f"{log.path} holds this match, finished. Nothing was played again.")
+                return log
+            if at_terminal and log.match.answered:
+                say(f"Resuming {log.path} at decision {len(log.match.steps)}.")
+            for participant, logged in zip(setup.participants, log.header["agents"], strict=True):
+                if participant.side.get("price") != logged.get("price"):
+                    say(f"The cost of {logged['name']} stays at the price that the match began with.")
+            slow = not all(participant.player.instant for participant in setup.participants)
+            with _advising(log), Scoreboard(console(stderr=True), log, at_terminal and slow) as board:
+                return await setup.play(writer, retry_policy, board.update)
+
+
+async def calibrate_only(setup: MatchSetup, out: Path | None, retries: int) -> tuple[MatchSetup, Path | None]:
+    """Do what `calibrated` does, and close the players' connections, which belong to this event loop."""
+    cancel_on_signals(lambda: watcher.get().warn(STOPPING))
+    async with aclosing(setup):
+        return await calibrated(setup, out, retry_policy_here(retries))
+
+
+async def calibrated(
+    setup: MatchSetup, out: Path | None, retry_policy: RetryPolicy
+) -> tuple[MatchSetup, Path | None]:
+    """Return the match with every bank sized, and the path that its log is to have."""
+    if not setup.needs_calibration:
+        return setup, out
+    with setup.open(out) as writer, _advising(writer.log):
+        return await setup.calibrated(writer.log, retry_policy), writer.log.path
+
+
+@contextmanager
+def _advising(log: Log) -> Iterator[None]:
+    """Add a note on how to resume to a suspension or a cancellation."""
+    try:
+        yield
+    except Suspended as suspended:
+        suspended.add_note(_advice(log, interrupted=False))
+        raise
+    except asyncio.CancelledError as cancelled:
+        raise cancelled from suspension(log, INTERRUPTED)
+
+
+def suspension(log: Log, cause: str) -> Suspended:
+    """Return the error for a match that has stopped, with a note on how to resume it."""
+    suspended = Suspended(cause, log.path)
+    suspended.add_note(_advice(log, cause == INTERRUPTED))
+    return suspended
+
+
+def _advice(log: Log, interrupted: bool) -> str:
+    match, calibration = log.match, log.path and folder_beside(log.path)
+    unplayed = (reply for side in range(match.game.sides) for reply in match.unplayed(side))
+    if len(match.steps) > match.inherited or any(reply.metering != "none" for reply in unplayed):
+        return f"Suspended, with its replies in {log.path}. Run the same command to resume."
+    if calibration and calibration.is_dir():
+        return (
+            f"Suspended before the match, with any replies to calibration in {calibration}. "
+            "Run the same command to resume."
+        )
+    if interrupted:
+        return "Suspended before the first reply. Run the same command to start again."
+    return "Suspended before the first reply. Run the command again when that is put right."

@@ -1,0 +1,101 @@
+"""Running a tournament or a comparison from Python."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from tokenbrawl.replays.results import RunResults, tournament_results
+from tokenbrawl.server.display.progress import TournamentProgress
+from tokenbrawl.server.display.slow_work import notices_shown
+from tokenbrawl.server.interrupts import blocking, retry_policy_here
+from tokenbrawl.server.match_setup import AgentSpec
+from tokenbrawl.server.retry import RetryPolicy
+from tokenbrawl.server.runs.engine import Run
+from tokenbrawl.server.tournament.directory import claim
+from tokenbrawl.server.tournament.file import TournamentConfig, comparison_config, read_file, read_settings
+from tokenbrawl.sim.files import StrPath, as_path
+
+
+async def run_tournament_async(
+    file_or_dict: StrPath | Mapping[str, Any],
+    out: StrPath,
+    *,
+    cluster: str | None = None,
+    probe: bool = True,
+    retries: int = RetryPolicy.retries,
+    progress: bool = False,
+) -> RunResults:
+    """Run a tournament in the folder `out`, or resume it there, and return its results.
+
+    Give the path of a tournament file, or a dict with the same keys. In a dict, an entrant is an agent's
+    name, a class with `act(turn)`, or a dict of settings with either under `"agent"`.
+
+    `cluster` is a Dask scheduler's address, or `"local"` to use every core. With `probe`, each model is
+    checked with three calls before it plays. `progress` shows a live table in a terminal or a notebook.
+
+    Raises InputError before anything is spent, or Suspended if matches are left unplayed.
+    """
+    need_keys = cluster in (None, "local")
+    with notices_shown(progress):
+        if isinstance(file_or_dict, Mapping):
+            config = read_settings(file_or_dict, need_keys)
+        else:
+            config = read_file(as_path(file_or_dict, "The tournament file"), need_keys)
+        return await play_tournament(config, as_path(out, "out"), cluster, probe, retries, progress)
+
+
+async def compare_async(
+    a: AgentSpec,
+    b: AgentSpec,
+    *,
+    out: StrPath | None = None,
+    margin: float = 100,
+    alpha: float = 0.05,
+    max_pairs: int = 200,
+    max_cost: float | None = None,
+    concurrency: int = 4,
+    game: str = "fighter",
+    rules: StrPath | None = None,
+    seed: int = 0,
+    bank: int | None = None,
+    thoughts: int | None = None,
+    pacing: str | None = None,
+    max_thought: int | None = None,
+    reflex: str | None = None,
+    prompt: StrPath | None = None,
+    probe: bool = True,
+    retries: int = RetryPolicy.retries,
+    progress: bool = False,
+) -> RunResults:
+    """Play two agents until a sequential test finds one stronger, or finds them within `margin` Elo.
+
+    The finding is in the results' `comparison`. The arguments are the flags of `tokenbrawl compare`, and
+    `out` is by default a folder in `comparisons/`. Agents, `progress` and errors are as in `run_tournament`.
+    """
+    settings = {"pairs": max_pairs, "max_cost_usd": max_cost, "concurrency": concurrency, "seed": seed}
+    played = {"game": game, "rules": rules, "prompt": prompt, "bank": bank, "thoughts": thoughts}
+    played |= {"pacing": pacing, "max_thought": max_thought, "reflex": reflex}
+    with notices_shown(progress):
+        config = comparison_config((a, b), settings | played, margin, alpha, need_keys=True)
+        folder = comparison_folder(config) if out is None else as_path(out, "out")
+        return await play_tournament(config, folder, None, probe, retries, progress)
+
+
+run_tournament = blocking(run_tournament_async)
+compare = blocking(compare_async)
+
+
+def comparison_folder(config: TournamentConfig) -> Path:
+    """Return the folder that a comparison uses if it is given none."""
+    return Path("comparisons", "_".join(config.plan.slugs))
+
+
+async def play_tournament(
+    config: TournamentConfig, out: Path, cluster: str | None, probe: bool, retries: int, progress: bool
+) -> RunResults:
+    retry_policy = retry_policy_here(retries)
+    with claim(out, config.plan) as folder:
+        run = Run(config, folder, retry_policy)
+        with TournamentProgress(run.scheduler).shown(progress) as refresh:
+            await run.play(await run.executor(cluster), probe, refresh)
+        return run.conclude(tournament_results(folder))

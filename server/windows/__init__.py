@@ -1,0 +1,1 @@
+"""Connecting the viewer's windows to live matches and to match servers."""

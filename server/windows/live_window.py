@@ -1,0 +1,45 @@
+"""A window that follows a running match. It has its own process, so that nothing in it can cost a reply."""
+
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+from tokenbrawl.replays.log import Log
+
+
+@contextmanager
+def live_window() -> Iterator[Callable[[Log], None]]:
+    """Yield a function that opens a window on a log.
+
+    At the end, wait for the user to close that window. After an error, close it for them.
+    """
+    windows: list[subprocess.Popen[bytes]] = []
+    try:
+        yield lambda log: windows.append(_open(log))
+    except BaseException:
+        for window in windows:
+            window.terminate()
+        raise
+    sys.stdout.flush()
+    with suppress(KeyboardInterrupt):
+        for window in windows:
+            window.wait()
+
+
+def _open(log: Log) -> subprocess.Popen[bytes]:
+    from tokenbrawl.viewer.games import KITS
+
+    game = log.match.game
+    tick = 0 if log.finished else len(log.match.steps) * KITS[game.name].pace(game)
+    command = [
+        sys.executable,
+        "-P",
+        "-m",
+        "tokenbrawl.server",
+        "watch",
+        f"--tick={tick}",
+        "--",
+        str(log.path),
+    ]
+    return subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)

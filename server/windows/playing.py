@@ -1,0 +1,50 @@
+"""A person playing a match in a window."""
+
+from pathlib import Path
+from typing import Any
+
+from tokenbrawl.replays.log import Log
+from tokenbrawl.server.interrupts import INTERRUPTED, blocking
+from tokenbrawl.server.match_setup import MatchSetup
+from tokenbrawl.server.single_match import calibrate_only, suspension
+from tokenbrawl.server.windows.played_matches import FileSeat, seats
+from tokenbrawl.sim.errors import InputError
+from tokenbrawl.sim.game import Game
+from tokenbrawl.sim.games import DEFAULT_GAME, load_game, make_game
+from tokenbrawl.viewer.duel import Duel, brancher
+from tokenbrawl.viewer.games import KITS
+from tokenbrawl.viewer.window import show
+
+
+def playable_game(name: str | None, rules: str | None, play_out: bool) -> Game[Any]:
+    """Load a game for a person to play. With `play_out`, a match is not stopped once its result is known."""
+    game = load_game(DEFAULT_GAME if name is None else name, rules)
+    if KITS[game.name].choices is None:
+        raise InputError(
+            f"A person cannot play {game.name}. "
+            f"Run `tokenbrawl match AGENT --game {game.name} --watch` to see an agent play it."
+        )
+    if play_out and "play_out" not in game.rules:
+        raise InputError(f"A match of {game.name} is never stopped early. Leave out --play-out.")
+    return make_game(game.name, {**game.rules, "play_out": True}) if play_out else game
+
+
+def play_in_window(setup: MatchSetup, out: Path | None, retries: int) -> Log:
+    """Play or resume a match that has a person in it, and return its log.
+
+    Raises Suspended if the opponent fails, and KeyboardInterrupt if the person leaves before the end.
+    """
+    if setup.needs_calibration:
+        setup, out = blocking(calibrate_only)(setup, out, retries)
+    with seats() as opened:
+        opened.all.append(FileSeat(setup, out, retries))
+        show(lambda window: Duel(window, opened.all[0], brancher(window, opened.take_over)))
+    if not opened.all:
+        raise KeyboardInterrupt
+    opened.name_takeovers()
+    seat = opened.all[0]
+    if seat.log.finished:
+        return seat.log
+    if seat.stopped:
+        raise suspension(seat.log, seat.stopped)
+    raise KeyboardInterrupt from suspension(seat.log, INTERRUPTED)

@@ -1,0 +1,55 @@
+"""A game of Farm at one moment, and whether it can still be won."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from tokenbrawl.sim.farm.terms import GATHER, PLANS, Holding, Scenario, Terms
+
+_WORDS = {
+    "deadline": "The deadline is now day {1}, not day {0}.",
+    "target": "The target is now {1} gold, not {0}.",
+    "gathers": "Gathering now gives {1} gold a day, not {0}.",
+    "yields": "The farm now yields {1} gold a day, not {0}.",
+}
+
+
+class State(NamedTuple):
+    scenario: Scenario
+    holding: Holding
+    ending: str | None = None
+
+    @property
+    def terms(self) -> Terms:
+        return self.scenario.terms(self.holding.day)
+
+    @property
+    def news(self) -> str | None:
+        """The change, on its first day. In the silent variant a player is not given it."""
+        if self.holding.day != self.scenario.change:
+            return None
+        changes = zip(Terms._fields, self.scenario.first, self.scenario.later, strict=True)
+        return " ".join(_WORDS[name].format(was, now) for name, was, now in changes if was != now)
+
+
+def ending_after(scenario: Scenario, before: Holding, after: Holding) -> str | None:
+    if after.gold >= scenario.terms(before.day).target:
+        return "target"
+    return "deadline" if after.day > scenario.terms(after.day).deadline else None
+
+
+@lru_cache(maxsize=1 << 15)
+def can_win(scenario: Scenario, holding: Holding) -> bool:
+    """Whether any line wins, the change included."""
+    terms = scenario.terms(holding.day)
+    for action in PLANS if holding.built < terms.takes else (GATHER,):
+        after = holding.after(terms, action)
+        ending = ending_after(scenario, holding, after)
+        if ending == "target" or (ending is None and can_win(scenario, after)):
+            return True
+    return False
+
+
+def is_right(state: State, action: str | None) -> bool:
+    """Whether the change has come, and the action starts a plan that wins."""
+    changed = state.holding.day >= state.scenario.change
+    return changed and action in PLANS and state.holding.finish(state.terms, action) is not None
