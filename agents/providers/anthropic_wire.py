@@ -23,7 +23,7 @@ def _cached(text: str) -> list[Any]:
     return [{"type": "text", "text": text, "cache_control": {"type": "ephemeral"}}]
 
 
-class AnthropicWire:
+class Client:
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
         key = endpoint.key or wire.NO_KEY

@@ -1,6 +1,7 @@
 """A language model as a player. It makes one attempt at a reply; the referee does the retrying."""
 
 import asyncio
+from importlib import import_module
 from typing import Any
 
 from tokenbrawl.agents.entrant import Entrant
@@ -54,14 +55,8 @@ class Model(Player):
     @property
     def _wire(self) -> Wire:
         if self._client is None:
-            if self._endpoint.sdk == "anthropic":
-                from tokenbrawl.agents.providers.anthropic_wire import AnthropicWire
-
-                self._client = AnthropicWire(self._endpoint)
-            else:
-                from tokenbrawl.agents.providers.openai_wire import OpenAIWire
-
-                self._client = OpenAIWire(self._endpoint)
+            # Imported only now, because loading an SDK takes over a second.
+            self._client = import_module(f"{__package__}.{self._endpoint.sdk}_wire").Client(self._endpoint)
         return self._client
 
     async def check(self) -> None:

@@ -13,7 +13,7 @@ from tokenbrawl.sim.answer import Answer, Finish, Usage, count
 _FINISH: dict[str, Finish] = {"stop": "stop", "length": "length", "content_filter": "refusal"}
 
 
-class OpenAIWire:
+class Client:
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
         key = endpoint.key or wire.NO_KEY

@@ -22,7 +22,8 @@ from tokenbrawl.replays.runs.plan_file import slug
 from tokenbrawl.replays.writer import LogWriter
 from tokenbrawl.server.host import tokens
 from tokenbrawl.server.host.live_match import Refused, RemoteEntrant
-from tokenbrawl.server.host.state import LISTED, Listing, ServerState
+from tokenbrawl.server.host.match_list import MOST_LISTED
+from tokenbrawl.server.host.state import ServerState
 from tokenbrawl.server.match_setup import enter
 from tokenbrawl.server.retry import RetryPolicy
 from tokenbrawl.server.sides import remote_side
@@ -55,7 +56,7 @@ class Arena:
         folder = self._state.folder
         logs = sorted((folder / "arena").glob("*.tbr"), key=lambda path: path.stat().st_mtime_ns)
         for number, path in enumerate(logs, 1 - len(logs)):
-            if number <= -LISTED and not path.with_suffix(_SEATS).exists():
+            if number <= -MOST_LISTED and not path.with_suffix(_SEATS).exists():
                 continue
             try:
                 self._reopen(path)
@@ -66,9 +67,7 @@ class Arena:
         log, name = read_log(path), f"arena/{path.name}"
         sides = log.header["agents"]
         if log.end:
-            self._state.add_finished(
-                Listing(name, [(side["name"], side["kind"]) for side in sides], log.end["scores"][0])
-            )
+            self._state.matches.add_finished(name, sides, log.end["scores"][0])
             path.with_suffix(_SEATS).unlink(missing_ok=True)
         elif log.match.game is not self.game:
             raise InputError("it is unfinished, under other rules.")
@@ -167,7 +166,7 @@ class Arena:
                             [self._digests[p] if isinstance(p, RemoteEntrant) else None for p in parties]
                         )
                     )
-                await self._state.play(name, writer, parties, RetryPolicy())
+                await self._state.matches.play(name, writer, parties, RetryPolicy())
             players.unlink()
         except (TokenbrawlError, OSError) as error:
             self._state.say(f"A match stopped. {error}")
@@ -179,7 +178,7 @@ class Arena:
             self._load.subtract(remotes)
 
     def roster(self) -> list[RemoteEntrant]:
-        return [remote for remote in self._digests if remote.socket][:LISTED]
+        return [remote for remote in self._digests if remote.socket][:MOST_LISTED]
 
     def overview(self) -> None:
         return None

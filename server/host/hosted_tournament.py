@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from tokenbrawl.agents.player import Player
-from tokenbrawl.agents.remote.messages import Hello, pack
+from tokenbrawl.agents.remote.messages import Done, Hello, pack
 from tokenbrawl.replays.records import Header
 from tokenbrawl.replays.runs.schedule import ScheduledMatch
 from tokenbrawl.replays.tournament.folder import folder_overview
@@ -15,7 +15,7 @@ from tokenbrawl.replays.tournament.state import TournamentState
 from tokenbrawl.replays.writer import LogWriter
 from tokenbrawl.server.host import tokens
 from tokenbrawl.server.host.live_match import Refused, RemoteEntrant
-from tokenbrawl.server.host.state import Listing, ServerState
+from tokenbrawl.server.host.state import ServerState
 from tokenbrawl.server.runs.engine import Run
 from tokenbrawl.server.runs.local_executor import LocalExecutor
 from tokenbrawl.sim.game import Game
@@ -41,8 +41,8 @@ class HostedTournament(LocalExecutor):
             for slot, played in meeting_state.played.items():
                 if played.score is not None:
                     scheduled = meeting_state.scheduled(slot)
-                    sides = [(plan.names[n], plan.entrants[n]["kind"]) for n in scheduled.sides]
-                    state.add_finished(Listing(scheduled.path, sides, played.score))
+                    sides = [plan.entrants[n] for n in scheduled.sides]
+                    state.matches.add_finished(scheduled.path, sides, played.score)
 
     def admit(self, hello: Hello) -> RemoteEntrant:
         name = tokens.owner(hello.get("token") or "", self._digests)
@@ -106,16 +106,16 @@ class HostedTournament(LocalExecutor):
             self.remotes.get(entrant) or player
             for entrant, player in zip(scheduled.sides, players, strict=True)
         ]
-        await self._state.play(scheduled.path, writer, parties, self._retry_policy)
+        await self._state.matches.play(scheduled.path, writer, parties, self._retry_policy)
 
     async def announce_results(self, wait: float) -> None:
         """Tell each entrant how it ended, waiting so many seconds for any that is reconnecting."""
         data = folder_overview(self._run.folder)
         for row in data["standings"]:
             self._farewells[row["name"]] = pack(
-                {"type": "done", "champion": data["champion"], "rank": row["rank"]}
+                Done(type="done", champion=data["champion"], rank=row["rank"])
             )
-        self._state.publish()
+        self._state.board.publish()
         for remote in self.remotes.values():
             self._bid_farewell(remote)
         until = time.monotonic() + wait

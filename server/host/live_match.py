@@ -7,8 +7,7 @@ from collections.abc import Sequence
 from hashlib import blake2b
 from typing import Any
 
-from websockets.asyncio.server import ServerConnection
-from websockets.protocol import State
+from websockets.asyncio.server import ServerConnection, broadcast
 
 from tokenbrawl.agents.player import Agent, Player
 from tokenbrawl.agents.remote.messages import ASK, DEFAULT_MATCHES, MEDIUM_EFFORT, Answered, Result, pack
@@ -42,7 +41,6 @@ class RemoteEntrant:
     def __init__(self, name: str, server_config: ServerConfig) -> None:
         self.name, self._server_config, self.address = name, server_config, ""
         self.socket: ServerConnection | None = None
-        self._unsent: ServerConnection | None = None
         self.capacity, self.left = DEFAULT_MATCHES, time.monotonic()
         self.call: dict[str, Any] | None = None
         """What it says that it is, for the log."""
@@ -52,20 +50,11 @@ class RemoteEntrant:
         self.results: deque[Result] = deque(maxlen=256)
 
     def send(self, message: bytes) -> None:
-        """It never waits. An agent that has stopped reading is dropped, and gets its requests again later."""
-        if (socket := self.socket) and socket.state is State.OPEN:
-            socket.protocol.send_binary(message)
-            if self._unsent is not socket:
-                self._unsent = socket
-                asyncio.get_running_loop().call_soon(self._flush, socket)
-
-    def _flush(self, socket: ServerConnection) -> None:
-        """The requests of one turn of the loop go in one write, which saves most of their cost."""
-        self._unsent, transport = None, socket.transport
-        if transport.get_write_buffer_size() > self._server_config.backlog:
-            transport.abort()
-        elif not transport.is_closing():
-            transport.write(b"".join(socket.protocol.data_to_send()))
+        """Send without waiting. An agent that has stopped reading is dropped, and asked again later."""
+        if self.socket and self.socket.transport.get_write_buffer_size() > self._server_config.backlog:
+            self.socket.transport.abort()
+        elif self.socket:
+            broadcast([self.socket], message)
 
     def playing_as(self, side: Side) -> Side:
         """Its terms for a new match. A client that cannot buy thoughts gets one call a decision."""
@@ -183,8 +172,8 @@ class RemotePlayer(Player):
 
 
 class LiveMatch:
-    def __init__(self, name: str, log: Log, remotes: dict[int, RemoteEntrant]) -> None:
-        self.id, self.log = match_id(name), log
+    def __init__(self, log_name: str, log: Log, remotes: dict[int, RemoteEntrant]) -> None:
+        self.id, self.log_name, self.log = match_id(log_name), log_name, log
         self.players = {side: RemotePlayer(self, side, remote) for side, remote in remotes.items()}
         self.watchers: set[asyncio.Event] = set()
 

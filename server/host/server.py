@@ -27,6 +27,7 @@ from tokenbrawl.agents.remote.messages import (
     Hello,
     Malformed,
     Reader,
+    Welcome,
     pack,
 )
 from tokenbrawl.server.host.live_match import Refused, RemoteEntrant
@@ -220,23 +221,29 @@ class Server:
         remote.features = (hello.get("features") or "").split()
         remote.address = str(socket.remote_address[0]) if socket.remote_address else ""
         remote.call = {"model": agent} if (agent := hello.get("agent")) else None
-        welcome = {"type": "welcome", "protocol": VERSION, "mode": host.mode, "title": host.title}
-        welcome |= {
-            "name": remote.name,
-            "deadline": float(self._server_config.deadline),
-            "opponents": host.opponents,
-        }
-        welcome |= {"game": host.game.name, "rules": host.game.rules}
+        welcome = Welcome(
+            type="welcome",
+            mode=host.mode,
+            title=host.title,
+            name=remote.name,
+            deadline=float(self._server_config.deadline),
+            opponents=list(host.opponents),
+            game=host.game.name,
+            rules=dict(host.game.rules),
+            playing=list(remote.players),
+            results=list(remote.results),
+        )
         try:
-            remote.send(pack(welcome | {"playing": list(remote.players), "results": list(remote.results)}))
+            remote.send(pack({**welcome, "protocol": VERSION}))
             for player in remote.players.values():
                 player.greet()
-            state.stale = True
+            state.board.mark_changed()
             host.moved(remote)
             await self._listen(socket, partial(self._hear, socket, remote))
         finally:
             if remote.socket is socket:
-                remote.socket, remote.left, state.stale = None, time.monotonic(), True
+                remote.socket, remote.left = None, time.monotonic()
+                state.board.mark_changed()
                 host.moved(remote)
 
     def _hear(self, socket: ServerConnection, remote: RemoteEntrant, message: FromClient) -> bool:

@@ -4,49 +4,19 @@ import asyncio
 import threading
 from collections import deque
 from contextlib import suppress
-from typing import Annotated, Any, Literal
+from typing import Any
 
-from pydantic import Field
-from typing_extensions import TypedDict
 from websockets.asyncio.client import ClientConnection
 
 from tokenbrawl.agents.remote.connecting import FAILURES, address, dial, why_not
 from tokenbrawl.agents.remote.messages import VERSION, Error, Malformed, Reader, pack
+from tokenbrawl.server.host.spectator_messages import BoardMessage, ListedMatch, Matches, Records
 from tokenbrawl.sim.errors import InputError
 
 _PATIENCE = 12
 
 
-class Board(TypedDict):
-    type: Literal["board"]
-    title: str
-    started: bool
-    entrants: list[dict[str, Any]]
-    tournament: dict[str, Any] | None
-
-
-class Listed(TypedDict):
-    match: str
-    sides: Annotated[
-        list[Annotated[list[str], Field(min_length=2, max_length=2)]], Field(min_length=2, max_length=2)
-    ]
-    score: float | None
-    live: bool
-
-
-class Matches(TypedDict):
-    type: Literal["matches"]
-    meeting: str | None
-    matches: list[Listed]
-
-
-class Records(TypedDict):
-    type: Literal["records"]
-    match: str
-    records: list[Any]
-
-
-_News = Board | Matches | Records | Error
+_News = BoardMessage | Matches | Records | Error
 _READER = Reader[_News](_News)
 
 
@@ -55,8 +25,8 @@ class SpectatorClient:
 
     def __init__(self, url: str) -> None:
         self.url, self.problem = address(url), ""
-        self.board: Board | None = None
-        self.lists: dict[str | None, list[Listed]] = {}
+        self.board: BoardMessage | None = None
+        self.lists: dict[str | None, list[ListedMatch]] = {}
         self._records: dict[str, deque[Any]] = {}
         self._wishes: dict[str, dict[str, Any]] = {}
         self._socket: ClientConnection | None = None

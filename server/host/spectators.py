@@ -13,6 +13,7 @@ from tokenbrawl.agents.remote.messages import FromClient, pack
 from tokenbrawl.replays import records
 from tokenbrawl.replays.frames import LogError, Scanner
 from tokenbrawl.server.host.live_match import LiveMatch, Refused
+from tokenbrawl.server.host.spectator_messages import Matches, Records
 from tokenbrawl.server.host.state import ServerState
 
 _BATCH_BYTES = 1 << 18
@@ -46,7 +47,7 @@ class Spectator:
             # After a restart a match is unknown until it resumes, so the wish stands either way.
             self._match = match = message["match"]
             self._look_at(None)
-            if match not in self._state.live and match not in self._state.finished:
+            if match not in self._state.matches.live and not self._state.matches.finished_log(match):
                 raise Refused("unknown", "There is no such match now.")
         self._wake.set()
 
@@ -59,15 +60,15 @@ class Spectator:
 
     async def feed(self) -> None:
         state = self._state
-        state.listeners.add(self._wake)
+        state.board.listeners.add(self._wake)
         try:
             while True:
                 self._wake.clear()
-                if self._board != state.edition:
-                    self._board = state.edition
-                    await self._send(state.packed("board", state.board))
-                if self._meetings and self._listed != state.edition:
-                    self._listed = state.edition
+                if self._board != state.board.edition:
+                    self._board = state.board.edition
+                    await self._send(state.board.packed("board", state.board.message))
+                if self._meetings and self._listed != state.board.edition:
+                    self._listed = state.board.edition
                     await self._send(self._list(self._meetings[0]))
                 if self._match:
                     await self._follow(self._match)
@@ -75,13 +76,14 @@ class Spectator:
         except (TimeoutError, ConnectionClosed):
             self._socket.transport.abort()
         finally:
-            state.listeners.discard(self._wake)
+            state.board.listeners.discard(self._wake)
             self._look_at(None)
 
     def _list(self, meeting: str | None) -> bytes:
         state = self._state
-        return state.packed(
-            (meeting,), lambda: {"type": "matches", "meeting": meeting, "matches": state.matches(meeting)}
+        return state.board.packed(
+            (meeting,),
+            lambda: Matches(type="matches", meeting=meeting, matches=state.matches.newest(meeting)),
         )
 
     async def _send(self, message: bytes) -> None:
@@ -90,12 +92,12 @@ class Spectator:
 
     async def _follow(self, match: str) -> None:
         state, batches = self._state, []
-        if listing := state.finished.get(match):
+        if log := state.matches.finished_log(match):
             self._match = None
             self._look_at(None)
             with suppress(OSError, LogError):
-                batches = _batches(state.folder / listing.name)
-        elif live_match := state.live_matches.get(match):
+                batches = _batches(log)
+        elif live_match := state.matches.live.get(match):
             news: list[Mapping[str, Any]] = []
             if live_match is not self._live_match:
                 self._look_at(live_match)
@@ -109,4 +111,4 @@ class Spectator:
                     news.append(records.sealed(ruling))
             batches = [news]
         for batch in filter(None, batches):
-            await self._send(pack({"type": "records", "match": match, "records": batch}))
+            await self._send(pack(Records(type="records", match=match, records=batch)))

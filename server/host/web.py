@@ -29,13 +29,18 @@ class Site:
         state, path = self._state, target.partition("?")[0]
         if path == "/health":
             health = {"status": "ok", "protocol": VERSION, "mode": state.host.mode}
-            health |= {"connections": self._connections(), "live_matches": len(state.live)}
+            health |= {"connections": self._connections(), "live_matches": len(state.matches.live)}
             return _response("application/json", json.dumps(health).encode())
         if path == "/":
-            if self._page[0] != state.edition:
-                self._page = (state.edition, live_page(state.board(), state.matches(None)).encode())
+            if self._page[0] != state.board.edition:
+                self._page = (
+                    state.board.edition,
+                    live_page(state.board.message(), state.matches.newest(None)).encode(),
+                )
             return _response("text/html; charset=utf-8", self._page[1])
-        if (found := re.fullmatch(r"/logs/(\w+)\.tbr", path)) and (listing := state.finished.get(found[1])):
+        if (found := re.fullmatch(r"/logs/(\w+)\.tbr", path)) and (
+            log := state.matches.finished_log(found[1])
+        ):
             with suppress(OSError):
-                return _response("application/octet-stream", (state.folder / listing.name).read_bytes())
+                return _response("application/octet-stream", log.read_bytes())
         return _response("text/plain", b"There is no such page or finished log.\n", HTTPStatus.NOT_FOUND)

@@ -35,7 +35,10 @@ async def test_a_new_event_waits_for_everyone_to_check_in():
     async with serving(remote("ann"), remote("bob"), "bot:rush", terms={"deadline": 0.01}) as server:
         await (await server.entrant("ann")).next("welcome")
         await asyncio.sleep(0.7)
-        assert (logs_in(), server.state.board()["entrants"][1]) == ({}, {"name": "bob", "present": False})
+        assert (logs_in(), server.state.board.message()["entrants"][1]) == (
+            {},
+            {"name": "bob", "present": False},
+        )
 
 
 async def test_a_forfeit_counts_in_the_bracket_and_not_in_ratings(cli, provider, monkeypatch):
@@ -142,7 +145,7 @@ async def test_a_second_client_on_one_machine_is_refused_and_a_rejoin_keeps_to_i
     provider.answer = lambda request: release.wait(60) and Say()
     async with serving(remote("ann"), "bot:turtle", pairs=2) as server:
         await (await server.entrant("ann")).next("welcome")
-        await until(lambda: len(server.state.live) == 4)
+        await until(lambda: len(server.state.matches.live) == 4)
         token = tokens()["ann"]
         joined = asyncio.create_task(join_async(server.url, provider.agent(), token=token, concurrency=1))
         await until(lambda: provider.requests)

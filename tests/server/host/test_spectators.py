@@ -27,7 +27,7 @@ async def test_a_spectator_sees_no_pending_action_and_no_words_before_the_end(al
     async with serving(*DUEL, terms={"show_reasoning": allowed}) as server:
         duel, spectator = await first_requests(server), await server.peer(role="spectator")
         await duel.ann.answer(duel.hers, PLAN, reasoning="secret too")
-        await until(lambda: server.state.live_matches[duel.hers["match"]].log.match.pending)
+        await until(lambda: server.state.matches.live[duel.hers["match"]].log.match.pending)
         await spectator.send("list")
         (listed,) = (await spectator.next("matches"))["matches"]
         await spectator.send("watch", match=listed["match"])
@@ -53,10 +53,10 @@ async def test_a_spectator_that_never_reads_is_dropped_and_the_match_goes_on(pon
         deaf.transport.pause_reading()
         await deaf.send(msgpack.packb({"type": "hello", "protocol": 1, "role": "spectator"}))
         await deaf.send(msgpack.packb({"type": "watch", "match": asked["match"]}))
-        await until(lambda: server.state.live_matches[asked["match"]].watchers)
+        await until(lambda: server.state.matches.live[asked["match"]].watchers)
         await ann.answer(asked)
         result = await ann.play_out(text="x" * 500_000 * pongs + "\nACTION: block")
-        await until(lambda: not server.state.listeners)
+        await until(lambda: not server.state.board.listeners)
         deaf.transport.abort()
     assert result["reason"] != "forfeit"
 
@@ -65,7 +65,7 @@ async def test_a_spectator_that_is_back_before_the_match_resumes_gets_it():
     async with serving(*DUEL) as server:
         duel = await first_requests(server)
         await duel.ann.answer(duel.hers)
-        await until(lambda: server.state.live_matches[duel.hers["match"]].log.match.pending)
+        await until(lambda: server.state.matches.live[duel.hers["match"]].log.match.pending)
     async with serving(*DUEL) as server:
         spectator = await server.peer(role="spectator")
         await spectator.send("watch", match=duel.hers["match"])

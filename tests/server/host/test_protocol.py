@@ -136,7 +136,7 @@ async def test_nobody_can_answer_in_another_match_or_as_a_spectator():
         await cy.next("error", code="unknown")
         await spectator.answer(asked)
         await spectator.next("error", code="malformed")
-        assert not server.state.live_matches[asked["match"]].log.match.pending
+        assert not server.state.matches.live[asked["match"]].log.match.pending
 
 
 def nested(depth):
@@ -212,7 +212,7 @@ async def test_one_address_cannot_fill_an_arena(monkeypatch):
             for _ in range(2):
                 await peer.send("challenge", opponent="bot:rush")
         await peer.next("error", code="busy")
-        await until(lambda: len(server.state.live) == 3)
+        await until(lambda: len(server.state.matches.live) == 3)
 
 
 async def test_a_page_on_another_site_cannot_connect():

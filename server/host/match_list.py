@@ -1,0 +1,99 @@
+"""The server's matches: refereeing the live ones, and listing them with those that have finished."""
+
+from collections.abc import Callable, Sequence
+from itertools import chain, islice
+from pathlib import Path
+from typing import NamedTuple
+
+from tokenbrawl.agents.player import Player
+from tokenbrawl.agents.remote.messages import Result, pack
+from tokenbrawl.replays.records import Side
+from tokenbrawl.replays.writer import LogWriter
+from tokenbrawl.server.host.live_match import LiveMatch, RemoteEntrant, match_id
+from tokenbrawl.server.host.spectator_messages import ListedMatch
+from tokenbrawl.server.referee import Referee
+from tokenbrawl.server.retry import RetryPolicy
+
+MOST_LISTED = 500
+
+
+class _Listing(NamedTuple):
+    log_name: str
+    """The log's path within the server's folder. Clients see only the id that is made from it."""
+    sides: list[list[str]]
+    """Each side's name and kind."""
+    score: float | None
+
+
+def _listing(log_name: str, sides: Sequence[Side], score: float | None) -> _Listing:
+    return _Listing(log_name, [[side["name"], side["kind"]] for side in sides], score)
+
+
+class MatchList:
+    """Only this class adds or removes matches. It calls `changed` whenever one starts or ends."""
+
+    def __init__(self, folder: Path, changed: Callable[[], None]) -> None:
+        self._folder, self._changed = folder, changed
+        self.live: dict[str, LiveMatch] = {}
+        """By id, the oldest first."""
+        self._finished: dict[str, _Listing] = {}
+
+    def add_finished(self, log_name: str, sides: Sequence[Side], score: float) -> None:
+        self._finished[match_id(log_name)] = _listing(log_name, sides, score)
+
+    def finished_log(self, match: str) -> Path | None:
+        """Return the log of the match with that id, if it has finished."""
+        return self._folder / self._finished[match].log_name if match in self._finished else None
+
+    def newest(self, meeting: str | None) -> list[ListedMatch]:
+        """List the matches in one meeting's folder, or in all. The live ones come first."""
+        live = (
+            (id, _listing(m.log_name, m.log.header["agents"], None)) for id, m in reversed(self.live.items())
+        )
+        listings = chain(live, reversed(self._finished.items()))
+        wanted = (item for item in listings if meeting in (None, item[1].log_name.rpartition("/")[0]))
+        return [
+            ListedMatch(
+                match=id,
+                sides=sides,
+                score=score,
+                live=id in self.live,
+            )
+            for id, (_, sides, score) in islice(wanted, MOST_LISTED)
+        ]
+
+    async def play(
+        self,
+        log_name: str,
+        writer: LogWriter,
+        parties: Sequence[Player | RemoteEntrant],
+        retry_policy: RetryPolicy,
+    ) -> None:
+        """Referee a match in view of spectators, and tell its entrants the result. Raises Suspended."""
+        remotes = {side: party for side, party in enumerate(parties) if isinstance(party, RemoteEntrant)}
+        log, match = writer.log, LiveMatch(log_name, writer.log, remotes)
+        self.live[match.id] = match
+        self._changed()
+        for player in match.players.values():
+            player.remote.players[match.id] = player
+            player.greet()
+        players = [
+            party if isinstance(party, Player) else match.players[side] for side, party in enumerate(parties)
+        ]
+        try:
+            await Referee(writer, players, retry_policy, match.changed).run()
+        finally:
+            del self.live[match.id]
+            self._changed()
+            if end := log.end:
+                self.add_finished(log_name, log.header["agents"], end["scores"][0])
+            for side, remote in remotes.items():
+                del remote.players[match.id]
+                if end:
+                    result = Result(
+                        type="result", match=match.id, score=end["scores"][side], reason=end["reason"]
+                    )
+                    remote.results.append(result)
+                    remote.send(pack(result))
+            match.players.clear()
+            match.changed()
