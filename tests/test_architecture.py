@@ -1,6 +1,7 @@
 import ast
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 
 import pytest
 
@@ -33,6 +34,27 @@ def test_imports_run_one_way(folder):
         )
         used = {name.split(".")[1] for name in imports(path) if name.startswith("tokenbrawl.")}
         assert used <= allowed, path
+
+
+def test_no_module_imports_one_that_imports_it():
+    """Imports inside functions, and those that are only for types, count too."""
+    paths = (path for folder in MAY_IMPORT for path in (ROOT / folder).rglob("*.py"))
+    modules = {
+        ".".join(("tokenbrawl", *p.relative_to(ROOT).with_suffix("").parts)).removesuffix(".__init__"): p
+        for p in paths
+    }
+    graph = {
+        module: {name if name in modules else name.rpartition(".")[0] for name in imports(path)} - {module}
+        for module, path in modules.items()
+    }
+    assert set(TopologicalSorter(graph).static_order()) >= modules.keys()
+
+
+def test_the_command_line_is_at_most_a_quarter_of_the_server():
+    def lines(folder):
+        return sum(len(path.read_bytes().splitlines()) for path in (ROOT / folder).rglob("*.py"))
+
+    assert lines("server/cli") <= lines("server") / 4
 
 
 def test_the_rules_have_no_clock_network_or_global_randomness():

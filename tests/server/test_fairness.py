@@ -3,9 +3,9 @@
 import asyncio
 import json
 import threading
-import time
 import zlib
 
+from support.hosting import until, wait_for
 from support.playing import play, run
 from support.provider import Say
 from tokenbrawl.replays import read_log
@@ -25,7 +25,8 @@ async def test_delays_change_nothing_either_way_round(provider):
     for slow in (None, "m", "other"):
 
         def answer(request, slow=slow):
-            time.sleep(0.2 if request.body["model"] == slow else 0)
+            if request.body["model"] == slow:
+                wait_for(lambda: len(read_log(f"{slow}.tbr").match.waiting()) == 1)
             return pondering(request)
 
         provider.answer = answer
@@ -67,8 +68,8 @@ async def test_a_reader_of_a_live_log_learns_no_pending_answer(provider):
 
     class Peeker:
         async def act(self, turn):
-            while not (log := read_log("match.tbr")).match.pending:
-                await asyncio.sleep(0.005)
+            await until(lambda: read_log("match.tbr").match.pending)
+            log = read_log("match.tbr")
             peeks.append((len(log.summary()["decisions"]), log.summary()["agents"][0]["tokens"], turn.prompt))
             return "block"
 

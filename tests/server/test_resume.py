@@ -1,16 +1,17 @@
 """However a match stops, the same command carries on, and no recorded reply is paid for twice."""
 
 import json
+import os
 import signal
 import subprocess
 import sys
 import threading
-import time
 from collections import Counter
 from pathlib import Path
 
 import pytest
 
+from support.hosting import wait_for
 from support.playing import COMMAND, play, records_in, rewrite, run
 from support.provider import Say, error
 from tokenbrawl.replays import LogError, read_log
@@ -18,13 +19,6 @@ from tokenbrawl.server import Suspended
 from tokenbrawl.sim import InputError
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 def one_reply_is_waiting_at(index):
@@ -65,7 +59,7 @@ def test_kill_9_in_mid_match_and_again_during_the_resume(provider):
     release = hold(provider, (1, 3))
     for index in (1, 3):
         with subprocess.Popen([*COMMAND, *match_command(provider)]) as process:
-            wait_until(lambda at=index: one_reply_is_waiting_at(at) and calls(provider)["other", at])
+            wait_for(lambda at=index: one_reply_is_waiting_at(at) and calls(provider)["other", at])
             process.kill()
     release.set()
     resumed = json.loads(run(*match_command(provider)).stdout)
@@ -79,12 +73,15 @@ def test_kill_9_in_mid_match_and_again_during_the_resume(provider):
 @pytest.mark.parametrize("number", ["SIGINT", "SIGTERM", "SIGHUP"])
 def test_an_interrupt_waits_for_the_reply_in_flight(provider, number):
     release = hold(provider, (2,))
-    with subprocess.Popen([*COMMAND, *match_command(provider)], stderr=subprocess.PIPE, text=True) as process:
-        wait_until(lambda: one_reply_is_waiting_at(2) and calls(provider)["other", 2])
+    command, (keyboard, terminal) = [*COMMAND, *match_command(provider)], os.openpty()
+    with subprocess.Popen(command, stdin=terminal, stderr=subprocess.PIPE, text=True) as process:
+        wait_for(lambda: one_reply_is_waiting_at(2) and calls(provider)["other", 2])
         process.send_signal(signal.Signals[number])
-        time.sleep(0.3)
+        assert "Stopping" in process.stderr.readline()
         release.set()
         assert "Run the same command to resume" in process.stderr.read()
+    os.close(keyboard)
+    os.close(terminal)
     assert process.returncode == 3
     assert run(*match_command(provider)).returncode == 0
     assert set(calls(provider).values()) == {1}

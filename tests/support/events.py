@@ -3,6 +3,7 @@
 import json
 from itertools import count
 from pathlib import Path
+from random import Random
 
 from support.playing import records_in
 from tokenbrawl.replays.runs.match_summary import MatchSummary, SideSummary
@@ -85,3 +86,11 @@ def on_paper(plan, score, shuffle=None):
         for scheduled in due:
             event.add(scheduled, MatchSummary(score(scheduled), next(plays), (part, part)))
     return event
+
+
+def by_seed(match):
+    return float(match.sides[0] < match.sides[1])
+
+
+def by_luck(seed):
+    return lambda match: Random(f"{seed}{match.path}").choice((0.0, 0.0, 0.5, 1.0, 1.0))

@@ -73,7 +73,6 @@ async def serving(*entrants, port=0, tls=None, start=False, terms=None, **option
     """A tournament of the entrants, or with none an arena, under rules with four decisions."""
     write_event(*entrants, **options)
     state, task = ServerState(OUT, ServerConfig(**{"pulse": 0.02} | (terms or {})), [].append), None
-    run = None
     async with AsyncExitStack() as stack:
         if entrants:
             config = read_file(Path("event.toml"), hosting=True)
@@ -94,7 +93,8 @@ async def serving(*entrants, port=0, tls=None, start=False, terms=None, **option
                 state, game, shared_settings(bank=options.get("bank"), pacing=options.get("pacing"))
             )
             state.host.resume()
-        url = await stack.enter_async_context(Server(state).open(Address(port=port, tls=tls)))
+        server = Server(state)
+        url = await stack.enter_async_context(server.open(Address(port=port, tls=tls)))
 
         async def peer(greet=True, **hello):
             client = Peer(await stack.enter_async_context(connect(url, max_size=None, close_timeout=0.2)))
@@ -106,7 +106,9 @@ async def serving(*entrants, port=0, tls=None, start=False, terms=None, **option
             return await peer(**{"token": tokens()[name] if entrants else name * 16, "name": name} | hello)
 
         try:
-            yield SimpleNamespace(url=url, state=state, run=run, finished=task, peer=peer, entrant=entrant)
+            yield SimpleNamespace(
+                url=url, state=state, sockets=server, finished=task, peer=peer, entrant=entrant
+            )
         finally:
             if task:
                 run.scheduler.interrupt()

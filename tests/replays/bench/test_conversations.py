@@ -3,7 +3,6 @@
 import asyncio
 import csv
 import json
-import time
 from itertools import pairwise
 from pathlib import Path
 
@@ -197,9 +196,11 @@ def test_a_cap_that_no_longer_fits_beside_the_conversation_is_lowered_for_that_c
 async def test_an_interrupt_while_the_context_cuts_a_reply_off_does_not_buy_it_again(provider):
     loop = asyncio.get_running_loop()
 
+    async def interrupt():
+        task.cancel()
+
     def answer(request):
-        loop.call_soon_threadsafe(task.cancel)
-        time.sleep(0.2)
+        asyncio.run_coroutine_threadsafe(interrupt(), loop).result()
         return Say("I think", cut=True, usage=usage(8150, 42))
 
     provider.script, provider.answer = [Say("attack")], answer

@@ -1,11 +1,9 @@
 from collections import Counter
 from itertools import combinations
-from random import Random
 
 import pytest
 
-from support.events import on_paper, paper_plan
-from tokenbrawl.replays.tournament.formats import FILE_FORMATS, format_named
+from support.events import by_luck, by_seed, on_paper, paper_plan
 from tokenbrawl.replays.tournament.formats.base import BYE, EXTRA_PAIRS
 from tokenbrawl.replays.tournament.formats.swiss import most_swiss_rounds
 from tokenbrawl.replays.tournament.standings import overview
@@ -13,38 +11,8 @@ from tokenbrawl.replays.tournament.standings import overview
 SIZES = range(2, 34)
 
 
-def by_seed(match):
-    return float(match.sides[0] < match.sides[1])
-
-
-def by_luck(seed):
-    return lambda match: Random(f"{seed}{match.path}").choice((0.0, 0.0, 0.5, 1.0, 1.0))
-
-
 def meetings(event):
     return [meeting for drawn in event.rounds for meeting in drawn.meetings]
-
-
-def plan_of(format, size, **settings):
-    return paper_plan(format, size, rounds=format_named(format)(size, 1, None).checked_rounds(), **settings)
-
-
-@pytest.mark.parametrize("format", FILE_FORMATS)
-def test_every_size_finishes_within_its_bounds_whatever_order_matches_end_in(format):
-    for size in SIZES:
-        plan = plan_of(format, size)
-        data = overview(on_paper(plan, by_luck(size)))
-        fewest, most, longest = plan.pairing.size()
-        assert fewest <= data["matches"] <= most
-        assert max(row["wins"] + row["draws"] + row["losses"] for row in data["standings"]) <= longest
-        assert [row["rank"] for row in data["standings"]] == list(range(1, size + 1))
-        assert data == overview(on_paper(plan, by_luck(size), Random(size).shuffle))
-
-
-@pytest.mark.parametrize("format", FILE_FORMATS)
-def test_the_best_wins(format):
-    for size in SIZES:
-        assert overview(on_paper(plan_of(format, size), by_seed))["champion"] == "e0"
 
 
 @pytest.mark.parametrize("format", ["single-elimination", "double-elimination"])

@@ -34,7 +34,9 @@ class Steady:
 async def test_a_new_event_waits_for_everyone_to_check_in():
     async with serving(remote("ann"), remote("bob"), "bot:rush", terms={"deadline": 0.01}) as server:
         await (await server.entrant("ann")).next("welcome")
-        await asyncio.sleep(0.7)
+        host = server.state.host
+        await until(lambda: host.remotes[1].overdue(time.monotonic()))
+        assert not any(host.can_start_match(entrant, 0) for entrant in range(3))
         assert (logs_in(), server.state.board.message()["entrants"][1]) == (
             {},
             {"name": "bob", "present": False},
@@ -117,7 +119,7 @@ async def test_a_model_is_not_paid_twice_when_the_connection_drops_or_the_server
         (first := guest.socket).transport.abort()
         await until(lambda: guest.socket not in (None, first))
     release.set()
-    await asyncio.sleep(0.2)
+    await until(lambda: list(Path("state").glob("answers-*/*")))
     async with serving(remote("ann"), "bot:turtle", port=port):
         outcome = await joined
     assert (len(provider.requests), outcome["tokens"], len(outcome["matches"])) == (8, 240, 2)
@@ -158,8 +160,8 @@ async def test_a_second_client_on_one_machine_is_refused_and_a_rejoin_keeps_to_i
 
 
 async def test_a_late_answer_is_not_kept_and_a_returning_entrant_hears_of_its_forfeits(provider):
-    provider.answer = lambda request: time.sleep(1.5) or Say()
     async with serving(remote("ann"), "bot:turtle", terms={"deadline": 0.7}) as server:
+        provider.answer = lambda request: wait_for(server.finished.done) or Say()
         await join_async(server.url, provider.agent(), token=tokens()["ann"])
         said, data = [], await server.finished
         await Entry(server.url, "bot:rush", tokens()["ann"], None, 1, 1, say=said.append).run()
@@ -170,7 +172,8 @@ async def test_a_late_answer_is_not_kept_and_a_returning_entrant_hears_of_its_fo
 def test_an_agent_that_blocks_its_loop_past_the_ping_timeout_stays_connected():
     class Sleeper:
         async def act(self, turn):
-            time.sleep(1.5 * (turn.index == 1))
+            if turn.index == 1:
+                time.sleep(1.5)  # Blocking for longer than the ping timeout is what is tested.
             return "block"
 
     async def host():

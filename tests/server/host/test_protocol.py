@@ -186,7 +186,7 @@ async def test_limits_on_rate_time_to_say_hello_and_connections():
         await chatty.next("error", code="rate")
         await mute.next("error", code="slow")
         await asyncio.gather(chatty.socket.wait_closed(), mute.socket.wait_closed())
-        await asyncio.sleep(0.05)
+        await until(lambda: not server.sockets.addresses)
         assert await (await server.entrant("next")).next("welcome")
 
 
@@ -196,10 +196,13 @@ async def test_a_client_that_pings_and_never_reads_is_dropped():
         await ann.next("welcome")
         ann.socket.transport.pause_reading()
         ping = Frame(Opcode.PING, b"x" * 125).serialize(mask=True)
-        async with asyncio.timeout(15):
-            while server.state.host.roster():
-                ann.socket.transport.write(ping * 2000 * (not ann.socket.transport.is_closing()))
-                await asyncio.sleep(0.01)
+
+        def dropped_after_more_pings():
+            if not ann.socket.transport.is_closing():
+                ann.socket.transport.write(ping * 2000)
+            return not server.state.host.roster()
+
+        await until(dropped_after_more_pings)
         assert server.state.host.roster() == []
         ann.socket.transport.abort()
 

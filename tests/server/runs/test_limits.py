@@ -1,12 +1,12 @@
 import asyncio
 import threading
-import time
 from collections import Counter
 from pathlib import Path
 
 import pytest
 
 from support.events import FREE, logs_in, model_replies, run_event, write_event
+from support.hosting import wait_for
 from support.provider import Provider, Raw, Say, error
 from tokenbrawl.replays.runs.ledger import Ledger
 from tokenbrawl.server.retry import RetryPolicy
@@ -103,14 +103,14 @@ def test_entrants_share_their_endpoints_strictest_concurrency(cli, provider):
         with lock:
             out["now"] += 1
             out["peak"] = max(out["peak"], out["now"])
-        time.sleep(0.03)
+        wait_for(lambda: out["peak"] >= 3)
         with lock:
             out["now"] -= 1
         return Say()
 
     provider.answer = answer
     write_event(model(provider, max_concurrent=3), model(provider, "n", max_concurrent=9), pairs=4)
-    assert (run_event(cli).status, out["peak"]) == (0, 3)
+    assert (run_event(cli, "--no-probe").status, out["peak"]) == (0, 3)
 
 
 def limiter(provider, **settings):
@@ -122,7 +122,7 @@ def limiter(provider, **settings):
 
 async def granted(limits, entrant):
     asking = asyncio.create_task(limits.acquire(entrant, 0))
-    await asyncio.wait([asking], timeout=0.05)
+    await asyncio.wait([asking], timeout=0)
     return not asking.cancel()
 
 
@@ -143,17 +143,20 @@ async def test_a_429_holds_back_the_whole_endpoint_and_halves_its_calls_once(pro
 
 def test_an_endpoint_that_limits_hard_gives_the_same_standings(cli, provider):
     write_event(model(provider), "bot:random", pairs=10, concurrency=20)
-    calm, slots = run_event(cli, out="calm").data, threading.Semaphore(2)
+    calm, slots = run_event(cli, "--no-probe", out="calm").data, threading.Semaphore(2)
+    refused = threading.Event()
 
     def answer(request):
         if not slots.acquire(blocking=False):
+            refused.set()
             return error(429, "slow down", {"retry-after": "0.05"})
-        time.sleep(0.01)
+        refused.wait(60)
         slots.release()
         return Say()
 
     provider.answer = answer
-    assert run_event(cli).data == calm
+    assert run_event(cli, "--no-probe").data == calm
+    assert refused.is_set()
 
 
 def test_an_outage_suspends_only_that_entrants_matches(cli, provider):
@@ -197,15 +200,19 @@ def test_the_last_of_the_money_finishes_matches(cli, provider):
 @pytest.mark.parametrize("flags", [[], ["--no-probe"]])
 def test_an_endpoint_that_hangs_holds_up_nobody_else(cli, provider, monkeypatch, flags):
     monkeypatch.setattr("tokenbrawl.server.runs.limiter.STALLED_AFTER", 0.3)
-    hung, waits = Provider(), []
+    hung, waits, others_done = Provider(), [], threading.Event()
 
-    def hang(request):
-        deadline = time.monotonic() + 30
-        while not waits and len(provider.requests) < 48 and time.monotonic() < deadline:
-            time.sleep(0.02)
-        waits.append(time.monotonic() < deadline)
+    def answer(request):
+        if len(provider.requests) >= 48:
+            others_done.set()
         return Say()
 
+    def hang(request):
+        waits.append(others_done.wait(60))
+        others_done.set()
+        return Say()
+
+    provider.answer = answer
     try:
         hung.answer = hang
         write_event(model(hung, "hung"), model(provider), "bot:turtle", pairs=6, concurrency=2)

@@ -126,12 +126,12 @@ def test_ten_kills_end_in_the_standings_of_an_undisturbed_run(cli, provider):
         target = len(provider.requests) + luck.randint(1, needed // 20)
         with subprocess.Popen(RUN, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
             wait_for(lambda target=target: len(provider.requests) >= target)
-            time.sleep(luck.random() / 100)
+            time.sleep(luck.random() / 100)  # So that the kills land at different points of a call.
             process.kill()
         assert process.returncode != 0
     data = run_event(cli, "--no-probe").data
     assert (data["standings"], data["rounds"]) == (calm["standings"], calm["rounds"])
-    # Only a call that was out at a kill is made again, and each of those is on the books.
+    # Only a call that was out at a kill is made again, and each of those is in the ledger.
     assert len(provider.requests) - needed <= data["spend"]["unrecorded_calls"] <= 10 * 8
 
 
@@ -188,7 +188,7 @@ def test_a_cluster_with_its_own_key_and_a_killed_worker_gives_the_same_standings
             release.set()
             data = json.loads(process.communicate(timeout=120)[0])
     assert (data["standings"], data["rounds"]) == (calm["standings"], calm["rounds"])
-    # Leave that was on its way to a dead worker is on the books too, since nobody can tell if it was used.
+    # A permit on its way to a dead worker is in the ledger too, since nobody can tell if it was used.
     assert len(provider.requests) - needed == 2 <= data["spend"]["unrecorded_calls"]
     assert {request.headers["authorization"] for request in provider.requests} == {
         "Bearer a-key-of-the-workers"
