@@ -9,6 +9,8 @@ from contextvars import ContextVar
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
+from rich.console import Console
+
 from tokenbrawl.server.retry import RetryPolicy
 from tokenbrawl.sim.errors import InputError
 
@@ -81,7 +83,7 @@ def cancel_on_signals(first: Callable[[], None] = lambda: None) -> None:
 
 
 def in_notebook() -> bool:
-    return "ipykernel" in sys.modules
+    return Console().is_jupyter
 
 
 def retry_policy_here(retries: int) -> RetryPolicy:

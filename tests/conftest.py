@@ -14,10 +14,12 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(autouse=True, scope="session")
-def own_cache(tmp_path_factory):
-    """Solutions are shared between tests, and kept out of the developer's cache."""
+def own_cache(tmp_path_factory, worker_id):
+    """Solutions are shared between all tests and workers, and kept out of the developer's cache."""
+    base = tmp_path_factory.getbasetemp()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("TOKENBRAWL_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # Else each subprocess compiles anew.
+        patch.setenv("TOKENBRAWL_CACHE", str((base if worker_id == "master" else base.parent) / "cache"))
         yield
 
 

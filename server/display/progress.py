@@ -3,7 +3,7 @@
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import timedelta
 from importlib import import_module
 from typing import Generic
@@ -24,6 +24,11 @@ from tokenbrawl.server.interrupts import in_notebook
 from tokenbrawl.server.runs.scheduler import Scheduler
 
 _LEADERS_SHOWN = 12
+
+
+def _close(live: Live) -> None:
+    with suppress(OSError):  # The terminal may have been closed.
+        live.stop()
 
 
 class Progress(Generic[C]):
@@ -50,7 +55,8 @@ class Progress(Generic[C]):
         def refresh() -> None:
             nonlocal due
             if enabled and (start := time.monotonic()) >= due:
-                draw()
+                with suppress(OSError):  # A terminal that was closed must not stop replies being saved.
+                    draw()
                 # Ranking a large event is slow, and refereeing comes first.
                 due = start + max(pause, 30 * (time.monotonic() - start))
 
@@ -60,9 +66,9 @@ class Progress(Generic[C]):
                 draw, pause, due = lambda: output.update(self._display()), 1, 0
                 stack.callback(draw)
             elif enabled and sys.stderr.isatty():
-                live = stack.enter_context(
-                    Live(console=console(stderr=True), auto_refresh=False, transient=True)
-                )
+                live = Live(console=console(stderr=True), auto_refresh=False, transient=True)
+                live.start()
+                stack.callback(_close, live)
                 draw, pause, due = lambda: live.update(self._display(), refresh=True), 0.5, 0
             yield refresh
 

@@ -59,7 +59,7 @@ def test_a_class_is_an_entrant_and_takes_arguments():
         ("python:Always", "block"),
         ("kicker", "kick"),
     }
-    with pytest.raises(InputError, match=r"kick.*jab"):
+    with pytest.raises(InputError, match=r"kicker's (params|args) changed"):
         run_tournament(settings(Always, kicker | {"args": {"action": "jab"}}), "out")
 
 
@@ -75,7 +75,7 @@ def test_an_agent_in_a_file_takes_arguments_from_the_command_line(cli):
     ("agent", "words"),
     [
         ({"agent": Always, "args": {"colour": 1}}, "colour"),
-        ({"agent": Always, "args": {"action": object()}}, "args"),
+        ({"agent": Always, "args": {"action": object()}}, "cannot go into a log"),
         ({"agent": "bot:rush", "args": {"action": 1}}, "takes no args"),
         (Always(), "not a Always object|class"),
     ],

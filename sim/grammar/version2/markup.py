@@ -27,6 +27,9 @@ _THINKING_TAGS = [
 ]
 """Each way to mark the start and the end of thinking, other than `<think>`."""
 
+_MENTIONED_TAG = re.compile(r"(?:(?<=\w )|(?<=\w `))<think>(?=`? (?:block|tag|section)s?\b)", re.IGNORECASE)
+"""As in "I will use my <think> block". The prompt has those words, so a model may repeat them."""
+
 _ANSWER_TAG = r"(?:final[_ ]?)?(?:answer|action|solution)|final"
 _BOX_START = re.compile(rf"<(?:{_ANSWER_TAG})>|\[answer\]|<\|begin_of_(?:box|solution)\|>", re.IGNORECASE)
 _BOX_END = re.compile(rf"</(?:{_ANSWER_TAG})>|\[/answer\]|<\|end_of_(?:box|solution)\|>", re.IGNORECASE)
@@ -44,6 +47,7 @@ _LATEX_NESTING = 3
 
 def drop_thinking(text: str, cut_off: bool) -> str:
     """The text outside any model's tags for thinking."""
+    text = _MENTIONED_TAG.sub("think", text)
     for start, end in _THINKING_TAGS:
         if (closing := end.search(text)) and not (start.search(text) or text[closing.end() :].strip()):
             text = text[: closing.start()]  # A stray closing tag at the very end marks nothing.

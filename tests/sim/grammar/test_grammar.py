@@ -150,6 +150,8 @@ def test_directives(version):
         ("\u25c1think\u25b7ACTION: jab\n\u25c1/think\u25b7block", "jab", "block"),
         ("<|begin_of_thought|>Hm.<|end_of_thought|><|begin_of_solution|>jab<|end_of_solution|>", None, "jab"),
         ("<reasoning>They are close.\nACTION: block", "block", "block"),
+        ("ACTION: jab\nI have no <think> block.\nACTION: block", "jab", "block"),
+        ("Without my `<think>` tags, then.\nACTION: block", None, "block"),
         ("<think>hm</think>\n[Reasoning] They are close.\nACTION: block", "block", "block"),
         ("ACTION: block\n</reasoning>", "block", "block"),
         # A chat template's tokens left in.
