@@ -1,4 +1,4 @@
-"""Whoever answers: bots, stand-ins, language models and users' own classes."""
+"""The agents that play matches: bots, scripted stand-ins, language models and users' own classes."""
 
 from tokenbrawl.agents.turn import Reply, Turn
 

@@ -1,11 +1,11 @@
-"""The bots by name. All but `bot:oracle` see only what a model sees."""
+"""Making a bot from its name. Every bot except `bot:oracle` sees only what a model would see."""
 
 import re
 from collections.abc import Callable
 from typing import Any
 
 from tokenbrawl.agents import policies
-from tokenbrawl.agents.turn import Turn, luck
+from tokenbrawl.agents.turn import Turn, random_pair
 from tokenbrawl.sim.answer import Answer
 from tokenbrawl.sim.errors import InputError, suggest
 from tokenbrawl.sim.fighter.game import Fighter
@@ -13,22 +13,34 @@ from tokenbrawl.sim.fighter.habits import HABITS
 from tokenbrawl.sim.game import Game
 from tokenbrawl.sim.solving import draw
 
-_OWN = {"fighter": (*HABITS, "adaptive"), **{game: tuple(own) for game, own in policies.BY_GAME.items()}}
-NAMES = tuple(dict.fromkeys(("random", *HABITS, "oracle", *(name for own in _OWN.values() for name in own))))
+_BOTS_BY_GAME = {
+    "fighter": (*HABITS, "adaptive"),
+    **{game: tuple(own) for game, own in policies.BY_GAME.items()},
+}
+"""For each game, the bots that it has besides `random` and `oracle`, which play every game."""
+NAMES = tuple(
+    dict.fromkeys(("random", *HABITS, "oracle", *(name for own in _BOTS_BY_GAME.values() for name in own)))
+)
 
 
 def names_for(game: Game[Any]) -> list[str]:
-    return [name for name in NAMES if name in ("random", "oracle", *_OWN.get(game.name, ()))]
+    """Return the names of the bots that can play the game."""
+    return [name for name in NAMES if name in ("random", "oracle", *_BOTS_BY_GAME.get(game.name, ()))]
 
 
-def random_action(turn: Turn) -> str:
+def _random_action(turn: Turn) -> str:
+    """Return a legal action, picked by the turn's seed."""
     legal = turn.legal
     return legal[turn.seed % len(legal)]
 
 
 def make(name: str, game: Game[Any]) -> Callable[[Turn], Answer]:
+    """Return the function that answers for a bot. `name` comes without its `bot:` prefix.
+
+    Raises InputError if there is no such bot, or if it does not play the game.
+    """
     if name == "random":
-        return lambda turn: Answer(game.say(random_action(turn)))
+        return lambda turn: Answer(game.say(_random_action(turn)))
     if re.match(r"oracle(\W|$)", name):
         return _oracle(game, _random_share(name))
     if name not in NAMES:
@@ -45,6 +57,7 @@ def make(name: str, game: Game[Any]) -> Callable[[Turn], Answer]:
 
 
 def _oracle(game: Game[Any], random_share: float) -> Callable[[Turn], Answer]:
+    """Return a bot that plays perfectly, except for a share of its moves that it picks at random."""
     if isinstance(game, Fighter):
         from tokenbrawl.agents import solved
 
@@ -53,18 +66,19 @@ def _oracle(game: Game[Any], random_share: float) -> Callable[[Turn], Answer]:
         mix = lambda turn: game.solver().assess([(turn.state, turn.side)])[0].mix  # noqa: E731
 
     def act(turn: Turn) -> Answer:
-        legal, (pick, slip) = turn.legal, luck(turn)
-        action = legal[int(pick * len(legal))] if slip < random_share else draw(legal, mix(turn), pick)
+        legal, (pick, roll) = turn.legal, random_pair(turn)
+        action = legal[int(pick * len(legal))] if roll < random_share else draw(legal, mix(turn), pick)
         return Answer(game.say(action))
 
     return act
 
 
 def _random_share(name: str) -> float:
-    dial = re.fullmatch(r"oracle(?::([0-9]*\.?[0-9]+))?", name)
-    if dial is None or float(dial[1] or 0) > 1:
+    """Return the share of random moves in a name such as `oracle:0.25`, or 0 for plain `oracle`."""
+    parsed = re.fullmatch(r"oracle(?::([0-9]*\.?[0-9]+))?", name)
+    if parsed is None or float(parsed[1] or 0) > 1:
         raise InputError(
             f"bot:{name} is not a bot. Give the oracle's share of random moves, from 0 to 1, "
             "like this: bot:oracle:0.25."
         )
-    return float(dial[1] or 0)
+    return float(parsed[1] or 0)

@@ -1,4 +1,4 @@
-"""A user's own agent: a class with one method, `act(turn)`, plain or async."""
+"""Loading and running a user's own agent, which is a class with one method, `act(turn)`, plain or async."""
 
 import asyncio
 import importlib
@@ -23,7 +23,7 @@ from tokenbrawl.sim.errors import InputError, suggest
 
 
 def load_class(target: str) -> type:
-    """The class that `FILE_OR_MODULE:CLASS` names."""
+    """Import and return the class that `FILE_OR_MODULE:CLASS` names. Raises InputError if that fails."""
     where, _, name = target.rpartition(":")
     if not where or not name.isidentifier():
         raise InputError(f"Write a Python agent as python:FILE_OR_MODULE:CLASS, not python:{target}.")
@@ -44,13 +44,15 @@ def load_class(target: str) -> type:
 
 
 def _import_module(name: str) -> ModuleType:
-    # As `python -m` would: a console script does not look in the current folder by itself.
+    """Import a module by name, looking in the current folder too."""
+    # Unlike `python -m`, a console script does not put the current folder on the path.
     if str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))
     return importlib.import_module(name)
 
 
 def _import_file(path: Path) -> ModuleType:
+    """Import a Python file once, and let it import the files beside it."""
     # Two files of one name in different folders must stay two modules.
     name = f"_tokenbrawl_{zlib.crc32(bytes(path)):08x}_{path.stem}"
     if name not in sys.modules:
@@ -69,7 +71,10 @@ def _import_file(path: Path) -> ModuleType:
 
 
 def _describe(error: BaseException, within: str | None = None) -> str:
-    """The error and the last line of the user's own code that it passed through."""
+    """Describe an exception, with the last line of the user's code in its traceback.
+
+    Lines in the file `within` are preferred, if the traceback has any.
+    """
     frames = [
         frame
         for frame in traceback.extract_tb(error.__traceback__)
@@ -81,8 +86,9 @@ def _describe(error: BaseException, within: str | None = None) -> str:
 
 
 class Custom(Player):
+    """A player that runs a user's class. Each match gets its own instance, made with the keywords `args`."""
+
     def __init__(self, cls: type, args: dict[str, Any]) -> None:
-        """Each match gets its own instance of `cls`, made with the keyword arguments `args`."""
         act = getattr(cls, "act", None)
         if not callable(act):
             raise InputError(f"The class {cls.__name__} has no method act(turn).")
@@ -90,7 +96,7 @@ class Custom(Player):
         self._is_async = inspect.iscoroutinefunction(act)
         code = getattr(inspect.unwrap(act), "__code__", None)
         self._file: str | None = code.co_filename if code else None
-        # Only the file's name: logs get published, and a full path names the user.
+        # Record only the file's name, because logs get published and a full path names the user.
         source = f"{Path(self._file).name}:" if self._file else ""
         super().__init__(f"python:{cls.__name__}", "custom", "python", source + cls.__name__)
         if args:
@@ -104,8 +110,8 @@ class Custom(Player):
                 self.info["source"] = sha256(Path(self._file).read_bytes()).hexdigest()[:16]
 
     async def join(self) -> Agent:
-        # Plain code may block, so it gets a thread; the same one all match, for the likes of sqlite3.
-        # The thread ends when the agent is dropped.
+        # Code that is not async may block, so it runs in a thread. One thread serves the whole match, as
+        # libraries such as sqlite3 require, and ends when the agent is dropped.
         thread = None if self._is_async else ThreadPoolExecutor(1, "tokenbrawl-agent")
 
         async def call(what: str, function: Any, *arguments: Any) -> Any:
@@ -128,10 +134,14 @@ class Custom(Player):
 
 
 class _Raised(Exception):
-    """Carries what a thread raised: a future refuses StopIteration, and would then never finish."""
+    """A wrapper for an exception that the user's code raised in a thread.
+
+    It is needed because a future refuses to hold StopIteration, and would then never finish.
+    """
 
 
 def _in_thread(function: Any, *arguments: Any) -> Any:
+    """Call the function, and wrap anything that it raises in `_Raised`."""
     try:
         return function(*arguments)
     except BaseException as error:
@@ -139,6 +149,7 @@ def _in_thread(function: Any, *arguments: Any) -> Any:
 
 
 def _answer(result: object) -> Answer:
+    """Convert what `act` returned into an Answer. Raises Fault unless it is a string or a Reply."""
     reply = Reply(result) if isinstance(result, str) else result
     if not isinstance(reply, Reply):
         raise Fault(f"act() returned {type(result).__name__}; return text or a tokenbrawl.agents.Reply.")

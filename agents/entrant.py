@@ -1,4 +1,4 @@
-"""An entrant's settings: the agent's name and whatever else it sets for itself."""
+"""The settings of an entrant: which agent plays, with what bank, and how its model is called."""
 
 from typing import Annotated, Any, Literal, Self
 
@@ -17,7 +17,7 @@ _SECRET = ("api_key", "apikey", "key", "authorization", "headers", "extra_header
 
 
 class Price(Settings):
-    """Dollars for a million tokens. Cached tokens cost as much as other input unless priced."""
+    """A model's prices, in dollars per million tokens. Cached tokens cost the same as `input` by default."""
 
     input: Dollars
     output: Dollars
@@ -26,7 +26,7 @@ class Price(Settings):
 
 
 class BankSettings(Settings):
-    """The settings that a match or an event gives to every entrant that does not set its own."""
+    """The Token Bank settings. A match or tournament sets them for all, and an entrant may override them."""
 
     bank: Annotated[int, Field(ge=0, le=MAX_BANK)] | None = None
     thoughts: Annotated[int, Field(ge=1, le=MOST_THOUGHTS)] | None = None
@@ -44,13 +44,13 @@ class BankSettings(Settings):
 
     @field_validator("reflex")
     @classmethod
-    def _a_bot(cls, name: str | None) -> str | None:
+    def _check_is_bot(cls, name: str | None) -> str | None:
         if name is not None and not name.startswith("bot:"):
             raise ValueError(f"give a bot, such as bot:random, not {name[:40]!r}")
         return name
 
     def over(self, shared: "BankSettings") -> "BankSettings":
-        """These settings, with what they leave open taken from the shared ones."""
+        """Return these settings, with any that are unset taken from `shared`, and with the pacing decided."""
         pacing = (
             self.pacing
             or ("ask" if self.thoughts else shared.pacing)
@@ -73,6 +73,11 @@ def _name_or_class(agent: object) -> str | type:
 
 
 class Entrant(BankSettings):
+    """One competitor: an agent, given by name or as a class, and its settings.
+
+    docs/reference/agents.md lists them.
+    """
+
     agent: Annotated[str | type, PlainValidator(_name_or_class)]
     args: dict[str, Any] = Field(default_factory=dict)
     """Keyword arguments for a Python agent's class."""
@@ -89,18 +94,20 @@ class Entrant(BankSettings):
 
     @field_validator("params", "args")
     @classmethod
-    def _fit_for_the_log(cls, params: dict[str, Any], field: ValidationInfo) -> dict[str, Any]:
+    def _check_keys(cls, params: dict[str, Any], field: ValidationInfo) -> dict[str, Any]:
+        """Reject fields that look like secrets, which would be logged, and those that the referee sets."""
         for key in params:
             if key in _SET_BY_REFEREE and field.field_name == "params":
                 raise ValueError(f"the referee sets {key!r} itself")
             if key.lower() in _SECRET:
-                cure = "Use key_env" if field.field_name == "params" else "Read it from the environment"
-                raise ValueError(f"they are written to the log, so they cannot hold a key. {cure}")
+                advice = "Use key_env" if field.field_name == "params" else "Read it from the environment"
+                raise ValueError(f"they are written to the log, so they cannot hold a key. {advice}")
         return params
 
     @field_validator("key_env")
     @classmethod
-    def _a_variable(cls, name: str | None) -> str | None:
+    def _check_variable_name(cls, name: str | None) -> str | None:
+        """Check that `key_env` looks like the name of an environment variable, and not like a key."""
         # The value is not repeated: someone who gets this wrong has probably pasted the key.
         if name is not None and not (name.isascii() and name.isidentifier() and name == name.upper()):
             raise ValueError("give the upper-case name of an environment variable, not the key itself")

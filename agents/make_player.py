@@ -1,4 +1,4 @@
-"""From an agent's name, such as `bot:rush` or `openai:MODEL@URL`, to a player."""
+"""Making a player from an agent's name, such as `bot:rush` or `openai:MODEL@URL`."""
 
 from functools import lru_cache
 from typing import Any
@@ -17,7 +17,10 @@ _MODEL_SETTINGS = {"key_env", "params", "price", "timeout", "cap_field", "min_ca
 
 
 def make_player(entrant: Entrant, game: Game[Any], need_key: bool = True) -> Player:
-    """Make an entrant's player. It calls nobody; what is wrong already raises InputError."""
+    """Make the player for an entrant, without using the network. Raises InputError for invalid settings.
+
+    With `need_key` off, a model's API key is not looked up, so it need not be set.
+    """
     agent = entrant.agent
     name = agent if isinstance(agent, str) else f"python:{agent.__name__}"
     scheme, _, rest = name.partition(":")
@@ -29,7 +32,7 @@ def make_player(entrant: Entrant, game: Game[Any], need_key: bool = True) -> Pla
         from tokenbrawl.agents.providers.model import Model
 
         return Model(resolve(scheme, rest, entrant, need_key), entrant)
-    # What a user's class pays for cannot be seen, but its owner can say that it pays for nothing.
+    # The cost of a user's class cannot be measured, but a price of zero declares that it is free.
     free = scheme == "python" and entrant.price is not None and not any(entrant.price.model_dump().values())
     if unused := sorted(entrant.model_fields_set & _MODEL_SETTINGS - ({"price"} if free else set())):
         hint = " Give a Python agent its arguments as args." if unused[0] == "params" else ""
@@ -43,18 +46,19 @@ def make_player(entrant: Entrant, game: Game[Any], need_key: bool = True) -> Pla
 
 
 def scripted_player(name: str, game: Game[Any]) -> Player:
-    """A bot or a stand-in, by its whole name."""
+    """Return the player for a bot or a stand-in, given its full name, such as `bot:rush`."""
     scheme, _, rest = name.partition(":")
     return Scripted(name, _SCRIPTED[scheme](rest, game))
 
 
 @lru_cache(maxsize=32)
 def reflex_bot(name: str, game: Game[Any]) -> Agent:
-    """The bot that a `reflex` setting names. Raises InputError if it does not play the game."""
+    """Return the bot that a `reflex` setting names. Raises InputError if it does not play the game."""
     return bots.make(name.removeprefix("bot:"), game)
 
 
 def _unknown(agent: str) -> str:
+    """Return the error message for a name that is not an agent's, with a guess at what was meant."""
     if agent == "remote":
         return "A remote entrant joins over a socket. Host its tournament with `tokenbrawl serve`."
     if agent in GAMES:

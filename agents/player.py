@@ -1,4 +1,4 @@
-"""The two shapes that the referee knows: a player, which outlives matches, and its agent in one."""
+"""What the referee calls: a `Player`, which lasts for many matches, and the `Agent` that answers in one."""
 
 import os
 import re
@@ -10,13 +10,17 @@ from tokenbrawl.sim.answer import Answer, Usage, storable
 from tokenbrawl.sim.errors import TokenbrawlError
 
 Agent = Callable[[Turn], Answer | Awaitable[Answer]]
-"""Returns the Answer itself if its player is `instant`, and otherwise an awaitable."""
+"""A function that answers a turn. It returns an Answer if its player is `instant`, and else an awaitable."""
 
 _SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
 
 
 class Fault(TokenbrawlError):
-    """A call that produced no reply. It costs no bank. `retry` says whether trying again can help."""
+    """The error of a call that produced no reply. Nothing is charged to the bank for it.
+
+    `retry` says whether trying again can help, and `after` is how many seconds the server asked to wait.
+    Secrets from the environment are removed from the message.
+    """
 
     def __init__(self, message: str, *, retry: bool = False, after: float | None = None) -> None:
         for name, value in os.environ.items():
@@ -26,23 +30,25 @@ class Fault(TokenbrawlError):
         self.retry = retry
         self.after = after
         self.limited = False
-        """The endpoint is limiting the rate, for every caller."""
+        """Whether the endpoint is rate-limiting, which affects every call to it and not just this one."""
         self.maybe_billed = False
-        """The request went out and no account of it came back."""
+        """Whether the request was sent but no usage came back, so that it may have been billed."""
         self.partial: Answer | None = None
-        """What came back with the error. It is not a move, but it may have been billed."""
+        """Any reply that came back with the error. It is not played, but it may have been billed."""
 
     @property
     def usage(self) -> Usage | None:
+        """Return the token counts that came back with the error, if any."""
         return self.partial.usage if self.partial else None
 
-    def unaccounted(self, sent: bool = True) -> Self:
+    def mark_maybe_billed(self, sent: bool = True) -> Self:
+        """Set `maybe_billed` to whether the request was sent, and return this fault."""
         self.maybe_billed = sent
         return self
 
 
 class Unreachable(Fault):
-    """No connection could be made, or it dropped."""
+    """No connection could be made to the endpoint, or the connection dropped."""
 
     def __init__(self, message: str) -> None:
         super().__init__(message, retry=True)
@@ -53,14 +59,16 @@ class Overflow(Fault):
 
 
 class Player:
-    """An entrant made ready to play: one of these serves all its matches."""
+    """An entrant that is ready to play. One player serves all of that entrant's matches."""
 
     instant = False
-    """Its answers are immediate, free and repeatable, so the referee starts no task for them."""
+    """Whether its answers are immediate, free and repeatable. If so, the referee calls it without a task."""
     unpaid = False
-    """Its answers are slow but cost nothing, so a match that is stopping does not wait for one."""
+    """Whether its answers are slow but free. If so, a match that is stopping does not wait for one."""
     keeps_answers = False
-    """It keeps its own answers until the match is over, so a call needs no retry and no sync of the disk."""
+    """Whether it stores its own answers until the match is over. If so, the referee need not retry a call, or
+    sync the log to disk after one.
+    """
 
     def __init__(
         self,
@@ -70,23 +78,25 @@ class Player:
         model: str,
     ) -> None:
         self.info: dict[str, Any] = {"name": name, "kind": kind, "provider": provider, "model": model}
-        """Who it is, for the log's header."""
+        """The description of the player that goes into the log's header."""
         self.doubtful = False
-        """Its first call may well fail, so it should be asked before anyone else's money is spent."""
+        """Whether its first call is likely to fail. If so, it should be called before any other player spends
+        money.
+        """
 
     async def check(self) -> None:
-        """Find out, at no cost, whether it can play. Raises Fault."""
+        """Check, at no cost, that the player can play. Raises Fault if it cannot."""
 
     async def join(self) -> Agent:
-        """Its agent for one match. Raises Fault."""
+        """Return the agent that answers for this player in one match. Raises Fault if that fails."""
         raise NotImplementedError
 
     async def close(self) -> None:
-        """Release its connections."""
+        """Close any connections that the player holds."""
 
 
 class Scripted(Player):
-    """A bot or stand-in: a pure function of the turn."""
+    """A bot or a stand-in: a player whose answer is a pure function of the turn."""
 
     instant = True
 

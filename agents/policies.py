@@ -1,4 +1,4 @@
-"""Scripted ways to play Farm and Battle, each with a known strength or fault. They see no secret."""
+"""The bots for Farm and Battle. Each has a known strength or weakness, and sees only what a model would."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -11,17 +11,21 @@ from tokenbrawl.sim.farm.terms import BUILD, GATHER, Holding, Terms
 
 
 def _farm(seen: Mapping[str, Any]) -> tuple[Holding, Terms]:
+    """Rebuild the player's holding and the current terms from a Farm observation."""
     return Holding(*map(seen.__getitem__, Holding._fields)), Terms(*map(seen.__getitem__, Terms._fields))
 
 
 def planner(turn: Turn) -> str:
-    """Works out the best plan afresh each day."""
+    """Play Farm by working out the best plan afresh each day."""
     holding, terms = _farm(turn.observation)
     return holding.best_plan(terms)
 
 
-def _opener(turn: Turn, switching: bool) -> str:
-    """Starts on the best plan. When the terms change it always keeps to it, or always takes the other."""
+def _fixed_plan(turn: Turn, switching: bool) -> str:
+    """Play Farm by starting on the best plan, and not thinking again when the terms change.
+
+    After the change it always takes the other plan if `switching` is set, and otherwise never does.
+    """
     (holding, terms), history = _farm(turn.observation), turn.history
     start, first = _farm(history[0]["observation"]) if history else (holding, terms)
     plan = start.best_plan(first)
@@ -31,9 +35,10 @@ def _opener(turn: Turn, switching: bool) -> str:
 
 
 def _explorer(turn: Turn, adapting: bool) -> str:
-    """Tries creatures on a foe until one is strong, and keeps to it. It expects foes in the order last seen.
+    """Play Battle by trying creatures against each foe until one is strong, and then keeping to that one.
 
-    If it adapts, a damage that differs from before wipes its chart. If not, its first impressions stand.
+    It expects foes to come in the order that it has seen. If `adapting` is set, an unexpected amount of
+    damage makes it forget the damage that it has learned. Otherwise it never revises what it saw first.
     """
     now = turn.observation
     chart: dict[tuple[str, str], int] = {}
@@ -63,8 +68,8 @@ def _explorer(turn: Turn, adapting: bool) -> str:
 BY_GAME: dict[str, dict[str, Callable[[Turn], str]]] = {
     "farm": {
         "planner": planner,
-        "stubborn": partial(_opener, switching=False),
-        "switcher": partial(_opener, switching=True),
+        "stubborn": partial(_fixed_plan, switching=False),
+        "switcher": partial(_fixed_plan, switching=True),
     },
     "battle": {"explorer": partial(_explorer, adapting=True), "stubborn": partial(_explorer, adapting=False)},
 }

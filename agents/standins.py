@@ -1,13 +1,14 @@
-"""Scripted stand-ins for a model: they play well only on the decisions that they pay for.
+"""Scripted stand-ins for a model, which play their best only on the decisions that they pay to think about.
 
-They differ only in when they pay. No tokens are really generated; the counts are part of the script.
+They differ in when they pay: `saver` when the stakes are high, `spender` whenever it can, and `random` one
+time in four. No tokens are really generated; the counts are part of the script.
 """
 
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from tokenbrawl.agents.turn import Turn, luck
+from tokenbrawl.agents.turn import Turn, random_pair
 from tokenbrawl.sim.answer import Answer, Usage
 from tokenbrawl.sim.bank import REFLEX_CAP
 from tokenbrawl.sim.dice import Dice
@@ -19,13 +20,14 @@ from tokenbrawl.sim.solving import Assessment, draw
 
 NAMES = ("saver", "spender", "random")
 INSTINCT, THOUGHT = 10, 500
-"""The price of an instinct, and the mean price of a thought. Half of that is enough for a last thought."""
+"""The tokens in an instinct, and the mean tokens in a thought. A thought needs at least half of that mean."""
 _INSTINCT_SKILL, _THOUGHT_SKILL = 0.45, 0.87
-"""Under `ask`, how often each plays the optimal mix. Otherwise it plays at random."""
+"""How often an instinct and a thought play the optimal mix, under `ask`. Otherwise they play at random."""
 _LABEL = "(Scripted stand-in, not a model.)"
 
 
 def make(name: str, game: Game[Any]) -> Callable[[Turn], Answer]:
+    """Return the function that answers for a stand-in. `name` comes without its `standin:` prefix."""
     if name not in NAMES:
         raise InputError(f"Unknown stand-in {name!r}. {suggest(name, NAMES)}")
     if not isinstance(game, Fighter):
@@ -34,6 +36,8 @@ def make(name: str, game: Game[Any]) -> Callable[[Turn], Answer]:
 
 
 class _StandIn:
+    """A stand-in's script: when it thinks, what it plays, and the text and token count that it reports."""
+
     def __init__(self, name: str, game: Fighter) -> None:
         from tokenbrawl.sim.fighter.solver.cache import solution_of
         from tokenbrawl.sim.fighter.solver.oracle import HIGH_STAKES, oracle_mix
@@ -58,12 +62,13 @@ class _StandIn:
         return self._name == "spender" or Dice("think", turn.seed).between(1, 4) == 1
 
     def _guess(self, turn: Turn) -> str:
-        return turn.legal[int(luck(turn)[0] * len(turn.legal))]
+        return turn.legal[int(random_pair(turn)[0] * len(turn.legal))]
 
     def _best(self, turn: Turn, state: State) -> str:
-        return draw(turn.legal, self._mix(state), luck(turn)[0])
+        return draw(turn.legal, self._mix(state), random_pair(turn)[0])
 
     def _instinct(self, turn: Turn, state: State) -> Answer:
+        """Return an instinct, with a `THINK` line that says whether to buy a thought."""
         action = self._best(turn, state) if _succeeds(turn, _INSTINCT_SKILL) else self._guess(turn)
         usage = Usage(min(INSTINCT, turn.cap or INSTINCT))
         if turn.reflex:
@@ -76,6 +81,7 @@ class _StandIn:
         return Answer(f"ACTION: {action}\nTHINK: {size}", usage=usage)
 
     def _thought(self, turn: Turn, state: State, cap: int) -> Answer:
+        """Return a thought: a few sentences of scripted reasoning, and then an action."""
         words = [_LABEL, _position(self._game, state)]
         if turn.phase is None or _succeeds(turn, _THOUGHT_SKILL):
             action = self._best(turn, state)
@@ -83,15 +89,17 @@ class _StandIn:
         else:
             action = self._guess(turn)
             words.append("I cannot work this one out, so I guess.")
-        tokens = min(cap, int(THOUGHT * (0.9 + luck(turn)[1] / 5)))
+        tokens = min(cap, int(THOUGHT * (0.9 + random_pair(turn)[1] / 5)))
         return Answer(f"{' '.join(words)}\nACTION: {action}", usage=Usage(tokens))
 
 
 def _succeeds(turn: Turn, chance: float) -> bool:
+    """Return True with the given probability, decided by the turn's seed."""
     return Dice("skill", turn.seed).between(1, 100) <= round(100 * chance)
 
 
 def _position(game: Fighter, state: State) -> str:
+    """Describe the position in the first person, for the text of a scripted thought."""
     rules, (me, them), (mine, theirs) = game.ruleset, state.situation, state.health
     gap, left = them.cell - me.cell, rules.decisions - state.decision
     standing = "level" if mine == theirs else "ahead" if mine > theirs else "behind"
@@ -114,6 +122,7 @@ def _position(game: Fighter, state: State) -> str:
 
 
 def _options(assessment: Assessment, mix: list[float]) -> str:
+    """Describe the chance of winning, the worst action and the best play, for a scripted thought."""
     value, legal, regrets, *_ = assessment
     worst, trap = max(zip(regrets, legal, strict=True))
     danger = (

@@ -1,4 +1,4 @@
-"""What an agent is asked, and what a user's agent may answer."""
+"""`Turn`, which is what an agent is asked, and `Reply`, which a user's own agent may return."""
 
 from collections.abc import Mapping
 from copy import deepcopy
@@ -13,7 +13,7 @@ from tokenbrawl.sim.ruling import Phase
 
 @dataclass(frozen=True)
 class Reply:
-    """A reply with its usage. `tokens` is everything the model generated, reasoning included."""
+    """A reply with its token count. `tokens` is everything that was generated, reasoning included."""
 
     text: str
     tokens: int | None = None
@@ -21,10 +21,10 @@ class Reply:
 
 
 class Turn:
-    """One side's request at one decision point, all from its own point of view.
+    """Everything that one side may know when it is asked for a reply, from its own point of view.
 
-    Each part is worked out when it is read, so that a bot pays nothing for the prompt. Read it
-    during `act`: the match moves on afterwards. The public parts are listed in docs/python.md.
+    Each property is computed when it is read, so that a bot spends no time on building a prompt. Read them
+    during `act`, because the match moves on afterwards. docs/reference/python.md lists the public ones.
     """
 
     __slots__ = ("_match", "_match_seed", "_prompter", "game", "index", "side")
@@ -39,32 +39,37 @@ class Turn:
 
     @property
     def state(self) -> Any:
-        """Hidden parts included. It is for `bot:oracle` alone."""
+        """Return the game's whole state, hidden parts included. Only `bot:oracle` may use this."""
         return self._match.state
 
     @property
     def conversation(self) -> bool:
+        """Return whether prompts in this match keep the side's earlier turns and replies."""
         return self._match.conversation
 
     @property
     def remembers(self) -> bool:
+        """Return whether this turn's prompt includes at least one of the side's earlier turns."""
         return self._match.remembers(self.side)
 
     @property
     def legal(self) -> tuple[str, ...]:
+        """Return the actions that the side may play."""
         return self.game.legal(self._match.state, self.side)
 
     @property
     def observation(self) -> dict[str, Any]:
+        """Return what the side can see of the position, as JSON data."""
         return self.game.observe(self._match.state, self.side)
 
     @property
     def rules(self) -> Mapping[str, Any]:
+        """Return a copy of the ruleset, as JSON data."""
         return deepcopy(self.game.rules)
 
     @property
     def history(self) -> list[dict[str, Any]]:
-        """Each earlier decision point: what this side saw, and each side's action (None if not asked)."""
+        """Return each earlier decision point: what this side saw, and each action (None if not asked)."""
         side = self.side
         return [
             {
@@ -78,38 +83,45 @@ class Turn:
 
     @property
     def bank(self) -> int | None:
+        """Return the tokens left in the side's bank, or None if it has no bank."""
         return self._match.bank(self.side)
 
     @property
     def cap(self) -> int | None:
+        """Return the most tokens that this reply may generate, or None if there is no limit."""
         return self._match.cap(self.side)
 
     @property
     def reflex(self) -> bool:
+        """Return whether the side is in Reflex Mode, where a reply has room for only one word."""
         return self._match.reflex(self.side)
 
     @property
     def effort(self) -> str | None:
-        """The thinking control to use, if any. It is `off` for an instinct and in Reflex Mode."""
+        """Return the reasoning effort to use, or None if unset. It is `off` for an instinct or a reflex."""
         return self._match.effort(self.side)
 
     @property
     def phase(self) -> Phase | None:
-        """Under `ask`, whether this is the `instinct` or the `thought` that it bought. Otherwise None."""
+        """Return which call of a decision this is under `ask`, or None under any other pacing.
+
+        It is the `instinct`, the `thought` that it bought, or the `answer` to a model's cut-off thought.
+        """
         return self._match.phase(self.side)
 
     @property
     def reserve(self) -> int:
-        """For a model's thought: the part of the cap to hold back for its answer."""
+        """Return how much of a thought's cap to hold back for its answer, or 0 for any other reply."""
         return self._match.reserve(self.side)
 
     @property
     def note(self) -> str | None:
+        """Return the `NOTE` that the side wrote at its previous decision, if any."""
         return self._match.sides[self.side].note
 
     @property
     def seed(self) -> int:
-        """64 random bits that depend only on the match's seed, the side, the decision and the phase."""
+        """Return 64 random bits, fixed by the match's seed, the side, the decision and the phase."""
         key = b"%d/%d/%d" % (self._match_seed, self.side, self.index)
         if self.side in self._match.thinking:
             key += b"/thought"
@@ -117,16 +129,16 @@ class Turn:
 
     @property
     def messages(self) -> list[Message]:
-        """The standard prompt as chat messages, the system message first."""
+        """Return the standard prompt as chat messages, with the system message first."""
         return self._prompter.messages(self._match, self.side)
 
     @property
     def prompt(self) -> str:
-        """The standard prompt as one text."""
+        """Return the standard prompt as one string."""
         return "\n\n".join(message["content"] for message in self.messages)
 
 
-def luck(turn: Turn) -> tuple[float, float]:
-    """Two independent numbers from 0 to 1."""
+def random_pair(turn: Turn) -> tuple[float, float]:
+    """Return two independent random numbers from 0 to 1, both fixed by the turn's seed."""
     high, low = divmod(turn.seed, 2**32)
     return high / 2**32, low / 2**32

@@ -13,6 +13,7 @@ __all__ = ["Log", "LogError", "RunResults", "read_log", "read_run"]
 
 
 def __getattr__(name: str) -> Any:
+    """Import `RunResults` and `read_run` on first use."""
     # Reading one log should not wait for the imports that ratings and benches need.
     if name in __all__:
         return getattr(import_module(f"{__name__}.results"), name)

@@ -1,4 +1,7 @@
-"""Banks that are sized in thoughts, and where the logs that measured them are kept."""
+"""The size of a bank that is given in thoughts, and where calibration logs are kept.
+
+Calibration measures how many tokens an agent's typical instinct and thought take, before its first match.
+"""
 
 from pathlib import Path
 from typing import Any
@@ -9,24 +12,29 @@ from tokenbrawl.sim.game import Game, Opening
 
 CALIBRATION_FOLDER = "calibration"
 CALIBRATION_SUFFIX = ".tbc"
-"""They are Command Logs. A suffix of their own keeps them from being taken for matches."""
+"""The suffix of calibration logs. They are Command Logs, but must not be mistaken for matches."""
 
 
 def needs_calibration(side: Side) -> bool:
+    """Return whether the side's bank is sized in thoughts that have not been measured yet."""
     return "thoughts" in side and "calibration" not in side
 
 
 def cannot_stop_thinking(side: Side) -> bool:
-    """As far as calibration has shown."""
+    """Return whether calibration found that the agent thinks even when told not to. False if uncalibrated."""
     return "calibration" in side and not side["calibration"]["stops_thinking"]
 
 
 def bank_in_thoughts(side: Side, game: Game[Any], opening: Opening) -> int:
-    """A calibrated side's bank: an instinct for every decision, and its number of typical thoughts."""
+    """Return a calibrated side's bank, in tokens.
+
+    It holds one typical instinct for every decision that the game can have, plus the side's `thoughts`
+    setting times its typical thought.
+    """
     decisions, typical = game.decisions_left(game.start(opening), 0), side["calibration"]
     return min(MAX_BANK, decisions * typical["instinct"] + side["thoughts"] * typical["thought"])
 
 
 def folder_beside(log: Path) -> Path:
-    """Where a lone match keeps its calibration."""
+    """Return the folder for the calibration logs of a single match, which is next to the match's log."""
     return log.with_name(f"{log.stem}-{CALIBRATION_FOLDER}")

@@ -1,6 +1,7 @@
-"""Where a conversation outgrew its model.
+"""Finding the decision at which a conversation no longer fitted in its model's context.
 
-Some servers drop old turns and say nothing. That shows as a count of prompt tokens that stops growing.
+Some servers silently drop old turns instead of refusing the prompt. That shows as a count of prompt tokens
+that stops growing.
 """
 
 from collections.abc import Iterator
@@ -10,36 +11,43 @@ from typing import NamedTuple
 from tokenbrawl.sim.answer import SMALLEST_CONTEXT
 from tokenbrawl.sim.match import OVERFLOW, Match
 
-_PLATEAU = 3
-"""So many small dips end a match. Fewer may be noise, which later growth would show."""
+_MAX_SMALL_DIPS = 3
+"""A match is ended after this many small dips. Fewer may be noise, which later growth would reveal."""
 
 
 class _Dip(NamedTuple):
+    """A decision whose count of prompt tokens did not grow. It is `steep` if the count fell by over 10%."""
+
     decision: int
     steep: bool
 
 
 def _dips(match: Match, side: int) -> Iterator[_Dip]:
+    """Yield each of the side's decisions at which the server seems to have dropped old turns."""
     # A decision's later calls have other prompts, so only first calls can be compared.
     own = (r.instinct or r for step in match.steps for r in step.rulings if r.side == side)
     counts = [(r.decision, r.answer.usage.input) for r in own if r.answer.usage and r.answer.usage.input]
     most = max((count for _, count in counts), default=0)
     for (_, before), (decision, now) in pairwise(counts):
         if now <= before < SMALLEST_CONTEXT:
-            return  # This server leaves cached tokens out, so its counts say nothing.
-        # A router's providers count a little differently, so a small dip must be near the ceiling.
+            return  # No context is this small: the server must be leaving cached tokens out of its counts.
+        # A router may switch between providers that count a little differently, so a small dip
+        # matters only near the highest count.
         if (steep := now < 0.9 * before) or (now <= before and before >= 0.8 * most):
             yield _Dip(decision, steep)
 
 
 def dropping_turns(match: Match, side: int) -> bool:
-    """Whether it is plain enough that the side's next reply is not worth paying for."""
+    """Return whether the server is so clearly dropping old turns that another reply is not worth buying."""
     dips = list(_dips(match, side))
-    return len(dips) >= _PLATEAU or any(dip.steep for dip in dips)
+    return len(dips) >= _MAX_SMALL_DIPS or any(dip.steep for dip in dips)
 
 
 def context_overflow_at(match: Match) -> int | None:
-    """The decision from which nothing is scored."""
+    """Return the first decision point affected by a context overflow, or None if there was none.
+
+    Nothing from that point on is graded or scored.
+    """
     found = [len(match.steps)] if match.result and match.result.reason == OVERFLOW else []
     for side in range(match.game.sides if match.conversation else 0):
         found += [dip.decision for dip in _dips(match, side)]

@@ -1,6 +1,6 @@
-"""The bytes of a Command Log: each record is the msgpack array `[length, checksum, body]`.
+"""The byte format of a Command Log: each record is the msgpack array `[length, checksum, body]`.
 
-The checksum runs on from record to record, so a record that is dropped or moved shows too.
+Each checksum covers all the records so far, so a record that was removed or moved is detected too.
 """
 
 import struct
@@ -21,31 +21,39 @@ _SIGNATURE = b"".join(map(msgpack.packb, ("type", "header", "format", "tokenbraw
 
 
 class LogError(InputError):
-    """A file is not a Command Log, is damaged, or says something that its own replay contradicts."""
+    """A file is not a Command Log, is damaged, or records something that replaying it contradicts."""
 
 
 class Framer:
-    """Turns one log's records into bytes, in order."""
+    """Encodes one log's records as bytes, in order. To append to a log, give its last `checksum`."""
 
     def __init__(self, checksum: int = 0) -> None:
         self._checksum = checksum
         self._pack = msgpack.Packer(buf_size=1024).pack
 
     def frame(self, record: Mapping[str, Any]) -> bytes:
+        """Return the bytes of the next record, with its length and checksum."""
         body: bytes = self._pack(record)
         self._checksum = zlib.crc32(body, self._checksum)
         return _PREFIX.pack(_ARRAY_UINT32, len(body), _UINT32, self._checksum) + body
 
 
 class Scanner:
-    """Walks one log's bytes. `offset` and `checksum` stand at the end of the last whole record."""
+    """Decodes one log's bytes into records, and can continue later if the file grows.
+
+    `offset` is the number of bytes up to the end of the last complete record, and `checksum` is that
+    record's.
+    """
 
     def __init__(self) -> None:
         self.offset = 0
         self.checksum = 0
 
     def records(self, data: bytes) -> Iterator[Any]:
-        """The whole records in `data`, which holds the log from `offset` on. A torn tail is left."""
+        """Yield the complete records in `data`, which must hold the log's bytes from `offset` on.
+
+        A partly written record at the end is left unread. Raises LogError if the bytes are damaged.
+        """
         at = 0
         while at < len(data):
             start = at + _PREFIX.size
@@ -69,7 +77,7 @@ class Scanner:
             raise LogError(f"the record at byte {self.offset} is not plain msgpack data") from None
 
     def _check_torn(self, tail: bytes) -> None:
-        """Raise unless `tail` is the start of a record that was never finished."""
+        """Raise LogError unless `tail` is the start of a record whose writing was interrupted."""
         prefix, body = tail[: _PREFIX.size], tail[_PREFIX.size :]
         framed = b"\x93\xce".startswith(prefix[:2]) and prefix[6:7] in (b"", b"\xce")
         if self.offset == 0 and not (framed and _could_be_header(body)):
@@ -77,24 +85,24 @@ class Scanner:
         length = int.from_bytes(prefix[2:6])
         if framed and length > MAX_RECORD_BYTES:
             raise LogError(f"the record at byte {self.offset} is damaged or over the limit of 4 MiB")
-        # A damaged length could pass for a torn record and hide everything after it. The body
-        # tells them apart, since msgpack delimits itself.
+        # A damaged length could look like a partly written record, and hide everything after it.
+        # The body tells the two apart, since a msgpack value shows where it ends.
         if not framed or (body and (len(body) >= length or not _unfinished(body))):
             raise LogError(f"the record at byte {self.offset} is damaged")
 
 
 def _could_be_header(body: bytes) -> bool:
+    """Return whether these bytes could be the start of a header record."""
     keys = body[3:] if body[:1] == b"\xde" else body[1:]
     return _SIGNATURE.startswith(keys[: len(_SIGNATURE)])
 
 
 def _unfinished(body: bytes) -> bool:
+    """Return whether these bytes are a valid msgpack value that stops before its end."""
     unpacker = msgpack.Unpacker(max_buffer_size=MAX_RECORD_BYTES)
     unpacker.feed(body)
     try:
         unpacker.skip()
-    except msgpack.OutOfData:
-        return True
-    except (ValueError, msgpack.UnpackException):
-        return False
+    except (ValueError, msgpack.UnpackException) as error:
+        return isinstance(error, msgpack.OutOfData)
     return False

@@ -1,4 +1,7 @@
-"""Grading a log against the game's solution. docs/grades.md defines every figure."""
+"""Grading a match's decisions against the game's exact solution.
+
+docs/explanation/grades.md defines every figure.
+"""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
@@ -11,30 +14,38 @@ from tokenbrawl.sim.ruling import Ruling
 from tokenbrawl.sim.solving import Assessment
 
 LIVE = 0.01
-"""A decision counts toward accuracy if its worst action has this much regret."""
+"""A decision is "live", and counts toward accuracy, if its worst action has at least this much regret."""
 Label = Literal["best", "inaccuracy", "mistake", "blunder"]
 LABELS: tuple[Label, ...] = ("best", "inaccuracy", "mistake", "blunder")
 _MISTAKE, _BLUNDER = 0.05, 0.15
 
 
 class Grade(NamedTuple):
+    """One side's decision, compared with best play. Figures are in expected score, from 0 to 1."""
+
     ruling: Ruling
     assessment: Assessment
+    """The solver's analysis of the position, for the side that decided."""
     regret: float
+    """The expected score that the action gave away."""
     worst: float
+    """The regret of the worst action."""
     stakes: float
+    """The mean regret of the legal actions, which is what a random action gives away."""
 
     @property
     def live(self) -> bool:
+        """Whether the choice of action mattered enough for the decision to count toward accuracy."""
         return self.worst >= LIVE
 
     @property
     def accuracy(self) -> float:
-        """For a live decision: 1 for the best action, and 0 for the worst."""
+        """The action's quality, from 1 for the best action to 0 for the worst. Only for a live decision."""
         return 1 - self.regret / self.worst
 
     @property
     def random_accuracy(self) -> float:
+        """The expected accuracy of a random legal action. Only for a live decision."""
         return 1 - self.stakes / self.worst
 
     @property
@@ -44,21 +55,25 @@ class Grade(NamedTuple):
 
     @property
     def mix(self) -> dict[str, float]:
-        """The actions that the optimal mix plays, the likeliest first."""
+        """The probability of each action that best play uses, the likeliest first."""
         shares = sorted(zip(self.assessment.legal, self.assessment.mix, strict=True), key=lambda p: -p[1])
         return {action: share for action, share in shares if share}
 
     def regret_of(self, reply: Ruling) -> float:
-        """What the instinct's or the thought's own action gives away, whether or not it was played."""
+        """Return the regret of the action in an instinct or a thought, whether or not it was played."""
         return self.assessment.regret(reply.action)
 
     @property
     def gain(self) -> float | None:
-        """The regret that a thought saved over the instinct; below 0 if it did harm. None with no thought."""
+        """How much less regret the decision had than its instinct, or None if no thought was bought.
+
+        It is negative if the thought did harm.
+        """
         instinct = self.ruling.instinct
         return self.regret_of(instinct) - self.regret if instinct and self.ruling.thought else None
 
     def as_data(self) -> dict[str, Any]:
+        """Return the grade as the fields that it adds to a decision in the JSON of `show`."""
         value, legal, regrets, mix, _, outcomes = self.assessment
         return ({"outcomes": dict(zip(legal, outcomes, strict=True))} if outcomes else {}) | {
             "value": value,
@@ -72,9 +87,10 @@ class Grade(NamedTuple):
 
 
 def grade(match: Match, first: int = 0) -> list[Grade]:
-    """A grade for each reply at a completed decision point, from `first` on. Raises TooLarge.
+    """Grade each side's decision at every completed decision point, starting from point number `first`.
 
-    They stop where a conversation outgrew its model. Moves that a bot made for a side have none.
+    Grading stops at a context overflow, and skips moves that a bot made for a side in Reflex Mode. Raises
+    TooLarge if the rules cannot be solved.
     """
     steps = match.steps[first : context_overflow_at(match)]
     rulings = [ruling for step in steps for ruling in step.rulings if not ruling.bot]
@@ -87,12 +103,12 @@ def grade(match: Match, first: int = 0) -> list[Grade]:
 
 
 def by_decision(grades: Sequence[Grade]) -> dict[tuple[int, int], Grade]:
-    """By decision point and side."""
+    """Return the grades keyed by (decision point, side)."""
     return {(found.ruling.decision, found.ruling.side): found for found in grades}
 
 
 def add_grades(decisions: Sequence[dict[str, Any]], grades: Sequence[Grade]) -> None:
-    """Put each grade's figures into its entry of a summary's `decisions`."""
+    """Add each grade's figures, in place, to the matching entry in the `decisions` of a match's summary."""
     graded = by_decision(grades)
     for decision in decisions:
         if found := graded.get((decision["index"], decision["side"])):
@@ -103,49 +119,58 @@ def add_grades(decisions: Sequence[dict[str, Any]], grades: Sequence[Grade]) -> 
 
 
 def accuracy(grades: Sequence[Grade]) -> dict[str, Any]:
-    """Accuracy over the live decisions, beside what two mindless players would have scored on them."""
+    """Return the mean accuracy over the live decisions, and that of two baselines on the same decisions.
+
+    `random` plays a random legal action. `constant` always plays `constant_action`, the best single action.
+    """
     live = [grade for grade in grades if grade.live]
     if not live:
         return {"live": 0, "accuracy": None, "random": None, "constant": None, "constant_action": None}
-    own = blind = 0.0
+    own = random = 0.0
     constants: dict[str, float] = {}
     for found in live:
         own += found.accuracy
-        blind += found.random_accuracy
+        random += found.random_accuracy
         (_, legal, regrets, *_), worst = found.assessment, found.worst
         for action, lost in zip(legal, regrets, strict=True):
             constants[action] = constants.get(action, 0.0) + 1 - lost / worst
     best = max(constants, key=constants.__getitem__)
-    # Where actions are positions, none can be played throughout.
+    # In a game whose actions name positions, such as Chopsticks, no action is legal at every decision.
     usable = set.intersection(*(set(found.assessment.legal) for found in live))
     return {
         "live": len(live),
         "accuracy": own / len(live),
-        "random": blind / len(live),
+        "random": random / len(live),
         "constant": constants[best] / len(live) if usable else None,
         "constant_action": best if usable else None,
     }
 
 
 def pacing(grades: Sequence[Grade]) -> float | None:
-    """Spearman's correlation of tokens with stakes before Reflex Mode; None where it has no meaning."""
+    """Return Spearman's correlation between tokens spent and stakes, over the decisions before Reflex Mode.
+
+    Return None if there are fewer than three such decisions, or if either quantity never varies.
+    """
     paid = [grade for grade in grades if not grade.ruling.reflex and grade.ruling.metering != "none"]
     if len(paid) < 3:
         return None
-    # Rounded, so that noise in the last digits does not order equal stakes.
+    # Round the stakes, so that floating-point noise does not give equal stakes different ranks.
     x, y = _ranks([grade.ruling.tokens for grade in paid]), _ranks([round(grade.stakes, 6) for grade in paid])
     spread = sqrt(sum(a * a for a in x) * sum(b * b for b in y))
     return sum(a * b for a, b in zip(x, y, strict=True)) / spread if spread else None
 
 
 def _ranks(numbers: Sequence[float]) -> list[float]:
-    """Ranks about a mean of 0; ties share theirs. scipy.stats is too slow to import for `show`."""
+    """Return each number's rank, shifted so that the mean is 0. Equal numbers get the mean of their ranks.
+
+    scipy.stats could do this, but importing it would make `show` slow to start.
+    """
     ordered = sorted(numbers)
     return [(bisect_left(ordered, n) + bisect_right(ordered, n) - len(ordered)) / 2 for n in numbers]
 
 
 def report_card(grades: Sequence[Grade]) -> dict[str, Any]:
-    """The figures for one side's grades."""
+    """Summarise one side's grades: its accuracy, total regret, pacing and the count of each label."""
     overall = accuracy(grades)
     reflex = [grade for grade in grades if grade.ruling.reflex]
     labels = [grade.label for grade in grades]
@@ -163,4 +188,5 @@ def report_card(grades: Sequence[Grade]) -> dict[str, Any]:
 
 
 def report_cards(grades: Sequence[Grade], sides: int) -> list[dict[str, Any]]:
+    """Return the `report_card` of each side, given the grades of a whole match."""
     return [report_card([grade for grade in grades if grade.ruling.side == side]) for side in range(sides)]

@@ -1,4 +1,4 @@
-"""Reading a Command Log. Reading is replaying, so a `Log` holds nothing that the rules contradict."""
+"""Reading a Command Log. Each record is replayed as it is read, so a `Log` always agrees with the rules."""
 
 import os
 import reprlib
@@ -22,12 +22,13 @@ from tokenbrawl.sim.match import Match
 from tokenbrawl.sim.ruling import Ruling
 
 SEALED = Answer("")
-"""Stands for the words of a live match, which a spectator may not read yet."""
+"""A placeholder for a reply in a live match whose text the server is still withholding from spectators."""
 _ABSENT_UNLESS_RULED = ("phase", "asked", "bot")
+"""Optional fields that a logged reply may have only if the replay produces them too."""
 
 
 class Log:
-    """A match as its Command Log tells it. `finished`, `path` and `summary()` are public."""
+    """A match, rebuilt by replaying its Command Log. `finished`, `path` and `summary()` are public."""
 
     def __init__(self, header: Header, game: Game[Any], path: Path | None = None) -> None:
         self.header = header
@@ -42,7 +43,7 @@ class Log:
 
     @classmethod
     def begin(cls, header: Record, path: Path | None = None) -> "Log":
-        """Start a replay from a log's first record."""
+        """Start a replay from a log's first record. Raises LogError unless it is a usable header."""
         if header["type"] != "header":
             raise LogError("it does not start with a header")
         try:
@@ -57,12 +58,14 @@ class Log:
 
     @property
     def finished(self) -> bool:
+        """Whether the log has its end record."""
         return self.end is not None
 
     def summary(self, *, grades: bool = False) -> dict[str, Any]:
-        """The match as plain data: the JSON of `tokenbrawl match`, or with `grades` that of `show`.
+        """Return the match as plain data: the JSON of `tokenbrawl match`, or with `grades` that of `show`.
 
-        Grading solves the rules on first need, and raises InputError if they are too large for that.
+        Grading solves the rules the first time it is needed, and raises InputError if they are too large to
+        solve.
         """
         data = summarise(self.header, self.match, self.end, self.faults)
         if grades:
@@ -75,6 +78,10 @@ class Log:
         return data
 
     def review(self) -> dict[str, Any]:
+        """Return the game's own analysis of the finished match, such as why it was lost.
+
+        It is empty if the match has no scores, or had a context overflow.
+        """
         match = self.match
         scored = match.result is not None and match.result.scores and match.steps
         if not scored or context_overflow_at(match) is not None:
@@ -82,24 +89,24 @@ class Log:
         return match.game.review([step[:2] for step in match.steps], match.state)
 
     def add(self, record: Record) -> None:
-        """Replay the next record. Raises LogError at the first thing that the rules contradict."""
+        """Replay the next record. Raises LogError if it contradicts the rules."""
         match = self.match
         if self.end is not None:
             raise LogError("it goes on after its end record")
         if record["type"] == "reply":
-            where = self._asked(record["index"], record["side"])
+            where = self._check_was_asked(record["index"], record["side"])
             ruling = match.rule(record["side"], records.answer_of(record))
-            _agree(where, record, records.reply(ruling))
-            self._move_on()
+            _check_same(where, record, records.reply(ruling))
+            self._advance()
         elif record["type"] == "forfeit":
             for side in record["sides"]:
                 if match.result or record["index"] != len(match.steps) or side not in range(match.game.sides):
                     raise LogError(f"decision {record['index']}: side {side} cannot forfeit there")
             match.forfeit(sorted(set(record["sides"])))
         elif record["type"] == "overflow":
-            where = self._asked(record["index"], record["side"])
+            where = self._check_was_asked(record["index"], record["side"])
             if not match.remembers(record["side"]):
-                raise LogError(f"{where}: there was no conversation to outgrow the model")
+                raise LogError(f"{where}: the log has a context overflow, but the side had no conversation")
             match.overflow()
         elif record["type"] == "fault":
             if not 0 <= record["side"] < match.game.sides:
@@ -108,15 +115,18 @@ class Log:
         elif record["type"] == "end":
             if match.result is None:
                 raise LogError(f"it ends at decision {len(match.steps)}, but the match was not over")
-            _agree("the end", record, records.end(match))
+            _check_same("the end", record, records.end(match))
             self.end = record
         else:
             raise LogError("it has a second header")
 
     def add_sealed(self, record: SealedRecord) -> None:
-        """Take a server's word for a reply whose text it is still withholding."""
+        """Apply a decision in a live match whose text the server is still withholding.
+
+        Without the text, the verdict and the tokens cannot be checked, so they are taken on trust.
+        """
         match, index, side, action = self.match, record["index"], record["side"], record["action"]
-        where = self._asked(index, side)
+        where = self._check_was_asked(index, side)
         if action not in (*match.game.legal(match.state, side), match.game.penalty):
             raise LogError(f"{where}: that action is not legal")
         charge = (record["cap"], match.reflex(side), record["tokens"], record["metering"])
@@ -128,20 +138,26 @@ class Log:
             if phase in record
         ]
         match.pending[side] = ruling._replace(replies=tuple(replies))
-        self._move_on()
+        self._advance()
 
-    def _asked(self, index: int, side: int) -> str:
+    def _check_was_asked(self, index: int, side: int) -> str:
+        """Raise LogError unless the match is waiting for this side at this decision point.
+
+        Return the words that name that decision in an error message.
+        """
         match, where = self.match, f"decision {index}, side {side}"
         if match.result or index != len(match.steps) or side not in match.waiting():
             raise LogError(f"{where}: the log has a reply that nobody was asked for")
         return where
 
-    def _move_on(self) -> None:
+    def _advance(self) -> None:
+        """Play the match forward until it ends or needs another reply."""
         while self.match.result is None and not self.match.waiting():
             self.match.advance()
 
 
-def _agree(where: str, logged: Mapping[str, Any], replayed: Mapping[str, Any]) -> None:
+def _check_same(where: str, logged: Mapping[str, Any], replayed: Mapping[str, Any]) -> None:
+    """Raise LogError, naming the first field that differs, unless a logged record matches its replay."""
     if logged != replayed:
         for key in (*replayed, *_ABSENT_UNLESS_RULED):
             if logged.get(key) != replayed.get(key):
@@ -152,7 +168,10 @@ def _agree(where: str, logged: Mapping[str, Any], replayed: Mapping[str, Any]) -
 
 
 def replay_file(file: BinaryIO, path: Path, scanner: Scanner) -> Log | None:
-    """Replay an open log. None means that it stops before its header is whole."""
+    """Replay an open log file. Return None if the file ends before its header is complete.
+
+    Afterwards, `scanner` tells where the last complete record ends. Raises LogError.
+    """
     log, parser = None, RecordParser()
     try:
         data = file.read(64)
@@ -176,7 +195,7 @@ def replay_file(file: BinaryIO, path: Path, scanner: Scanner) -> Log | None:
 
 
 def read_log(path: str | os.PathLike[str]) -> Log:
-    """Read and verify a Command Log. One with a torn tail loads as an unfinished match.
+    """Read and verify a Command Log. A log that stops part way through a record loads as an unfinished match.
 
     Raises LogError if the file cannot be read, is damaged, or disagrees with its own replay.
     """

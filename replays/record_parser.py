@@ -1,4 +1,4 @@
-"""Checking the shape of decoded records, by the format version that their log's header names."""
+"""Validating decoded records against the format version that their log's header names."""
 
 from functools import cache
 from typing import Annotated, Any, Literal, cast
@@ -21,10 +21,14 @@ from tokenbrawl.replays.records import (
 
 
 class _SideVersion1(SideInAnyVersion):
+    """A side in format version 1, which had no settings for buying thoughts."""
+
     pacing: Literal["own", "even"]
 
 
 class _HeaderVersion1(HeaderInAnyVersion):
+    """A header in format version 1, which had no `wording`."""
+
     grammar: int
     agents: list[_SideVersion1]
 
@@ -49,13 +53,16 @@ def _sealed_adapter() -> TypeAdapter[SealedRecord]:
 
 
 class RecordParser:
-    """Takes a log's records in order, and gives each in the shape of the current version."""
+    """Validates one log's records in order, and converts each to the current format version."""
 
     def __init__(self) -> None:
         self._version = FORMAT_VERSION
 
     def parse(self, raw: Any) -> Record:
-        """Keys that the log's version does not have are dropped. Raises LogError."""
+        """Return a decoded record, validated. Raises LogError if it is malformed.
+
+        Keys that the log's format version does not define are dropped.
+        """
         is_header = isinstance(raw, dict) and raw.get("type") == "header"
         if is_header and raw.get("format") == "tokenbrawl" and isinstance(version := raw.get("version"), int):
             if version not in _SHAPES:
@@ -72,7 +79,7 @@ class RecordParser:
         return cast(Record, record | _HEADER_DEFAULTS.get(self._version, {}) if is_header else record)
 
     def parse_live(self, raw: Any) -> Record | SealedRecord:
-        """As `parse`, for a spectator, who is also sent sealed records."""
+        """Validate a record as `parse` does, but also accept the sealed records that spectators are sent."""
         if not (isinstance(raw, dict) and raw.get("type") == "sealed"):
             return self.parse(raw)
         try:

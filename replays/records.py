@@ -1,4 +1,7 @@
-"""The shapes of a Command Log's records, and their making. docs/log-format.md is the reference."""
+"""The types of a Command Log's records, and functions that build them.
+
+docs/reference/log-format.md describes every field.
+"""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -22,6 +25,7 @@ MAX_NESTING = 16
 
 Kind = Literal["model", "bot", "stand-in", "custom", "remote", "person"]
 SCRIPTS: tuple[Kind, ...] = ("bot", "stand-in")
+"""The kinds of agent that are Tokenbrawl's own scripts, and not language models."""
 METERING: Mapping[Kind, Metering] = {
     "model": "provider",
     "bot": "none",
@@ -30,6 +34,7 @@ METERING: Mapping[Kind, Metering] = {
     "remote": "self-reported",
     "person": "none",
 }
+"""Where the token counts of each kind of agent come from."""
 
 
 def check_plain(value: Any, depth: int = 0) -> Any:
@@ -57,7 +62,7 @@ Dollars = Annotated[float, Field(ge=0, le=1e6)]
 
 
 class Price(TypedDict):
-    """Dollars for a million tokens."""
+    """A model's prices, in dollars per million tokens."""
 
     input: Dollars
     output: Dollars
@@ -77,6 +82,8 @@ class Calibration(TypedDict):
 
 
 class SideInAnyVersion(TypedDict):
+    """The fields of a side that every format version has."""
+
     name: str
     kind: Kind
     provider: str
@@ -91,21 +98,23 @@ class SideInAnyVersion(TypedDict):
 
 
 class Side(SideInAnyVersion):
+    """One agent and its settings, as a log's header or a run's plan stores them."""
+
     pacing: Pacing
     offered: NotRequired[Pacing]
-    """The event's pacing, where a remote entrant's client could not play under it."""
+    """The pacing that the server wanted, if the remote entrant's client did not support it."""
     effort: NotRequired[Effort]
     reflex: NotRequired[str]
-    """The bot that plays for it in Reflex Mode."""
+    """The bot that plays for this side in Reflex Mode."""
     thoughts: NotRequired[Count]
-    """The size of its bank in typical thoughts. `bank` is None until calibration has measured them."""
+    """The size of the bank in typical thoughts. `bank` is None until calibration has measured them."""
     max_thought: NotRequired[Cap]
     instinct_cap: NotRequired[Cap]
     calibration: NotRequired[Calibration]
 
 
 class Origin(TypedDict):
-    """The match that this one branches from, and its moves up to the branch."""
+    """The match that this one branches from, and that match's moves up to the branch."""
 
     log: str
     hash: str | None
@@ -114,6 +123,8 @@ class Origin(TypedDict):
 
 
 class HeaderInAnyVersion(TypedDict):
+    """The fields of a header that are the same in every format version."""
+
     type: Literal["header"]
     format: Literal["tokenbrawl"]
     version: int
@@ -133,13 +144,18 @@ class HeaderInAnyVersion(TypedDict):
 
 
 class Header(HeaderInAnyVersion):
+    """A log's first record, which holds everything that is needed to set the match up."""
+
     grammar: int
+    """The version of the rules for reading an action from a reply."""
     wording: int
-    """The version of the words that code puts into the prompt, such as `$rules`."""
+    """The version of the text that the program fills into the prompt template, such as `$rules`."""
     agents: list[Side]
 
 
 class UsageRecord(TypedDict):
+    """The token counts that were reported for one call."""
+
     output: Count
     input: Count | None
     cache_read: Count
@@ -148,6 +164,8 @@ class UsageRecord(TypedDict):
 
 
 class ReplyInAnyVersion(TypedDict):
+    """The fields of a reply record that every format version has."""
+
     type: Literal["reply"]
     index: int
     side: int
@@ -166,6 +184,8 @@ class ReplyInAnyVersion(TypedDict):
 
 
 class ReplyRecord(ReplyInAnyVersion):
+    """One reply from an agent, with the verdict, the action and the tokens that the rules gave it."""
+
     phase: NotRequired[Phase]
     asked: NotRequired[Count]
     limited_by: NotRequired[ThoughtLimit]
@@ -173,6 +193,8 @@ class ReplyRecord(ReplyInAnyVersion):
 
 
 class FaultRecord(TypedDict):
+    """A call that failed. It counts toward cost, and has no effect on the match."""
+
     type: Literal["fault"]
     index: int
     side: int
@@ -182,18 +204,24 @@ class FaultRecord(TypedDict):
 
 
 class ForfeitRecord(TypedDict):
+    """The sides that a server gave up waiting for, which ends the match."""
+
     type: Literal["forfeit"]
     index: int
     sides: Annotated[list[int], Field(min_length=1)]
 
 
 class OverflowRecord(TypedDict):
+    """The side whose conversation no longer fitted in its model's context, which ends the match."""
+
     type: Literal["overflow"]
     index: int
     side: int
 
 
 class SealedReply(TypedDict):
+    """The instinct or the thought within a `SealedRecord`, without its text."""
+
     cap: Count | None
     tokens: Count
     verdict: Verdict
@@ -201,7 +229,7 @@ class SealedReply(TypedDict):
 
 
 class SealedRecord(TypedDict):
-    """A decision less its words, for a live spectator. A log never holds one."""
+    """A decision without its text, which is sent to spectators of a live match. A log never holds one."""
 
     type: Literal["sealed"]
     index: int
@@ -219,6 +247,8 @@ class SealedRecord(TypedDict):
 
 
 class EndRecord(TypedDict):
+    """A finished log's last record: the scores, the reason for the ending, and a hash of the match."""
+
     type: Literal["end"]
     scores: list[float]
     reason: str
@@ -242,6 +272,7 @@ def header(
     grammar: int = LATEST_GRAMMAR,
     wording: int = LATEST_WORDING,
 ) -> Header:
+    """Build the header for a new match, dated now."""
     made: Header = {
         "type": "header",
         "format": "tokenbrawl",
@@ -264,11 +295,16 @@ def header(
 
 
 def luck(header: Header) -> int:
-    """What agents' randomness comes from. A server adds a salt, which only the finished log reveals."""
+    """Return the seed for the agents' random choices.
+
+    It is the match's seed, combined with the salt if there is one. A server adds a salt, and reveals it only
+    in the finished log.
+    """
     return header["seed"] + (int(header.get("salt", "0"), 16) << 64)
 
 
 def budget(side: Side) -> Budget:
+    """Return the `Budget` that the rules apply to a side with these settings."""
     return Budget(
         side["bank"],
         side["pacing"],
@@ -284,7 +320,7 @@ def budget(side: Side) -> Budget:
 
 
 def reply(ruling: Ruling) -> ReplyRecord:
-    """The record of one reply. A decision under `ask` has one for each of its `replies`."""
+    """Build the record of one reply. Under `ask` pacing, one decision can have several replies."""
     text, reasoning, usage, finish, sent_cap, call, limited_by = ruling.answer
     record: ReplyRecord = {
         "type": "reply",
@@ -320,7 +356,7 @@ def reply(ruling: Ruling) -> ReplyRecord:
 
 
 def sealed(ruling: Ruling) -> dict[str, Any]:
-    """A decision's record for a spectator who may not read its words yet."""
+    """Build the `SealedRecord` of a decision, for a spectator who may not read its text yet."""
     whole: Mapping[str, Any] = reply(ruling)
     record = {key: whole[key] for key in SealedRecord.__annotations__ if key in whole} | {"type": "sealed"}
     for name, part in (("instinct", ruling.instinct), ("thought", ruling.thought)):
@@ -330,6 +366,7 @@ def sealed(ruling: Ruling) -> dict[str, Any]:
 
 
 def fault(index: int, side: int, message: str, partial: Answer | None) -> FaultRecord:
+    """Build the record of a failed call. `partial` is any text or usage that came with the error."""
     record: FaultRecord = {"type": "fault", "index": index, "side": side, "message": message}
     if partial and partial.text:
         record["text"] = partial.text
@@ -339,6 +376,7 @@ def fault(index: int, side: int, message: str, partial: Answer | None) -> FaultR
 
 
 def answer_of(record: ReplyRecord) -> Answer:
+    """Return the agent's answer that a reply record holds, so that it can be judged again."""
     usage = record.get("usage")
     return Answer(
         record["text"],
@@ -352,6 +390,7 @@ def answer_of(record: ReplyRecord) -> Answer:
 
 
 def end(match: Match) -> EndRecord:
+    """Build the end record of a finished match."""
     assert match.result is not None
     scores, reason = match.result
     return {"type": "end", "scores": list(scores), "reason": reason, "hash": match.hash()}

@@ -1,4 +1,9 @@
-"""The results of a tournament, a comparison or a bench, as typed objects."""
+"""The results of a tournament, a comparison or a bench, as typed objects.
+
+`read_run(folder)` verifies a run's logs and returns a `RunResults`. Look at its `standings` for a tournament,
+its `comparison` for a comparison, and its `scores` for a bench. Its `matches` and `decisions` have the
+detail.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
@@ -25,96 +30,164 @@ from tokenbrawl.sim.errors import InputError
 from tokenbrawl.sim.files import StrPath, as_path
 
 _TakeMatch = Callable[[MatchRow, Log, Sequence[Grade]], None]
+"""A callback that is given each finished match's row, log and grades."""
 
 
 @dataclass(frozen=True)
 class Standing:
-    """One entrant's place in a tournament. A figure that the logs cannot support is None."""
+    """One entrant's results in a tournament. A figure that cannot be worked out from the logs is None."""
 
     rank: int
+    """The entrant's place, from 1. The tournament's format decides it, and not the rating."""
     name: str
+    """The entrant's name, which is unique within the tournament."""
     kind: str
-    """`model`, `bot`, `stand-in`, `custom` for a Python agent, or `remote`."""
+    """What the entrant is: `model`, `bot`, `stand-in`, `custom` (a Python agent) or `remote`."""
     wins: int
+    """The number of matches that it won."""
     draws: int
+    """The number of matches that it drew."""
     losses: int
+    """The number of matches that it lost."""
     points: float
+    """One point for each match won, and half a point for each match drawn."""
     rating: float | None
-    """On the Elo scale, with a 95% interval from `low` to `high`."""
+    """Its rating on the Elo scale, where the mean is 1500.
+
+    It is None until the entrant has completed a rated pair of matches.
+    """
     low: float | None
+    """The lower end of the rating's 95% interval."""
     high: float | None
+    """The upper end of the rating's 95% interval."""
     rated_in: str
-    """`main`, or `self-reported` for a remote entrant, whose rating is on a scale of its own."""
+    """The rating's scale: `main`, or `self-reported` for a remote entrant.
+
+    Compare ratings only within one scale.
+    """
     accuracy: float | None
+    """The mean quality of its decisions, from 1 for always the best action to 0 for always the worst.
+
+    Only decisions at which the choice mattered count. It is None if none of those was graded.
+    """
     accuracy_low: float | None
+    """The lower end of the accuracy's 95% interval, or None if there are too few pairs for an interval."""
     accuracy_high: float | None
+    """The upper end of the accuracy's 95% interval, or None if there are too few pairs for an interval."""
     tokens: int
+    """The tokens that it generated, summed over its finished matches."""
     cost_usd: float | None
+    """What its matches cost in dollars, unfinished ones included. None if a price or a count is unknown."""
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """What a comparison found. `score` is A's share of the points, with an interval from `low` to `high`."""
+    """The outcome of a comparison between two agents. A is the first agent given, and B the second."""
 
     finding: Literal["A", "B", "close", "undecided"] | None
-    """None while the comparison is unfinished."""
+    """What the sequential test concluded, or None while the comparison is unfinished.
+
+    `A` or `B` names the stronger agent. `close` means that the two are within the margin of each other.
+    `undecided` means that the pairs ran out, or only repeated earlier ones, before the test could tell.
+    """
     stronger: str | None
+    """The name of the stronger agent, or None unless the finding is `A` or `B`."""
     pairs: int
+    """The number of pairs that the test used. A pair is one opening, played once from each side."""
     score: float | None
+    """A's share of the points, from 0 to 1, or None until a pair is complete."""
     low: float
+    """The lower end of the interval for `score`. Its confidence level is 1 - `alpha`, or 95% by default."""
     high: float
+    """The upper end of the interval for `score`."""
 
 
 @dataclass(frozen=True)
 class BenchScore:
-    """One agent's score in one suite: the figure that `measure` names, with a 95% interval."""
+    """One agent's score in one suite. Scores compare only if `suite`, `seed` and `play_out` are the same."""
 
     suite: str
+    """The suite's name, such as `fighter` or `farm`."""
     seed: int
+    """The seed that the bench was run with."""
     play_out: bool
+    """Whether games were played to their end, instead of stopping once the result was certain."""
     rank: int | None
+    """The agent's place on the suite's leaderboard, from 1. Agents with equal scores share a place.
+
+    It is None if the agent has not finished all the leaderboard's tasks, or had a context overflow in one.
+    """
     name: str
+    """The agent's name."""
     kind: str
+    """What the agent is: `model`, `bot`, `stand-in` or `custom` (a Python agent)."""
     measure: str
+    """What `value` measures, such as "accuracy" or "win rate"."""
     value: float | None
+    """The score on the leaderboard's tasks, from 0 to 1, or None if there is nothing to score yet."""
     low: float | None
+    """The lower end of the score's 95% interval."""
     high: float | None
+    """The upper end of the score's 95% interval."""
     n: int
-    """The number of observations behind `value`."""
+    """The number of observations behind `value`: positions, moves, scenarios or questions, by suite."""
     tokens: int
+    """The tokens that the agent generated in the leaderboard's tasks."""
     cost_usd: float | None
+    """What those tasks cost in dollars, or None if a price or a token count is unknown."""
 
 
 @dataclass(frozen=True)
 class RunResults:
-    """What a run's logs show. Every list of rows in it can be given to `pandas.DataFrame` or polars'."""
+    """The results of one run (a tournament, a comparison or a bench), worked out from its logs.
+
+    `standings`, `scores`, `matches` and `decisions` are lists of dataclasses, so each can be passed straight
+    to `pandas.DataFrame` or `polars.DataFrame`.
+    """
 
     path: Path
+    """The run's folder."""
     finished: bool
+    """Whether every planned match is finished. If not, the figures cover the matches finished so far."""
     standings: list[Standing]
-    """A tournament's or a comparison's entrants, first to last. Empty for a bench."""
+    """The entrants of a tournament or a comparison, from first place to last. Empty for a bench."""
     champion: str | None
+    """The winner's name.
+
+    It is None for a bench, for an unfinished run, and for a comparison that found neither agent stronger.
+    """
     comparison: Comparison | None
+    """The outcome of a comparison, or None for any other kind of run."""
     scores: list[BenchScore]
-    """A bench's agents, suite by suite. Empty for a tournament."""
+    """A bench's scores, one for each agent in each suite, best first within a suite. Empty for other runs."""
     cost_usd: float | None
-    """Everything that was paid for in the folder, probes included. None if any part is unknown."""
+    """The cost in dollars of everything in the folder, including probes and calibration.
+
+    It is None if any part of that is unknown.
+    """
     warnings: list[str]
-    """What a reader should know before quoting the figures."""
+    """Sentences that a reader should see before quoting the figures, such as that a bank never mattered."""
     data: dict[str, Any] = field(repr=False)
-    """Every figure as plain JSON data, with the same fields as `report.json`, where that has them too."""
+    """Every figure as plain JSON data. A field that `report.json` also has means the same in both."""
     _replay: Callable[[_TakeMatch], object] = field(repr=False, compare=False)
+    """Reads the logs again, and passes each finished match to the callback that it is given."""
 
     @cached_property
     def matches(self) -> list[MatchRow]:
-        """One row for each finished match that counts. The logs are read again on first use."""
+        """One row for each finished match that counts toward the results.
+
+        The first use reads the logs again, so the folder must still be there.
+        """
         rows: list[MatchRow] = []
         self._replay(lambda row, log, grades: rows.append(row))
         return rows
 
     @cached_property
     def decisions(self) -> list[DecisionRow]:
-        """One row for each side's decision in those matches. The logs are read again on first use."""
+        """One row for each decision by each side in `matches`, with the reply's text and its grade.
+
+        The first use reads the logs again, so the folder must still be there.
+        """
         rows: list[DecisionRow] = []
         self._replay(lambda row, log, grades: rows.extend(decision_rows(row.log, log, grades)))
         return rows
@@ -123,7 +196,10 @@ class RunResults:
 def read_run(folder: StrPath) -> RunResults:
     """Verify the logs of a tournament, a comparison or a bench, finished or not, and return its results.
 
-    Raises InputError if the folder holds no run, and LogError if a log is damaged or is not as planned.
+    For a bench, `folder` may be the output folder, one suite's folder in it, or one agent's folder in that.
+
+    Raises InputError if the folder holds no run, and LogError if a log is damaged or does not match the run's
+    plan.
     """
     path = as_path(folder, "The folder")
     if kind_of_run(path) == "tournament":
@@ -132,7 +208,10 @@ def read_run(folder: StrPath) -> RunResults:
 
 
 def kind_of_run(folder: Path) -> Literal["tournament", "bench"]:
-    """Say what a folder holds. A comparison is a tournament. Raises InputError if it holds neither."""
+    """Return whether a folder holds a tournament or a bench. A comparison counts as a tournament.
+
+    Raises InputError if it holds neither.
+    """
     if folder.is_file():
         raise InputError(
             f"{folder} is a file, and not a tournament's folder. For one log, use `tokenbrawl show`."
@@ -147,6 +226,7 @@ def kind_of_run(folder: Path) -> Literal["tournament", "bench"]:
 
 
 def tournament_results(folder: TournamentFolder) -> RunResults:
+    """Return the results of a tournament or a comparison whose folder has already been read."""
     data = folder_overview(folder)
     return RunResults(
         path=folder.path,
@@ -163,7 +243,7 @@ def tournament_results(folder: TournamentFolder) -> RunResults:
 
 
 def bench_results(path: Path, agents: Sequence[AgentResults]) -> RunResults:
-    """Read the agents' folders, which are at or under `path`."""
+    """Verify each agent's logs, and return the bench's results. Their folders must be at or under `path`."""
     data = overview([agent.read() for agent in agents])
     rows = [suite | row | row["headline"] for suite in data["suites"] for row in suite["agents"]]
     return RunResults(
@@ -183,10 +263,13 @@ def bench_results(path: Path, agents: Sequence[AgentResults]) -> RunResults:
 
 
 def _fields_of(kind: type, data: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the entries of `data` that are fields of the dataclass `kind`."""
     return {wanted.name: data[wanted.name] for wanted in fields(kind)}
 
 
 def _replay_tournament(path: Path, plan: TournamentPlan, take: _TakeMatch) -> None:
+    """Read a tournament's logs again, and pass each finished match to `take`."""
+
     def visit(scheduled: ScheduledMatch, log: Log, grades: Sequence[Grade]) -> None:
         take(tournament_row(scheduled, log, grades), log, grades)
 
@@ -194,6 +277,11 @@ def _replay_tournament(path: Path, plan: TournamentPlan, take: _TakeMatch) -> No
 
 
 def _replay_benches(root: Path, benches: Sequence[tuple[Path, BenchPlan]], take: _TakeMatch) -> None:
+    """Read the logs of some benches again, and pass each finished match to `take`.
+
+    `benches` has each bench's folder, relative to `root`, and its plan.
+    """
+
     def visit(folder: Path, scheduled: ScheduledMatch, log: Log, grades: Sequence[Grade]) -> None:
         path = storable((folder / scheduled.path).as_posix())
         take(match_row(path, scheduled.group, None, log, grades), log, grades)

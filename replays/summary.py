@@ -1,4 +1,4 @@
-"""A match as plain data: the JSON of `match` and `show`."""
+"""A match as plain data (the JSON of `match` and `show`), and what its calls cost."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -17,17 +17,21 @@ _FREE = (*SCRIPTS, "person")
 
 
 def cost(side: Side, rulings: Sequence[Ruling], failed: Sequence[Usage] = ()) -> float | None:
-    """What replies and failed calls cost in dollars, or None if a price or a count is missing."""
+    """Return the cost in dollars of some decisions and failed calls.
+
+    Return None if the price, or any call's token count, is unknown.
+    """
     calls = (call for ruling in rulings for call in ruling.calls)
     return usage_cost(side, *(None if r.metering == "estimated" else r.answer.usage for r in calls), *failed)
 
 
 def total(costs: Sequence[float | None]) -> float | None:
-    """Unknown if any part is."""
+    """Add up costs. Return None, meaning unknown, if any of them is None."""
     return None if None in costs else round(float(sum(filter(None, costs))), 9)
 
 
 def dollars(amount: float | None) -> str:
+    """Format a cost for display. None becomes "unknown"."""
     if amount is None:
         return "unknown"
     if 0 < amount < 0.0001:
@@ -36,10 +40,12 @@ def dollars(amount: float | None) -> str:
 
 
 def is_free(side: Side) -> bool:
+    """Return whether a side's calls cost nothing: it is a script or a person, or all its prices are zero."""
     return side["kind"] in _FREE or ("price" in side and not any(side["price"].values()))
 
 
 def usage_cost(side: Side, *usages: Usage | None) -> float | None:
+    """Return the cost in dollars of calls with these token counts. None if a price or count is unknown."""
     if is_free(side):
         return 0.0
     if (price := side.get("price")) is None:
@@ -58,21 +64,26 @@ def usage_cost(side: Side, *usages: Usage | None) -> float | None:
 
 
 def rulings_of(match: Match, side: int) -> list[Ruling]:
-    """A side's replies at completed decisions."""
+    """Return a side's rulings at the completed decision points, in order."""
     return [ruling for step in match.steps for ruling in step.rulings if ruling.side == side]
 
 
 def spent(header: Header, match: Match, side: int, faults: Sequence[FaultRecord]) -> float | None:
-    """What a side has cost so far. A reply that still waits for its opponent's has been paid for too."""
+    """Return what a side has cost so far in dollars, or None if that is unknown.
+
+    It includes failed calls, and any reply at a decision point that is not complete yet.
+    """
     paid = [*rulings_of(match, side), *match.unplayed(side)]
     return cost(header["agents"][side], paid, billed(faults, side))
 
 
 def billed(faults: Sequence[FaultRecord], side: int) -> list[Usage]:
+    """Return the token counts of the side's failed calls, for those that reported any."""
     return [Usage(**fault["usage"]) for fault in faults if fault["side"] == side and "usage" in fault]
 
 
 def origin_of(header: Header) -> dict[str, Any] | None:
+    """Describe the match that this one branched from, with the `index` of the branch. None if it did not."""
     if (origin := header.get("origin")) is None:
         return None
     return {key: value for key, value in origin.items() if key != "moves"} | {"index": len(origin["moves"])}
@@ -81,6 +92,7 @@ def origin_of(header: Header) -> dict[str, Any] | None:
 def summarise(
     header: Header, match: Match, end: EndRecord | None, faults: Sequence[FaultRecord]
 ) -> dict[str, Any]:
+    """Return a match as plain data, without grades. docs/reference/commands.md lists the fields."""
     return {
         "game": header["game"],
         "rules": header["rules"].get("name"),
@@ -106,9 +118,10 @@ def summarise(
 
 
 def _agent(header: Header, match: Match, side: int, faults: Sequence[FaultRecord]) -> dict[str, Any]:
+    """Return one side's entry in the summary's `agents`."""
     info, rulings = header["agents"][side], rulings_of(match, side)
     own = [ruling for ruling in rulings if not ruling.bot]
-    dry = (r.decision for r in rulings if r.metering != "none" and match.sides[side].budget.is_dry(r.bank))
+    empty = (r.decision for r in rulings if r.metering != "none" and match.sides[side].budget.is_dry(r.bank))
     return {
         "name": info["name"],
         "kind": info["kind"],
@@ -119,18 +132,18 @@ def _agent(header: Header, match: Match, side: int, faults: Sequence[FaultRecord
         "cap": info.get("cap"),
         "bank": info["bank"],
         "bank_left": match.sides[side].bank,
-        "ran_dry": next(dry, None),
+        "ran_dry": next(empty, None),
         "tokens": sum(ruling.tokens for ruling in rulings),
         "metering": dict(Counter(ruling.metering for ruling in own)),
         "verdicts": dict(Counter(ruling.verdict for ruling in own)),
         "reflex_decisions": sum(ruling.reflex for ruling in rulings),
         "cost_usd": spent(header, match, side, faults),
         "thoughts": sum(ruling.thought is not None for ruling in rulings),
-    } | thinking_terms(info)
+    } | thinking_settings(info)
 
 
-def thinking_terms(side: Side) -> dict[str, Any]:
-    """A side's settings for buying thought, as every JSON result gives them."""
+def thinking_settings(side: Side) -> dict[str, Any]:
+    """Return a side's settings for buying thoughts, under the names that every JSON result uses."""
     return {
         "bank_in_thoughts": side.get("thoughts"),
         "calibration": side.get("calibration"),
@@ -140,6 +153,7 @@ def thinking_terms(side: Side) -> dict[str, Any]:
 
 
 def _decision(ruling: Ruling, two_phases: bool) -> dict[str, Any]:
+    """Return one entry in the summary's `decisions`. `two_phases` adds its instinct and its thought."""
     data = {
         "index": ruling.decision,
         "side": ruling.side,

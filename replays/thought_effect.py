@@ -1,4 +1,4 @@
-"""What a bought thought did to a decision, in the words that the transcript and the viewer share."""
+"""Descriptions of what a bought thought did to a decision, shared by the transcript and the viewer."""
 
 from typing import Literal, NamedTuple
 
@@ -9,14 +9,20 @@ Kind = Literal["better", "worse", "changed", "kept", "failed"]
 
 
 class ThoughtEffect(NamedTuple):
+    """How a thought changed a decision, compared with the instinct."""
+
     kind: Kind
     label: str
-    """In a word or two."""
+    """The effect in a few words, such as "same" or "better by 0.12"."""
     sentence: str
+    """The effect as a clause about the thought, such as "it changed the action"."""
 
 
 def effect_of_thought(ruling: Ruling, grade: Grade | None) -> ThoughtEffect | None:
-    """None if the decision had no thought. With no grade, a change is neither better nor worse."""
+    """Describe what a decision's thought changed. Return None if the decision had no thought.
+
+    Without a grade, a different action is reported only as changed, and not as better or worse.
+    """
     instinct, thought = ruling.instinct, ruling.thought
     if instinct is None or thought is None:
         return None
@@ -36,7 +42,7 @@ def effect_of_thought(ruling: Ruling, grade: Grade | None) -> ThoughtEffect | No
 
 
 def choice_to_think(ruling: Ruling) -> str:
-    """What the instinct decided about thinking."""
+    """Return a phrase that says whether the instinct asked for a thought, and whether it got one."""
     if thought := ruling.thought:
         return f"bought a thought of up to {thought.cap:,}"
     return "asked for a thought too small to buy" if ruling.asked else "did not ask to think"

@@ -1,4 +1,4 @@
-"""Appending to a Command Log: a new one, or an unfinished one where it stopped."""
+"""Writing a Command Log: starting a new one, or resuming an unfinished one where it stopped."""
 
 import os
 import sys
@@ -23,19 +23,22 @@ _SIDE_SETUP = (
 
 
 class LogTaken(InputError):
-    """The file holds another match, or another process is writing it."""
+    """The log file cannot be used, because it holds a different match or another process is writing it."""
 
 
 class LogBusy(LogTaken):
-    """Another process is writing it."""
+    """Another process is writing the log file."""
 
 
 class LogFinished(LogTaken):
-    """The other match is over."""
+    """The log file holds a different match, which is finished."""
 
 
 def changed_settings(before: Mapping[str, Any], after: Mapping[str, Any]) -> list[str]:
-    """The settings that affect play in which two sides differ. What a run works out by itself is not one."""
+    """Return the names of the settings that differ between two versions of a side, and that affect play.
+
+    Values that a run works out by itself, such as a calibrated bank, do not count as differences.
+    """
     if before["name"] != after["name"]:
         return ["name"]
     keys = {key for key in _SIDE_SETUP if before.get(key) != after.get(key)}
@@ -49,9 +52,11 @@ def changed_settings(before: Mapping[str, Any], after: Mapping[str, Any]) -> lis
 
 
 def differences(old: Header, new: Header, by_name: bool = False) -> list[str]:
-    """How two set-ups differ, in words. Prices, dates, program versions and endpoint limits may change.
+    """Describe each way in which two headers set up different matches, as a phrase for an error message.
 
-    So may the standard prompt, so that an upgrade does not strand paid replies.
+    Prices, dates, program versions and endpoint limits are ignored. So is a change in the standard prompt, so
+    that a match with paid replies can still be resumed after an upgrade. With `by_name`, the phrases refer to
+    a side by its agent's name instead of its number.
     """
 
     def changed(label: str, before: Any, after: Any) -> str:
@@ -64,7 +69,7 @@ def differences(old: Header, new: Header, by_name: bool = False) -> list[str]:
     if was["game"] != now["game"]:
         return [changed("game", was["game"], now["game"])]
     found = [changed(key, was.get(key), now.get(key)) for key in _SETUP if was.get(key) != now.get(key)]
-    # The original may have gone on since, so only the moves that were taken from it count.
+    # The match that this one branched from may have gone on since, so compare only the inherited moves.
     if was.get("origin", {}).get("moves") != now.get("origin", {}).get("moves"):
         found.append("the origin changed")
     if (old.get("own_prompt") or new.get("own_prompt")) and old["prompt"] != new["prompt"]:
@@ -77,9 +82,11 @@ def differences(old: Header, new: Header, by_name: bool = False) -> list[str]:
 
 
 class LogWriter:
-    """Holds a log's file and its lock. `log` is what the file held, to be carried on by the caller.
+    """Appends records to a log file, which it keeps open and locked.
 
-    An unfinished log of the same set-up is resumed under its own header.
+    `log` is the match that the file already held, or a new one, and the caller plays on from there. An
+    unfinished log with the same set-up is resumed, and keeps its original header. Raises LogTaken if the file
+    holds a different match or is locked.
     """
 
     def __init__(self, path: Path, header: Header, game: Game[Any]) -> None:
@@ -97,6 +104,7 @@ class LogWriter:
             ) from None
 
     def _open(self, path: Path, fresh: Log, stack: ExitStack) -> Log:
+        """Open and lock the file. Return the log to continue: the one in the file, or else `fresh`."""
         try:
             self._file = stack.enter_context(_open_for_update(path))
         except PermissionError:
@@ -111,7 +119,7 @@ class LogWriter:
             self._size, self._framer = scanner.offset, Framer(scanner.checksum)
             log = _same_match(old, fresh.header)
         else:
-            # Without a single reply there is nothing to lose, as after a mistyped model name.
+            # A log with no reply, such as one left by a mistyped model name, is safe to overwrite.
             log = fresh
             self.write(fresh.header)
         if not log.finished:
@@ -125,9 +133,9 @@ class LogWriter:
         self._queued.append(self._framer.frame(record))
 
     def flush(self) -> None:
-        """Hand queued records to the system, where they outlive this process.
+        """Pass the queued records to the operating system, so that they survive if this process dies.
 
-        After an OSError the records are still queued, and a later flush writes them whole.
+        After an OSError the records are still queued, and a later flush writes them in full.
         """
         if self._queued:
             data = b"".join(self._queued)
@@ -140,11 +148,11 @@ class LogWriter:
             self._queued.clear()
 
     def sync(self) -> None:
-        """Wait until what was flushed would outlive a power cut. Another thread may call this."""
+        """Wait until the flushed records are safely on disk. Another thread may call this."""
         os.fsync(self._file.fileno())
 
     def rescue(self, target: Path) -> None:
-        """Write the whole log, queued records included, to a new file: for when its own disk fails."""
+        """Copy the whole log, queued records included, to `target`. Use it when the log's own disk fails."""
         self._file.seek(0)
         self._at_end = False
         target.write_bytes(self._file.read()[: self._size] + b"".join(self._queued))
@@ -160,6 +168,7 @@ class LogWriter:
 
 
 def _same_match(old: Log, header: Header) -> Log:
+    """Return `old` if it has the same set-up as `header`. Otherwise raise LogTaken or LogFinished."""
     if changes := differences(old.header, header):
         state = "a finished" if old.finished else "an unfinished"
         raise (LogFinished if old.finished else LogTaken)(
@@ -170,6 +179,8 @@ def _same_match(old: Log, header: Header) -> Log:
 
 
 def _open_for_update(path: Path) -> Any:
+    """Open a file for unbuffered reading and writing, creating it and its folder if necessary."""
+
     def create(name: str, flags: int) -> int:
         return os.open(name, flags | os.O_CREAT, 0o666)
 
@@ -181,6 +192,7 @@ def _open_for_update(path: Path) -> Any:
 
 
 def _lock(descriptor: int, path: Path, stack: ExitStack) -> None:
+    """Lock the log against other writers until `stack` closes. Raises LogBusy if it is already locked."""
     try:
         # A Windows lock on the log itself would shut out its readers too.
         if sys.platform == "win32":

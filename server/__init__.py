@@ -34,7 +34,10 @@ _MODULES = {
 
 
 def __getattr__(name: str) -> Any:
-    # The command line lives in this package, and `--help` should not wait for the referee's imports.
+    """Import a public name on first use.
+
+    The command line lives in this package, and `--help` should not have to wait for the referee's imports.
+    """
     if name in __all__:
         return getattr(import_module(f"{__name__}.{_MODULES[name.removesuffix('_async')]}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

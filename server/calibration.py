@@ -1,7 +1,7 @@
-"""Measuring an agent's typical instinct and thought, so that its bank can be sized in thoughts.
+"""Measuring the length of an agent's typical instinct and thought, so that its bank can be sized in thoughts.
 
-Each position is a match of one decision, with a Command Log of its own. So the referee's retries and
-resuming cover calibration too, and no reply is paid for twice.
+The agent is asked about a few positions. Each is played as a match of one decision, with its own log, so the
+referee's retries and resuming cover calibration too, and no reply is paid for twice.
 """
 
 import json
@@ -28,8 +28,9 @@ from tokenbrawl.sim.errors import InputError
 from tokenbrawl.sim.game import Game, Moves
 
 POSITIONS = 5
+"""The number of positions at which an agent is measured."""
 LONGEST_INSTINCT = 8000
-"""The cap under which to measure the instincts of a model that cannot answer within the usual one."""
+"""The cap on tokens for measuring the instincts of a model that cannot answer within the usual cap."""
 DEFAULT_REFLEX_BOT = "bot:random"
 _OPPONENT = Side(name="bot:random", kind="bot", provider="bot", model="random", bank=None, pacing="own")
 _AFFECTS_CALIBRATION = (
@@ -45,16 +46,18 @@ _AFFECTS_CALIBRATION = (
 )
 
 
-class Measured(NamedTuple):
+class Measurement(NamedTuple):
+    """What calibration found out about an agent, and the cap that its instincts will have in a match."""
+
     calibration: Calibration
     instinct_cap: int
 
-    def already_paid_for(self) -> "Measured":
-        """The same findings for a second entrant that shares them, so that their cost is stated once."""
+    def already_paid_for(self) -> "Measurement":
+        """Return a copy with no cost, for a second entrant that shares it, so the cost counts once."""
         return self._replace(calibration=self.calibration | {"calls": 0, "tokens": 0, "cost_usd": 0.0})
 
     def apply_to(self, side: Side, game: Game[Any]) -> str:
-        """Fill in the side's bank. Returns a sentence that says what was found."""
+        """Set the side's calibration, instinct cap and bank, and return a sentence that reports them."""
         side["calibration"], side["instinct_cap"] = self
         side["bank"] = bank = bank_in_thoughts(side, game, game.opening(0))
         instinct, thought = self.calibration["instinct"], self.calibration["thought"]
@@ -66,13 +69,17 @@ class Measured(NamedTuple):
 
 
 def calibration_name(side: Side, game: Game[Any], prompt: str) -> str:
-    """The start of its logs' file names. Entrants that would be measured alike share one."""
-    terms = [{key: side.get(key) for key in _AFFECTS_CALIBRATION}, game.name, dict(game.rules), prompt]
-    digest = blake2b(json.dumps(terms, sort_keys=True).encode(), digest_size=4).hexdigest()
+    """Return the prefix of the file names of a side's calibration logs.
+
+    Entrants whose settings would give the same measurements get the same prefix, and so share the logs.
+    """
+    settings = [{key: side.get(key) for key in _AFFECTS_CALIBRATION}, game.name, dict(game.rules), prompt]
+    digest = blake2b(json.dumps(settings, sort_keys=True).encode(), digest_size=4).hexdigest()
     return f"{slug(side['model']).rpartition('-')[0]}-{digest}"
 
 
 def longest_instinct(side: Side) -> int:
+    """Return the highest cap on tokens that calibration may give to this side's instincts."""
     return max(INSTINCT_CAP, min(LONGEST_INSTINCT, side["max_thought"]))
 
 
@@ -84,8 +91,12 @@ async def calibrate(
     folder: Path,
     retry_policy: RetryPolicy,
     advance: Callable[[float], None] = lambda _: None,
-) -> Measured:
-    """Measure a side from its logs in `folder`, playing any that are missing. Raises Suspended."""
+) -> Measurement:
+    """Measure a side's typical instinct and thought from its logs in `folder`, playing any that are missing.
+
+    If most instincts do not fit the usual cap, they are measured again under a higher one. `advance` is given
+    the fraction of the positions that are done. Raises Suspended if the agent cannot be measured.
+    """
 
     async def play(pacing: Literal["always", "never"]) -> list[Log]:
         logs = []
@@ -105,11 +116,11 @@ async def calibrate(
     logs = await play("always")
     decisions = [log.match.steps[-1].rulings[0] for log in logs]
     instincts, instinct_cap = [decision.replies[0] for decision in decisions], INSTINCT_CAP
-    stops_thinking = not _most([logs[0].match.only_thought(instinct) for instinct in instincts])
-    if _most([instinct.verdict in ("truncated", "overdrawn") for instinct in instincts]):
+    stops_thinking = not _majority([logs[0].match.only_thought(instinct) for instinct in instincts])
+    if _majority([instinct.verdict in ("truncated", "overdrawn") for instinct in instincts]):
         logs += (again := await play("never"))
         instincts = [log.match.steps[-1].rulings[0] for log in again]
-        if _most([instinct.verdict == "truncated" for instinct in instincts]):
+        if _majority([instinct.verdict == "truncated" for instinct in instincts]):
             raise Suspended(
                 f"{side['name']} could not be calibrated: most of its instincts had no answer within "
                 f"{longest_instinct(side):,} tokens. Raise max_thought, or set `efforts` so "
@@ -129,16 +140,18 @@ async def calibrate(
         tokens=min(MAX_COUNT, sum(call.tokens for call in calls)),
         cost_usd=total([spent(log.header, log.match, 0, log.faults) for log in logs]),
     )
-    return Measured(calibration, instinct_cap)
+    return Measurement(calibration, instinct_cap)
 
 
-def _most(flags: Sequence[bool]) -> bool:
+def _majority(flags: Sequence[bool]) -> bool:
+    """Return whether more than half of the flags are true."""
     return 2 * sum(flags) > len(flags)
 
 
 def _headers(
     side: Side, game: Game[Any], prompt: str, pacing: Literal["always", "never"]
 ) -> Iterator[Header]:
+    """Yield the log header of the one-decision match at each calibration position."""
     measured = side.copy()
     for key in ("thoughts", "reflex", "instinct_cap", "calibration"):
         measured.pop(key, None)  # type: ignore[misc]
@@ -161,7 +174,10 @@ def _headers(
 
 
 def _random_moves(game: Game[Any], seed: int) -> list[list[str | None]]:
-    """Moves from the seed's opening to a position at which side 0 is to act. Later seeds go further in."""
+    """Return random moves that lead from the seed's opening to a position at which side 0 is to act.
+
+    A higher seed gives a position later in the game.
+    """
     dice, state, played, kept = Dice("calibration", seed), game.start(game.opening(seed)), list[Moves](), 0
     # In a conversation, a later position would make no sense without the earlier turns.
     for _ in range(0 if game.conversational else 2 * seed):
@@ -177,7 +193,12 @@ def _random_moves(game: Game[Any], seed: int) -> list[list[str | None]]:
 
 
 def share_reflex_bot(sides: Sequence[Side], cannot_stop: Sequence[Side]) -> str | None:
-    """Under `ask`, give every side a bot for Reflex Mode if one needs it. Returns a notice if so."""
+    """Give the sides a bot to play their Reflex Mode if any of them cannot stop thinking.
+
+    The models in `cannot_stop` could never answer within Reflex Mode's few tokens. To be fair, every metered
+    side with the pacing `ask` and no such bot gets the same one. Returns a notice for the user if any side
+    was changed.
+    """
     lacking = [
         s for s in sides if s["pacing"] == "ask" and METERING[s["kind"]] != "none" and "reflex" not in s
     ]

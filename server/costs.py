@@ -1,4 +1,4 @@
-"""The most that a call or a match can cost, and what a call did cost."""
+"""Upper bounds on what calls and matches can cost, and what a finished call did cost."""
 
 from typing import NamedTuple
 
@@ -15,89 +15,117 @@ from tokenbrawl.sim.answer import Answer
 from tokenbrawl.sim.bank import INSTINCT_CAP, MAX_COUNT, REFLEX_CAP
 
 BYTES_A_TOKEN = 3.5
-"""The usual size of a token. It is used for estimates, and never for a bound."""
-FRAMING = 16
-"""Tokens that an endpoint may add around each message, and the least cap that some take."""
+"""The usual number of bytes in a token. It is used for estimates, and never for an upper bound."""
+MESSAGE_OVERHEAD = 16
+"""The number of tokens that an endpoint may add around each message of a prompt."""
+_DEFAULT_MIN_CAP = 16
+"""The lowest cap on output tokens that some endpoints accept."""
 
 
-def most_output(side: Side, cap: int | None, thought: bool = False) -> int:
-    """The most tokens that one call can generate. An endpoint may not take as low a cap as was wanted."""
+def max_call_output(side: Side, cap: int | None, thought: bool = False) -> int:
+    """Return the most tokens that one call can generate when it is limited to `cap`.
+
+    This can be more than `cap`, because an endpoint may have a minimum cap, or a minimum thinking budget for
+    a call that is a `thought`.
+    """
     limits = side.get("overrides", {})
     sent = min(cap or UNMETERED_CAP, limits.get("max_output", MAX_COUNT))
     least_budget = PROVIDERS.get(side["provider"], {}).get("least_budget") if thought else None
-    return int(max(sent, limits.get("min_cap", FRAMING), least_budget + ANSWER_ROOM if least_budget else 0))
+    return int(
+        max(sent, limits.get("min_cap", _DEFAULT_MIN_CAP), least_budget + ANSWER_ROOM if least_budget else 0)
+    )
 
 
-def most_cost(side: Side, prompt_tokens: float, output_tokens: float) -> float:
+def worst_case_cost(side: Side, prompt_tokens: float, output_tokens: float) -> float:
+    """Return the dollars that these tokens cost if the whole prompt is billed at the highest input price."""
     price = side["price"]
-    dearest = max(price["input"], price["cache_read"], price["cache_write"])
-    return (prompt_tokens * dearest + output_tokens * price["output"]) / 1e6
+    highest_input_price = max(price["input"], price["cache_read"], price["cache_write"])
+    return (prompt_tokens * highest_input_price + output_tokens * price["output"]) / 1e6
 
 
 def prompt_bytes(turn: Turn) -> int:
-    """No tokenizer makes more tokens than this of a turn's prompt."""
-    return sum(len(message["content"].encode()) + FRAMING for message in turn.messages)
+    """Return the size of a turn's prompt in bytes, plus overhead, which is an upper bound on its tokens."""
+    return sum(len(message["content"].encode()) + MESSAGE_OVERHEAD for message in turn.messages)
 
 
-def most_for(side: Side, turn: Turn) -> float:
-    """In dollars, and 0 where there is no price."""
+def worst_case_call_cost(side: Side, turn: Turn) -> float:
+    """Return the most dollars that the call for this turn can cost, or 0 if the side has no price."""
     if is_free(side) or "price" not in side:
         return 0
-    return most_cost(side, prompt_bytes(turn), most_output(side, turn.cap, turn.phase == "thought"))
+    return worst_case_cost(side, prompt_bytes(turn), max_call_output(side, turn.cap, turn.phase == "thought"))
 
 
 def answer_cost(side: Side, answer: Answer) -> float | None:
-    """None if it is unknown. Servers that do not count often report zero."""
+    """Return what an answer cost in dollars, or None if that is unknown.
+
+    A report of zero output tokens is treated as no report, because servers that do not count often send zero.
+    """
     return usage_cost(side, answer.usage if answer.usage and answer.usage.output else None)
 
 
 def fault_cost(side: Side, fault: Fault) -> float | None:
+    """Return what a failed call cost in dollars, or None if it may have been billed an unknown amount."""
     return usage_cost(side, fault.usage) if fault.usage or fault.maybe_billed else 0
 
 
-def likely_cost(side: Side) -> float:
-    """Roughly, for a side of a long match. It paces spending, and is never reported."""
+def likely_match_cost(side: Side) -> float:
+    """Return a rough cost in dollars for one side of a long match.
+
+    The scheduler uses it to start fewer matches near the spending limit. It is never shown to the user.
+    """
     if is_free(side) or "price" not in side:
         return 0
-    return most_cost(side, 50_000, (side["bank"] or UNMETERED_CAP) + 300)
+    return worst_case_cost(side, 50_000, (side["bank"] or UNMETERED_CAP) + 300)
 
 
-def most_calls(side: Side, decisions: int) -> int:
-    """Under `ask` a decision may take an instinct, a thought and, for a model, a call for its answer."""
+def max_calls(side: Side, decisions: int) -> int:
+    """Return the most calls that a side can make in this many decisions.
+
+    With the pacing `ask`, one decision may take an instinct, a thought and, for a model, a further call that
+    gets the answer from a thought that was cut off.
+    """
     if side["pacing"] != "ask":
         return decisions
     return decisions * (3 if side["kind"] == "model" else 2)
 
 
-def _most_bank(side: Side, decisions: int) -> int | None:
-    """Until calibration has sized a bank, it may be as large as calibration's own caps allow."""
+def _max_bank(side: Side, decisions: int) -> int | None:
+    """Return the side's bank or, if calibration has yet to size it, the largest that it could be."""
     if needs_calibration(side):
         return decisions * longest_instinct(side) + side["thoughts"] * side["max_thought"]
     return side["bank"]
 
 
-def most_match_output(side: Side, decisions: int) -> int:
-    """The most tokens that a side can generate in a match of so many decisions."""
-    if (bank := _most_bank(side, decisions)) is None:
-        return decisions * most_output(side, side.get("cap"))
-    return bank + most_calls(side, decisions) * most_output(side, REFLEX_CAP, side["pacing"] == "ask")
+def max_match_output(side: Side, decisions: int) -> int:
+    """Return the most tokens that a side can generate in a match with this many decisions."""
+    if (bank := _max_bank(side, decisions)) is None:
+        return decisions * max_call_output(side, side.get("cap"))
+    return bank + max_calls(side, decisions) * max_call_output(side, REFLEX_CAP, side["pacing"] == "ask")
 
 
-def most_handed_back(side: Side, decisions: int) -> int:
-    """The most tokens of cut-off thoughts that a match can send back to a model as part of a prompt."""
-    return (_most_bank(side, decisions) or 0) if side["pacing"] == "ask" and side["kind"] == "model" else 0
+def max_resent_tokens(side: Side, decisions: int) -> int:
+    """Return the most tokens of cut-off thoughts that one match can send back to a model in its prompts."""
+    return (_max_bank(side, decisions) or 0) if side["pacing"] == "ask" and side["kind"] == "model" else 0
 
 
-class Work(NamedTuple):
+class CallTotals(NamedTuple):
+    """A number of calls, with the tokens that they read and write in all."""
+
     calls: int
-    read: int
-    written: int
+    input_tokens: int
+    output_tokens: int
 
 
-def most_for_calibration(side: Side, prompt_tokens: int) -> Work:
-    """At each position: an instinct, a thought, its answer, and a second instinct under a looser cap."""
+def max_calibration_totals(side: Side, prompt_tokens: int) -> CallTotals:
+    """Return the most calls and tokens that calibrating a side can take.
+
+    Each position can take four calls: an instinct, a thought, the thought's answer, and a second instinct
+    under a higher cap.
+    """
     caps = (INSTINCT_CAP, side["max_thought"], REFLEX_CAP, longest_instinct(side))
     read = len(caps) * prompt_tokens + side["max_thought"]
-    return Work(
-        POSITIONS * len(caps), POSITIONS * read, POSITIONS * sum(most_output(side, cap, True) for cap in caps)
+    return CallTotals(
+        POSITIONS * len(caps),
+        POSITIONS * read,
+        POSITIONS * sum(max_call_output(side, cap, True) for cap in caps),
     )

@@ -23,7 +23,10 @@ def first_prompt(
     file: Path | None,
     wording: str | None,
 ) -> dict[str, Any]:
-    """Return the `template` and side 0's first `messages`. The arguments are those of `tokenbrawl prompt`."""
+    """Return a dict with the prompt's `template`, and the `messages` that side 0 would be sent first.
+
+    The arguments are those of `tokenbrawl prompt`.
+    """
     loaded = load_game(game, rules)
     if wording in FORMS and "answer" in loaded.rules:
         loaded = make_game(game, {**loaded.rules, "answer": FORMS[wording]})

@@ -1,4 +1,4 @@
-"""Running async work from plain code, so that Ctrl-C stops it without losing a reply that is paid for."""
+"""Running async work from synchronous code, so that Ctrl-C stops it without losing a paid reply."""
 
 import asyncio
 import signal
@@ -19,18 +19,19 @@ T = TypeVar("T")
 INTERRUPTED = "Interrupted."
 STOPPING = "Stopping once the replies in flight are saved. Ctrl-C again abandons them."
 
-_our_loop = ContextVar("our_loop", default=False)
-"""True inside a `blocking` function. Elsewhere the loop is the caller's, and so are its signals."""
+_owns_loop = ContextVar("our_loop", default=False)
+"""Whether `blocking` made the running event loop. If not, the loop and its signals belong to the caller."""
 
 
 def blocking(function: Callable[P, Coroutine[Any, Any, T]]) -> Callable[P, T]:
-    """Make the plain twin of an async function.
+    """Return a synchronous version of an async function, which runs it on a new event loop.
 
-    When interrupted, the twin raises KeyboardInterrupt, whose `__cause__` is the Suspended if there is one.
+    When interrupted, the synchronous version raises KeyboardInterrupt. If the work was suspended, that
+    exception's `__cause__` is the Suspended error, which says how to resume.
     """
 
     async def main(*args: P.args, **kwargs: P.kwargs) -> T | KeyboardInterrupt:
-        _our_loop.set(True)
+        _owns_loop.set(True)
         try:
             return await function(*args, **kwargs)
         except asyncio.CancelledError as cancelled:
@@ -39,7 +40,7 @@ def blocking(function: Callable[P, Coroutine[Any, Any, T]]) -> Callable[P, T]:
             return interrupt
 
     @wraps(function)
-    def twin(*args: P.args, **kwargs: P.kwargs) -> T:
+    def blocking_version(*args: P.args, **kwargs: P.kwargs) -> T:
         with suppress(RuntimeError):
             asyncio.get_running_loop()
             raise InputError(
@@ -52,28 +53,30 @@ def blocking(function: Callable[P, Coroutine[Any, Any, T]]) -> Callable[P, T]:
             raise result
         return result
 
-    twin.__name__ = twin.__qualname__ = function.__name__.removesuffix("_async")
-    return twin
+    blocking_version.__name__ = blocking_version.__qualname__ = function.__name__.removesuffix("_async")
+    return blocking_version
 
 
-def cancel_on_signals(first: Callable[[], None] = lambda: None) -> None:
-    """Inside a `blocking` function, let Ctrl-C, SIGTERM or a hang-up cancel this task from now on.
+def cancel_on_signals(on_first_signal: Callable[[], None] = lambda: None) -> None:
+    """Make Ctrl-C, SIGTERM and SIGHUP cancel the current task from now on.
 
-    `first` is called on the first such signal. A signal that the program handles itself is left alone.
+    Cancelling, unlike exiting, lets the task save the replies in flight. `on_first_signal` is called when the
+    first signal arrives. This does nothing outside a function made by `blocking`, and it leaves alone any
+    signal for which the program has its own handler.
     """
     task, loop, received = asyncio.current_task(), asyncio.get_running_loop(), list[int]()
-    if task is None or not _our_loop.get():
+    if task is None or not _owns_loop.get():
         return
 
     def cancel(number: int) -> None:
         if not received:
-            first()
-        # A closing terminal may hang up twice, and that is no request to abandon anything.
+            on_first_signal()
+        # A closing terminal may send SIGHUP twice, which must not abandon the replies in flight.
         if not received or number in (signal.SIGINT, signal.SIGTERM):
             task.cancel()
         received.append(number)
 
-    # Only the main thread may handle signals, and Windows has no SIGHUP or handlers on a loop.
+    # Only the main thread may handle signals, and Windows has neither SIGHUP nor `add_signal_handler`.
     with suppress(NotImplementedError, RuntimeError, AttributeError):
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             handler = signal.getsignal(number)
@@ -87,7 +90,11 @@ def in_notebook() -> bool:
 
 
 def retry_policy_here(retries: int) -> RetryPolicy:
-    """Return a policy that waits for replies in flight without limit if someone can interrupt again."""
+    """Return the retry policy that suits where this process is running.
+
+    In a terminal or a notebook, an interrupted match waits for its replies in flight without a time limit,
+    because the user can interrupt again. Elsewhere it waits only for the default grace period.
+    """
     at_terminal = any(stream is not None and stream.isatty() for stream in (sys.stdin, sys.stderr))
-    attended = in_notebook() or (at_terminal and _our_loop.get())
+    attended = in_notebook() or (at_terminal and _owns_loop.get())
     return RetryPolicy(retries, grace=None if attended else RetryPolicy.grace)

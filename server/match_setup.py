@@ -1,4 +1,4 @@
-"""From what a user asked for to a match that is ready to referee: players, header and log file."""
+"""Turning what a user asked for into a match that is ready to referee: its players, header and log file."""
 
 import asyncio
 import json
@@ -22,7 +22,7 @@ from tokenbrawl.replays.writer import LogFinished, LogTaken, LogWriter
 from tokenbrawl.server.calibration import calibrate, calibration_name, share_reflex_bot
 from tokenbrawl.server.referee import Observer, Referee, Suspended
 from tokenbrawl.server.retry import RetryPolicy, call_with_retries
-from tokenbrawl.server.sides import NO_SHARED_SETTINGS, set_bank_terms
+from tokenbrawl.server.sides import NO_SHARED_SETTINGS, apply_bank_settings
 from tokenbrawl.sim.answer import storable
 from tokenbrawl.sim.bank import MAX_COUNT
 from tokenbrawl.sim.errors import InputError
@@ -31,14 +31,14 @@ from tokenbrawl.sim.games import DEFAULT_GAME
 from tokenbrawl.sim.solving import watcher
 
 AgentSpec = str | type | Mapping[str, Any]
-"""An agent's name, a user's class, or settings with either under `agent`."""
+"""An agent as a user gives it: a name, a class, or a dict of settings with either under `"agent"`."""
 
 DEFAULT_FOLDER = Path("matches")
 
 
 @dataclass(frozen=True)
 class Participant:
-    """A player, and how the log's header describes it."""
+    """A player, together with its description for the log's header."""
 
     player: Player
     side: Side
@@ -57,13 +57,17 @@ def enter(
     shared: BankSettings = NO_SHARED_SETTINGS,
     need_key: bool = True,
 ) -> Participant:
-    """Make an agent ready to play. The `shared` settings apply where it does not set its own."""
+    """Make an agent's player and its description for the log. Raises InputError if its settings are wrong.
+
+    The `shared` settings apply where the agent does not have its own. Without `need_key`, a missing API key
+    is not an error.
+    """
     entrant = spec if isinstance(spec, Entrant) else Entrant.parse(settings_of(spec), "Agent settings")
     player = make_player(entrant, game, need_key)
     side = cast(Side, player.info | {"name": storable(entrant.name or player.info["name"])})
-    set_bank_terms(side, entrant, shared, game)
+    apply_bank_settings(side, entrant, shared, game)
     try:
-        # Found now, a value that the log cannot hold costs nothing.
+        # Reject a value that the log cannot hold now, before any call has been paid for.
         records.check_plain(side, depth=1)
         json.dumps(side, ensure_ascii=False).encode()
     except ValueError as error:
@@ -73,7 +77,7 @@ def enter(
 
 @dataclass(frozen=True)
 class MatchSetup:
-    """One match to be played."""
+    """Everything that is needed to play one match: the game, the participants and the starting position."""
 
     game: Game[Any]
     participants: Sequence[Participant]
@@ -83,6 +87,7 @@ class MatchSetup:
     origin: Origin | None = None
 
     def header(self) -> Header:
+        """Return the header of this match's log. Raises InputError if the seed or the opening is invalid."""
         game = self.game
         if not (type(self.seed) is int and abs(self.seed) <= MAX_COUNT):
             raise InputError(f"The seed must be a whole number within {MAX_COUNT:,} of 0.")
@@ -99,7 +104,7 @@ class MatchSetup:
         return header
 
     def paths(self) -> Iterator[Path]:
-        """The default places for its log."""
+        """Yield the default paths for this match's log, without end: a plain name, and then numbered ones."""
         stem = (
             "-vs-".join(_slug(participant.side["name"]) for participant in self.participants)
             + f"-seed{self.seed}"
@@ -111,17 +116,21 @@ class MatchSetup:
         return (DEFAULT_FOLDER / f"{stem}{f'-{number}' if number > 1 else ''}.tbr" for number in count(1))
 
     def open(self, out: Path | None) -> LogWriter:
-        """The log at `out`; or, by default, this match's unfinished log in `matches/` or a new one there."""
-        header, free = self.header(), all(participant.player.instant for participant in self.participants)
+        """Open the match's log at `out`.
+
+        If `out` is None, open this match's unfinished log in `matches/`, or else start a new one there.
+        """
+        header = self.header()
+        all_instant = all(participant.player.instant for participant in self.participants)
         if out is not None:
             return LogWriter(out, header, self.game)
         for path in self.paths():
             try:
                 writer = LogWriter(path, header, self.game)
             except (LogTaken, LogError) as error:
-                if free or isinstance(error, LogFinished):
+                if all_instant or isinstance(error, LogFinished):
                     continue
-                # This may well be a resume gone wrong, and starting afresh would pay for it all again.
+                # The user probably meant to resume this log, and a new one would pay for every reply again.
                 if isinstance(error, LogError):
                     raise LogError(f"{error} Move it away, or choose another file with --out.") from None
                 raise
@@ -135,18 +144,19 @@ class MatchSetup:
         return any(needs_calibration(participant.side) for participant in self.participants)
 
     async def calibrated(self, log: Log, retry_policy: RetryPolicy) -> "MatchSetup":
-        """The match with every bank sized, for the log that `open` gave. Raises Suspended.
+        """Calibrate the agents that need it, and return a copy of this setup with every bank sized.
 
-        A log that holds replies has its banks already, so then nobody is called.
+        `log` is the one that `open` gave. If it already holds replies, its header has the banks, so no agent
+        is called. Raises Suspended if an agent cannot be measured.
         """
         if log.match.answered or log.path is None:
             return self
         participants = [
             Participant(participant.player, participant.side.copy()) for participant in self.participants
         ]
-        sides, screen = [participant.side for participant in participants], watcher.get()
+        sides, notices = [participant.side for participant in participants], watcher.get()
         measured: set[str] = set()
-        # One side's calibration is not paid for until the other's endpoint is known to be there.
+        # Check every endpoint first, so that no calibration is paid for if the opponent cannot play.
         for participant in participants:
             try:
                 await call_with_retries(
@@ -158,28 +168,30 @@ class MatchSetup:
             if needs_calibration(side := participant.side):
                 prompt, folder = log.header["prompt"], folder_beside(log.path)
                 try:
-                    with screen.task(f"Calibrating {side['name']}") as advance:
+                    with notices.task(f"Calibrating {side['name']}") as advance:
                         found = await calibrate(
                             participant.player, side, self.game, prompt, folder, retry_policy, advance
                         )
                 except Suspended as error:
                     raise Suspended(str(error), log.path) from error
                 name = calibration_name(side, self.game, prompt)
-                screen.warn(
+                notices.warn(
                     (found.already_paid_for() if name in measured else found).apply_to(side, self.game)
                 )
                 measured.add(name)
         if notice := share_reflex_bot(sides, list(filter(cannot_stop_thinking, sides))):
-            screen.warn(notice)
+            notices.warn(notice)
         return replace(self, participants=participants)
 
     async def play(
         self, writer: LogWriter, retry_policy: RetryPolicy, observer: Observer | None = None
     ) -> Log:
+        """Referee the match to its end, and return its log. Raises Suspended if it stops early."""
         players = [participant.player for participant in self.participants]
         return await Referee(writer, players, retry_policy, observer).run()
 
     async def aclose(self) -> None:
+        """Close the players' connections."""
         for participant in self.participants:
             await participant.player.close()
 
@@ -192,6 +204,7 @@ def arrange(
     shared: BankSettings = NO_SHARED_SETTINGS,
     prompt: Path | None = None,
 ) -> MatchSetup:
+    """Set up a match between the given agents. Raises InputError if they or their settings do not fit."""
     if len(specs) != game.sides:
         raise InputError(
             f"{game.name} takes {('one agent', 'two agents')[game.sides - 1]}, not {len(specs)}."
@@ -204,4 +217,5 @@ def arrange(
 
 
 def _slug(name: str) -> str:
+    """Return a version of the name that is safe to use in a file name."""
     return re.sub(r"[^A-Za-z0-9._]+", "-", name).strip("-.")[:60] or "agent"

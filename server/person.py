@@ -1,4 +1,7 @@
-"""A person in a match. The referee runs in a thread of its own, since a window needs the main one."""
+"""Matches in which a person plays.
+
+The referee runs in its own thread, because the window needs the main one.
+"""
 
 import asyncio
 import threading
@@ -26,6 +29,8 @@ DEFAULT_NAME = "player"
 
 
 class Person(Player):
+    """A player whose answers are the actions that a person chooses in a window."""
+
     unpaid = True
 
     def __init__(self, name: str) -> None:
@@ -33,6 +38,7 @@ class Person(Player):
         self._choices: defaultdict[int, asyncio.Queue[str]] = defaultdict(asyncio.Queue)
 
     def choose(self, decision: int, action: str) -> None:
+        """Queue the person's action for the decision point with this index."""
         self._choices[decision].put_nowait(action)
 
     async def join(self) -> Agent:
@@ -43,7 +49,7 @@ class Person(Player):
 
 
 def against(game: Game[Any], opponent: Participant | None, side: int, name: str, seed: int) -> MatchSetup:
-    """A game for one has no opponent."""
+    """Set up a match in which a person called `name` plays `side`. A one-player game has no `opponent`."""
     if not 1 <= len(name.strip()) <= 64:
         raise InputError("Your name must have 1 to 64 characters.")
     person = Person(storable(name.strip()))
@@ -61,9 +67,11 @@ def taking_over(
     name: str = DEFAULT_NAME,
     shared: BankSettings = NO_SHARED_SETTINGS,
 ) -> MatchSetup:
-    """A match that branches from `log` where `side` last chose, at or before `decision`.
+    """Set up a match in which a person takes over `side` partway through the match in `log`.
 
-    The opponent has the bank that was left. Unless one is named it is free, so that no key press costs money.
+    It starts at the last decision point, at or before `decision`, at which that side had to act. The opponent
+    gets the bank that it had left there, unless `shared` sets another. If no `opponent` is named, a bot or a
+    stand-in plays, so that a key press in the viewer never costs money.
     """
     match, game, header = log.match, log.match.game, log.header
     if game.hidden:
@@ -101,18 +109,19 @@ def taking_over(
 
 
 class PersonMatch:
-    """A running match with a person in it. Call its methods from the thread that made it."""
+    """A match with a person in it, running in a background thread. Use it from the thread that made it."""
 
     def __init__(self, setup: MatchSetup, out: Path | None, retries: int = RetryPolicy.retries) -> None:
         players = [participant.player for participant in setup.participants]
         self._person = next(player for player in players if isinstance(player, Person))
         self.side = players.index(self._person)
         self.stopped = ""
+        """The reason that the match was suspended, or an empty string."""
         self._writer = setup.open(out)
         self.log = self._writer.log
         self._loop = asyncio.new_event_loop()
         self._task = self._loop.create_task(self._play(setup, RetryPolicy(retries, grace=None)))
-        self._left = False
+        self._cancelled = False
         self._thread = threading.Thread(target=self._run, daemon=True)
         self._thread.start()
 
@@ -129,17 +138,18 @@ class PersonMatch:
             await setup.aclose()
 
     def choose(self, decision: int, action: str) -> None:
+        """Pass the person's action for a decision point to the referee's thread."""
         with suppress(RuntimeError):  # The match has stopped.
             self._loop.call_soon_threadsafe(self._person.choose, decision, action)
 
     def leave(self) -> None:
-        """Stop. A reply in flight is still waited for and logged."""
-        if not self._left:
-            self._left = True
+        """Ask the match to stop. A reply in flight is still waited for and logged."""
+        if not self._cancelled:
+            self._cancelled = True
             with suppress(RuntimeError):
                 self._loop.call_soon_threadsafe(self._task.cancel)
 
     def wait(self, seconds: float | None = None) -> bool:
-        """Whether the match has stopped and its log is closed."""
+        """Wait up to `seconds` for the match to stop and close its log, and return whether it has."""
         self._thread.join(seconds)
         return not self._thread.is_alive()

@@ -1,4 +1,4 @@
-"""A few calls that tell whether an agent is fit to play, before a match is paid for."""
+"""The probe: three calls that check whether an agent can play, before a whole match is paid for."""
 
 import asyncio
 from collections.abc import Awaitable
@@ -20,21 +20,29 @@ from tokenbrawl.sim.grammar import GRAMMARS, LATEST_GRAMMAR
 from tokenbrawl.sim.match import Match
 from tokenbrawl.sim.ruling import Ruling
 
-ROOMY_BANK = 1024
-TIGHT_BANK = 24
-PROBE_CALLS, PROBE_OUTPUT = 3, ROOMY_BANK + 2 * TIGHT_BANK
-# Asking for length is the only way to see the cap at work on a model that answers briefly.
-_RAMBLE = "[system]\nFollow the instruction.\n[turn]\nCount from 1 to 60, in words.\n[reflex]\nCount.\n"
+LARGE_BANK = 1024
+SMALL_BANK = 24
+PROBE_CALLS, PROBE_OUTPUT = 3, LARGE_BANK + 2 * SMALL_BANK
+# A model that answers briefly never reaches a cap, so this prompt asks it for a long reply.
+_LONG_REPLY_TEMPLATE = (
+    "[system]\nFollow the instruction.\n[turn]\nCount from 1 to 60, in words.\n[reflex]\nCount.\n"
+)
 
 
 class Finding(NamedTuple):
+    """The result of one of the probe's checks."""
+
     check: str
     status: Literal["pass", "warn", "fail"]
     detail: str
 
 
 async def probe(participant: Participant, game: Game[Any], retry_policy: RetryPolicy) -> dict[str, Any]:
-    """Three calls: an ordinary turn, a long answer under a tight cap, and a turn in Reflex Mode."""
+    """Probe an agent, and return the report that `tokenbrawl probe --json` prints.
+
+    It makes three calls: an ordinary turn, a request for a long reply under a low cap, and a turn in Reflex
+    Mode.
+    """
     player, side, halt = participant.player, participant.side, asyncio.Event()
     retry_policy = replace(retry_policy, retries=min(retry_policy.retries, 1))
     rulings: list[Ruling] = []
@@ -56,12 +64,12 @@ async def probe(participant: Participant, game: Game[Any], retry_policy: RetryPo
     standard = default_template(game.name)
     try:
         await call_with_retries(player.check, retry_policy, halt, lambda _: None)
-        first = await ask(ROOMY_BANK, standard)
+        first = await ask(LARGE_BANK, standard)
         served = (first.answer.call or {}).get("model")
-        findings += [Finding("endpoint", "pass", f"answered as {served}" if served else "answered")]
-        findings += [_format(first), _metered(first)]
-        findings.append(_capped(await ask(TIGHT_BANK, _RAMBLE)))
-        findings.append(_reflex(await ask(0, standard)))
+        findings.append(Finding("endpoint", "pass", f"answered as {served}" if served else "answered"))
+        findings += [_check_format(first), _check_metering(first)]
+        findings.append(_check_cap(await ask(SMALL_BANK, _LONG_REPLY_TEMPLATE)))
+        findings.append(_check_reflex(await ask(0, standard)))
     except Fault as fault:
         findings = [found for found in findings if found.check != "endpoint"]
         findings.insert(0, Finding("endpoint", "fail", str(fault)))
@@ -78,7 +86,7 @@ async def probe(participant: Participant, game: Game[Any], retry_policy: RetryPo
 
 
 async def probe_agent(spec: AgentSpec) -> dict[str, Any]:
-    """Probe an agent in the standard fighter, outside any run."""
+    """Probe an agent in the fighter under its standard rules, outside any tournament or bench."""
     game = load_game("fighter")
     participant = enter(spec, game)
     try:
@@ -88,16 +96,18 @@ async def probe_agent(spec: AgentSpec) -> dict[str, Any]:
 
 
 def found_endless_thinking(report: dict[str, Any]) -> bool:
-    """Whether a probe's call in Reflex Mode was cut off with nothing written but thinking."""
+    """Return whether the probe's call in Reflex Mode was cut off before it wrote anything but thinking."""
     in_reflex = [call for call in report["calls"] if call["cap"] == REFLEX_CAP]
     return any(call["verdict"] == "truncated" and _only_thinking(call["text"]) for call in in_reflex)
 
 
 def _only_thinking(text: str) -> bool:
+    """Return whether a cut-off reply is empty once its thinking is removed."""
     return not GRAMMARS[LATEST_GRAMMAR].drop_thinking(text, cut_off=True).strip()
 
 
-def _format(ruling: Ruling) -> Finding:
+def _check_format(ruling: Ruling) -> Finding:
+    """Check that the reply named a legal action in the expected format."""
     if ruling.verdict == "ok":
         return Finding("format", "pass", f"played {ruling.action} for {ruling.tokens} tokens")
     return Finding(
@@ -105,7 +115,8 @@ def _format(ruling: Ruling) -> Finding:
     )
 
 
-def _metered(ruling: Ruling) -> Finding:
+def _check_metering(ruling: Ruling) -> Finding:
+    """Check that the reply came with a count of its tokens."""
     if ruling.metering == "estimated":
         return Finding(
             "metered", "warn", "no usage reported: tokens are estimated, and hidden thinking is missed"
@@ -114,7 +125,8 @@ def _metered(ruling: Ruling) -> Finding:
     return Finding("metered", "pass", how.get(ruling.metering, "usage is self-reported"))
 
 
-def _capped(ruling: Ruling) -> Finding:
+def _check_cap(ruling: Ruling) -> Finding:
+    """Check that the reply kept within its cap on tokens."""
     if ruling.verdict == "overdrawn":
         return Finding(
             "cap",
@@ -127,13 +139,14 @@ def _capped(ruling: Ruling) -> Finding:
     return Finding("cap", "pass", f"kept under a cap of {ruling.cap}, though it never reached it")
 
 
-def _reflex(ruling: Ruling) -> Finding:
+def _check_reflex(ruling: Ruling) -> Finding:
+    """Check that the agent managed to act within the few tokens of Reflex Mode."""
     if ruling.verdict == "ok":
         return Finding("reflex", "pass", f"played {ruling.action} within {REFLEX_CAP} tokens")
     if _only_thinking(ruling.answer.text):
-        cure = "If it cannot stop thinking, set `reflex`, as with --reflex bot:random"
+        advice = "If it cannot stop thinking, set `reflex`, as with --reflex bot:random"
         return Finding(
-            "reflex", "fail", f"cannot act in Reflex Mode: no answer within {REFLEX_CAP} tokens. {cure}"
+            "reflex", "fail", f"cannot act in Reflex Mode: no answer within {REFLEX_CAP} tokens. {advice}"
         )
     return Finding(
         "reflex", "fail", f"cannot act in Reflex Mode on this try ({ruling.verdict}): {_quote(ruling)}"
@@ -141,5 +154,6 @@ def _reflex(ruling: Ruling) -> Finding:
 
 
 def _quote(ruling: Ruling) -> str:
+    """Return the end of the reply's text, quoted and on one line."""
     text = " ".join(ruling.answer.text.split())
     return repr(text if len(text) <= 60 else "..." + text[-57:])

@@ -1,4 +1,7 @@
-"""The referee: asks whoever is to act, waits for all of them, and steps the game. It names no game."""
+"""The referee, which asks the sides that are to act, waits for all of them, and advances the game.
+
+It works for every game, and has no code for any particular one.
+"""
 
 import asyncio
 import os
@@ -25,36 +28,39 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 Observer = Callable[[Log], None]
-"""Called when play starts, after each decision point and after each fault."""
+"""A function that is given the log when play starts, after each decision point and after each fault."""
 
 
 class Suspended(TokenbrawlError):
-    """A match or a run stopped early. Every reply is kept at `path`, and the same call resumes it."""
+    """A match or a run stopped early. Every reply is saved at `path`, and repeating the call resumes it.
+
+    `side` is the side whose agent failed, if that was the cause.
+    """
 
     results: "RunResults | None" = None
-    """For a tournament, a comparison or a bench: the results so far."""
+    """The results so far, if this was a tournament, a comparison or a bench."""
 
     def __init__(self, message: str, path: Path | None = None, side: int | None = None) -> None:
         super().__init__(message)
         self.path = path
         self.side = side
         self.causes = [message]
-        """The message's parts, where a run stopped for several reasons at once."""
+        """The reasons for stopping. A run can have several, and the message joins them."""
 
 
 class Forfeit(Exception):
-    """Raised by a player, for sides that will not answer."""
+    """Raised by a player to end the match, because the given sides will not answer."""
 
     def __init__(self, sides: Sequence[int]) -> None:
         self.sides = sorted(sides)
 
 
-class _Outgrown(Exception):
-    """The match is over, and its log says why."""
+class _ContextOverflow(Exception):
+    """The match has ended because a conversation no longer fits its model. The log already records that."""
 
 
 class Referee:
-    """Plays one match, from wherever its log stands."""
+    """Plays one match to its end, continuing from whatever its log already holds."""
 
     def __init__(
         self,
@@ -74,22 +80,26 @@ class Referee:
         self._prompter = prompter_for(self._log.match.game, self._log.header)
 
     async def run(self) -> Log:
-        """Raises Suspended if an agent cannot answer or the log cannot be written."""
+        """Play the rest of the match, and return its log.
+
+        Raises Suspended if an agent cannot answer or the log cannot be written.
+        """
         try:
             if not self._log.finished:
                 await self._play()
         except OSError as error:
-            raise self._rescue(error) from error
+            raise self._save_copy(error) from error
         return self._log
 
     async def _play(self) -> None:
+        """Play until there is a result, a forfeit or a context overflow, and write the log's end record."""
         log, match = self._log, self._log.match
         try:
-            await self._decide()
+            await self._play_decisions()
         except Forfeit as forfeit:
             self._writer.write({"type": "forfeit", "index": len(match.steps), "sides": forfeit.sides})
             match.forfeit(forfeit.sides)
-        except _Outgrown:
+        except _ContextOverflow:
             pass
         end = records.end(match)
         self._writer.write(end)
@@ -98,35 +108,37 @@ class Referee:
             self._writer.sync()
         log.end = end
 
-    async def _decide(self) -> None:
+    async def _play_decisions(self) -> None:
+        """Start each side's agent, and play one decision point after another until the match has a result."""
         log, match, players = self._log, self._log.match, self._players
         if self._observer:
             self._observer(log)
-        self._agents = [] if match.result else [await self._admit(side) for side in range(len(players))]
+        self._agents = [] if match.result else [await self._start_agent(side) for side in range(len(players))]
         anyone_slow = not all(player.instant for player in players)
         while match.result is None:
             if anyone_slow:
                 await self._ask_slow_sides()
-            # Scripts answer last, so that their moves are never on the disk while an opponent could
-            # read them.
+            # Instant players answer last, so that a slow opponent can never read their move from the
+            # log before choosing its own.
             for side in match.waiting():
                 await self._ask(side)
             match.advance()
             if self._observer:
                 self._observer(log)
 
-    async def _admit(self, side: int) -> Agent:
+    async def _start_agent(self, side: int) -> Agent:
+        """Return the side's agent for this match, first checking that its endpoint works if it has one."""
         player = self._players[side]
         if player.instant or player.keeps_answers:
             return await player.join()
-        # Someone is waiting to see the match start, and a dead endpoint is most often a typing mistake.
-        await self._attempt(
+        # Retry the check only once: the user is waiting, and a dead endpoint is most often a typing mistake.
+        await self._call_and_log_faults(
             side, player.check, replace(self._retry_policy, retries=min(self._retry_policy.retries, 1))
         )
-        return await self._attempt(side, player.join, self._retry_policy)
+        return await self._call_and_log_faults(side, player.join, self._retry_policy)
 
     async def _ask(self, side: int) -> None:
-        """Ask a side until it has decided: once, and again for a thought that it buys. Log each reply."""
+        """Ask a side until it has decided, and log each reply. It is asked again if it buys a thought."""
         match, player = self._log.match, self._players[side]
         while side not in match.pending:
             turn, bot = Turn(match, side, self._seed, self._prompter), match.reflex_bot(side)
@@ -137,24 +149,29 @@ class Referee:
             self._writer.write(records.reply(match.rule(side, await self._call(turn))))
             self._writer.flush()
             if not player.keeps_answers:
-                # In a thread, since other matches' replies must not wait for this disk.
+                # Sync in a thread, so that the replies of other matches do not wait for this write.
                 await asyncio.to_thread(self._writer.sync)
 
     def _call(self, turn: Turn) -> Awaitable[Answer]:
+        """Call the agent for a turn, with retries if needed. Raises Halted if the match is stopping."""
         if self._halt.is_set():
             raise Halted
         agent = cast(Callable[[Turn], Awaitable[Answer]], self._agents[turn.side])
         if self._players[turn.side].keeps_answers:
             return agent(turn)
-        return self._attempt(turn.side, lambda: agent(turn), self._retry_policy)
+        return self._call_and_log_faults(turn.side, lambda: agent(turn), self._retry_policy)
 
     async def _ask_slow_sides(self) -> None:
-        """Ask, all at once, the sides that take time to answer. One that may well fail is asked first."""
+        """Ask all the sides that take time to answer, concurrently.
+
+        A side whose call is likely to fail is asked first, so that its failure does not waste the other's
+        money.
+        """
         match, players = self._log.match, self._players
         slow = [side for side in match.waiting() if not (players[side].instant or match.reflex_bot(side))]
         for side in slow if match.conversation else ():
             if side not in match.thinking and dropping_turns(match, side):
-                self._outgrow(side)
+                self._end_by_overflow(side)
         self._writer.flush()
         doubtful = [side for side in slow if players[side].doubtful]
         for sides in (doubtful, [side for side in slow if side not in doubtful]):
@@ -164,7 +181,11 @@ class Referee:
                 await self._ask_together(sides)
 
     async def _ask_together(self, sides: Sequence[int]) -> None:
-        """A call in flight is being paid for, so it is waited for even after a failure or Ctrl-C."""
+        """Ask these sides concurrently, and raise the most important error if any of them fails.
+
+        A call in flight is already being paid for, so it is awaited and logged even after the other side has
+        failed or the user has pressed Ctrl-C.
+        """
         tasks = {side: asyncio.create_task(self._ask(side)) for side in sides}
         try:
             if (await asyncio.wait(tasks.values(), return_when=asyncio.FIRST_EXCEPTION))[1]:
@@ -176,7 +197,7 @@ class Referee:
             errors = [task.exception() for task in tasks.values() if task.done() and not task.cancelled()]
             for task in tasks.values():
                 task.cancel()
-        # A failed write comes first: it means that a reply is not yet safe.
+        # Raise a failed write before any other error, because it means that a reply is not yet saved.
         for error in sorted(errors, key=lambda error: not isinstance(error, OSError)):
             if error and not isinstance(error, Halted):
                 raise error
@@ -186,15 +207,18 @@ class Referee:
     async def _wait_for_paid_calls(
         self, tasks: Mapping[int, asyncio.Task[None]], seconds: float | None
     ) -> None:
-        """Let no new call start, and stop waiting for the sides whose answers cost nothing."""
+        """Prevent new calls, cancel those that cost nothing, and wait up to `seconds` for the rest."""
         self._halt.set()
-        await asyncio.sleep(0)  # An answer that has just arrived is logged first.
+        await asyncio.sleep(0)  # Let an answer that has just arrived be logged before its task is cancelled.
         for side, task in tasks.items():
             if self._players[side].unpaid:
                 task.cancel()
         await asyncio.wait(tasks.values(), timeout=seconds)
 
-    async def _attempt(self, side: int, call: Callable[[], Awaitable[T]], retry_policy: RetryPolicy) -> T:
+    async def _call_and_log_faults(
+        self, side: int, call: Callable[[], Awaitable[T]], retry_policy: RetryPolicy
+    ) -> T:
+        """Make a call with retries, logging each fault. Raises Suspended if it never succeeds."""
         log = self._log
 
         def record(fault: Fault) -> None:
@@ -207,19 +231,23 @@ class Referee:
         try:
             return await call_with_retries(call, retry_policy, self._halt, record)
         except Fault as fault:
-            # A first prompt that does not fit is a mistake in the set-up, which can be put right.
+            # An overflow ends the match only if the prompt holds earlier turns. If even the first prompt does
+            # not fit, the settings are wrong, so the match is suspended for the user to fix them.
             if isinstance(fault, Overflow) and log.match.remembers(side):
-                self._outgrow(side)
+                self._end_by_overflow(side)
             raise Suspended(f"{log.header['agents'][side]['name']}: {fault}", log.path, side) from fault
 
-    def _outgrow(self, side: int) -> NoReturn:
-        # Written now, since an interrupt would lose it on the way up, and the call be bought again.
+    def _end_by_overflow(self, side: int) -> NoReturn:
+        """End the match because this side's conversation no longer fits its model's context."""
+        # Write the record before raising. An interrupt could replace the exception on its way up, and the
+        # resumed match would then pay for the same call again.
         self._writer.write({"type": "overflow", "index": len(self._log.match.steps), "side": side})
         self._writer.flush()
         self._log.match.overflow()
-        raise _Outgrown
+        raise _ContextOverflow
 
-    def _rescue(self, error: OSError) -> Suspended:
+    def _save_copy(self, error: OSError) -> Suspended:
+        """Try to save a log that cannot be written to a temporary file, and return the error to raise."""
         path = self._log.path
         problem = f"Cannot write the log {path}: {error.strerror}."
         try:

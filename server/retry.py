@@ -1,4 +1,4 @@
-"""Trying a failed call again. This is the only place that retries."""
+"""Retrying failed calls to agents. No other code retries a call."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -16,6 +16,8 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class RetryPolicy:
+    """How often to retry a failed call, and how long to wait between tries and after an interrupt."""
+
     retries: int = 6
     first_wait: float = 1.0
     """Seconds before the first retry. Each later wait doubles, up to `longest_wait`."""
@@ -31,7 +33,7 @@ class RetryPolicy:
 
 
 class Halted(Exception):
-    """The match is stopping for another reason, so the call was not tried again."""
+    """Raised in place of making or retrying a call, because the match or the run is stopping."""
 
 
 async def call_with_retries(
@@ -40,7 +42,11 @@ async def call_with_retries(
     halt: asyncio.Event,
     on_fault: Callable[[Fault], None],
 ) -> T:
-    """The result of the first attempt that succeeds. Each failure goes to `on_fault`; the last is raised."""
+    """Await `call` until it succeeds or the retries run out, and return its result.
+
+    Every Fault is passed to `on_fault`, and the last is raised. Raises Halted if `halt` is set while waiting
+    to retry.
+    """
     jitter = wait_random(0, retry_policy.first_wait / 2)
 
     def wait(state: RetryCallState) -> float:

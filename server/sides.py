@@ -1,4 +1,4 @@
-"""From an entrant's settings to the part of its log header that is about the Token Bank."""
+"""Turning an entrant's settings into the Token Bank fields of its `Side`, its entry in a log's header."""
 
 from typing import Any
 
@@ -12,44 +12,45 @@ from tokenbrawl.sim.errors import InputError
 from tokenbrawl.sim.game import Game
 
 NO_SHARED_SETTINGS = BankSettings()
-_STAND_IN = Calibration(
+_STAND_IN_CALIBRATION = Calibration(
     instinct=standins.INSTINCT, thought=standins.THOUGHT, stops_thinking=True, calls=0, tokens=0, cost_usd=0.0
 )
-"""A stand-in's prices are part of its script, so there is nothing to measure."""
+"""The calibration of every stand-in. The lengths of its replies are scripted, so nothing is measured."""
 
 
 def shared_settings(**given: Any) -> BankSettings:
-    """Check the settings that a command or a function gives to all its agents. None means not given."""
+    """Check and return the bank settings that apply to all the agents. A value of None means not given."""
     if (bank := given.get("bank")) is not None and not (type(bank) is int and 0 <= bank <= MAX_BANK):
         raise InputError(f"The bank must be a whole number of tokens from 0 to {MAX_BANK:,}, not {bank!r}.")
     return BankSettings.parse(given, "Options")
 
 
-def set_bank_terms(side: Side, entrant: Entrant, shared: BankSettings, game: Game[Any]) -> None:
-    """Fill in a side's bank, pacing and whatever goes with them. Raises InputError if they do not fit."""
-    terms, name = entrant.over(shared), side["name"]
-    side["bank"], side["pacing"] = (
-        game.default_bank if terms.bank is None else terms.bank,
-        terms.pacing or "own",
-    )
-    if terms.reflex:
-        reflex_bot(terms.reflex, game)
+def apply_bank_settings(side: Side, entrant: Entrant, shared: BankSettings, game: Game[Any]) -> None:
+    """Fill in a side's bank, pacing and related fields from the entrant's settings and the `shared` ones.
+
+    The entrant's own settings take priority. Raises InputError if the settings contradict each other.
+    """
+    settings, name = entrant.over(shared), side["name"]
+    side["bank"] = game.default_bank if settings.bank is None else settings.bank
+    side["pacing"] = settings.pacing or "own"
+    if settings.reflex:
+        reflex_bot(settings.reflex, game)  # Raises InputError if there is no such bot for this game.
     if side["kind"] == "bot":
         return
     if entrant.effort:
         side["effort"] = entrant.effort
-    if terms.reflex:
-        side["reflex"] = terms.reflex
-    if terms.pacing != "ask":
+    if settings.reflex:
+        side["reflex"] = settings.reflex
+    if settings.pacing != "ask":
         if entrant.max_thought:
             raise InputError(
                 f"{name} buys no thoughts, so max_thought does nothing. Set `thoughts` or `pacing`."
             )
         return
-    if terms.thoughts or terms.max_thought:
-        side["max_thought"] = terms.max_thought or DEFAULT_MAX_THOUGHT
-    if terms.thoughts:
-        _size_in_thoughts(side, terms.thoughts, game)
+    if settings.thoughts or settings.max_thought:
+        side["max_thought"] = settings.max_thought or DEFAULT_MAX_THOUGHT
+    if settings.thoughts:
+        _size_in_thoughts(side, settings.thoughts, game)
     elif side["bank"] is None:
         raise InputError(
             f"The pacing ask needs a Token Bank, and {name} has none. Give `thoughts` or a `bank`."
@@ -57,18 +58,23 @@ def set_bank_terms(side: Side, entrant: Entrant, shared: BankSettings, game: Gam
 
 
 def _size_in_thoughts(side: Side, thoughts: int, game: Game[Any]) -> None:
+    """Record that the side's bank is sized in thoughts.
+
+    A stand-in's bank is worked out here. Any other stays None until calibration has measured the agent.
+    """
     if side["kind"] == "remote":
         raise InputError(
             "a remote entrant could inflate its calibration, so give it a `bank` in place of `thoughts`."
         )
     side["thoughts"], side["bank"] = thoughts, None
     if side["kind"] == "stand-in":
-        side["calibration"] = _STAND_IN.copy()
+        side["calibration"] = _STAND_IN_CALIBRATION.copy()
         side["bank"] = bank_in_thoughts(side, game, game.opening(0))
 
 
 def remote_side(entrant: Entrant, shared: BankSettings, game: Game[Any]) -> Side:
+    """Return the log header's description of an entrant that will connect to the match server."""
     name = entrant.name or "remote"
     side = Side(name=name, kind="remote", provider="remote", model="remote", bank=None, pacing="own")
-    set_bank_terms(side, entrant, shared, game)
+    apply_bank_settings(side, entrant, shared, game)
     return side

@@ -51,24 +51,23 @@ async def play_match_async(
         raise InputError(f"The opening must be whole numbers, such as (2, 5, 0), not {opening!r}.")
     template = None if prompt is None else as_path(prompt, "prompt")
     setup = arrange(loaded, (a,) if b is None else (a, b), seed, opening, shared, template)
-    return await play_arranged(setup, None if out is None else as_path(out, "out"), retries)
+    return await play_prepared_match(setup, None if out is None else as_path(out, "out"), retries)
 
 
 play_match = blocking(play_match_async)
 
 
-async def play_arranged(
+async def play_prepared_match(
     setup: MatchSetup, out: Path | None, retries: int, progress: bool = False, opened: Observer | None = None
 ) -> Log:
-    """Calibrate if need be, and play or resume a match. `opened` is given its log before play begins.
+    """Play or resume a match that has been set up, calibrating its agents first if they need it.
 
-    With `progress`, a terminal shows a scoreboard during a match that takes time.
+    `opened` is called with the log before play begins. With `progress`, a terminal shows a live scoreboard
+    unless all the players are instant.
     """
-    retry_policy, say, at_terminal = (
-        retry_policy_here(retries),
-        watcher.get().warn,
-        progress and sys.stderr.isatty(),
-    )
+    retry_policy = retry_policy_here(retries)
+    say = watcher.get().warn
+    at_terminal = progress and sys.stderr.isatty()
     board: Scoreboard | None = None
 
     def stopping() -> None:
@@ -93,12 +92,18 @@ async def play_arranged(
                 if participant.side.get("price") != logged.get("price"):
                     say(f"The cost of {logged['name']} stays at the price that the match began with.")
             slow = not all(participant.player.instant for participant in setup.participants)
-            with _advising(log), Scoreboard(console(stderr=True), log, at_terminal and slow) as board:
+            with (
+                _adding_resume_advice(log),
+                Scoreboard(console(stderr=True), log, at_terminal and slow) as board,
+            ):
                 return await setup.play(writer, retry_policy, board.update)
 
 
 async def calibrate_only(setup: MatchSetup, out: Path | None, retries: int) -> tuple[MatchSetup, Path | None]:
-    """Do what `calibrated` does, and close the players' connections, which belong to this event loop."""
+    """Return what `calibrated` returns, and then close the players' connections.
+
+    This is for a match that will be played on another event loop, which cannot use this loop's connections.
+    """
     cancel_on_signals(lambda: watcher.get().warn(STOPPING))
     async with aclosing(setup):
         return await calibrated(setup, out, retry_policy_here(retries))
@@ -107,20 +112,20 @@ async def calibrate_only(setup: MatchSetup, out: Path | None, retries: int) -> t
 async def calibrated(
     setup: MatchSetup, out: Path | None, retry_policy: RetryPolicy
 ) -> tuple[MatchSetup, Path | None]:
-    """Return the match with every bank sized, and the path that its log is to have."""
+    """Calibrate the agents that need it, and return the updated setup with the path to use for its log."""
     if not setup.needs_calibration:
         return setup, out
-    with setup.open(out) as writer, _advising(writer.log):
+    with setup.open(out) as writer, _adding_resume_advice(writer.log):
         return await setup.calibrated(writer.log, retry_policy), writer.log.path
 
 
 @contextmanager
-def _advising(log: Log) -> Iterator[None]:
-    """Add a note on how to resume to a suspension or a cancellation."""
+def _adding_resume_advice(log: Log) -> Iterator[None]:
+    """Add advice on how to resume to any suspension or cancellation that is raised inside this block."""
     try:
         yield
     except Suspended as suspended:
-        suspended.add_note(_advice(log, interrupted=False))
+        suspended.add_note(_resume_advice(log, interrupted=False))
         raise
     except asyncio.CancelledError as cancelled:
         raise cancelled from suspension(log, INTERRUPTED)
@@ -129,11 +134,12 @@ def _advising(log: Log) -> Iterator[None]:
 def suspension(log: Log, cause: str) -> Suspended:
     """Return the error for a match that has stopped, with a note on how to resume it."""
     suspended = Suspended(cause, log.path)
-    suspended.add_note(_advice(log, cause == INTERRUPTED))
+    suspended.add_note(_resume_advice(log, cause == INTERRUPTED))
     return suspended
 
 
-def _advice(log: Log, interrupted: bool) -> str:
+def _resume_advice(log: Log, interrupted: bool) -> str:
+    """Return a sentence that says where the replies so far are saved, and how to carry on."""
     match, calibration = log.match, log.path and folder_beside(log.path)
     unplayed = (reply for side in range(match.game.sides) for reply in match.unplayed(side))
     if len(match.steps) > match.inherited or any(reply.metering != "none" for reply in unplayed):

@@ -1,4 +1,4 @@
-"""The rules of every game and of the Token Bank. No clock, no network, no global randomness."""
+"""The rules of every game and of the Token Bank. They use no clock, network or global randomness."""
 
 from tokenbrawl.sim.errors import InputError, TokenbrawlError
 

@@ -1,4 +1,4 @@
-"""What an agent hands to the referee."""
+"""`Answer`, the reply that an agent gives the referee, and functions that make its parts safe to log."""
 
 from typing import Any, Literal, NamedTuple
 
@@ -6,16 +6,20 @@ from tokenbrawl.sim.bank import MAX_COUNT
 
 MAX_TEXT_BYTES = 1 << 20
 SMALLEST_CONTEXT = 1500
-"""No model is taken to have run out of context with fewer tokens than this."""
+"""A call that used fewer tokens than this, in total, is never taken to have filled a model's context."""
 
 Finish = Literal["stop", "length", "refusal", "other"]
+"""Why a reply ended: it was complete (`stop`), it was cut off (`length`), the model refused, or `other`."""
 ThoughtLimit = Literal["budget", "reserve", "effort"]
 """How a thought was kept within its cap: by the endpoint's thinking budget, by holding back a reserve for
 the answer, or only by the choice of effort."""
 
 
 class Usage(NamedTuple):
-    """Token counts as reported. `output` includes `reasoning`; `input` includes both cache counts."""
+    """The token counts that were reported for one call.
+
+    `output` includes `reasoning`, and `input` includes `cache_read` and `cache_write`.
+    """
 
     output: int
     input: int | None = None
@@ -25,24 +29,30 @@ class Usage(NamedTuple):
 
 
 class Answer(NamedTuple):
+    """One reply from an agent, before the rules have judged it or charged for it."""
+
     text: str
     reasoning: str = ""
+    """The model's reasoning, if the provider returned it separately from the text."""
     usage: Usage | None = None
     finish: Finish = "stop"
     sent_cap: int | None = None
-    """The cap in the request, where the endpoint would not take the true one."""
+    """The token cap that the request carried, if that differed from the cap that the rules set."""
     call: dict[str, Any] | None = None
-    """What was sent and who answered. It goes into the log; the rules never read it."""
+    """Details of what was sent and which model answered. They go into the log; the rules never read them."""
     limited_by: ThoughtLimit | None = None
-    """For a model's thought. Under `budget` or `reserve`, one that is cut off is asked for its answer."""
+    """How a model's thought was kept within its cap, or None for any other reply. If it is `budget` or
+    `reserve` and the thought was cut off, the model gets one more call to give its answer.
+    """
 
 
 def storable(text: str) -> str:
-    """Text that a log can hold: lone surrogates replaced, and the middle of an enormous one cut out."""
+    """Return the text made safe to log: lone surrogates are replaced, and a huge text loses its middle."""
     return shortened(text.encode("utf-16", "surrogatepass").decode("utf-16", "replace"), MAX_TEXT_BYTES)
 
 
 def shortened(text: str, most_bytes: int) -> str:
+    """Return the text, with its middle cut out if its UTF-8 form is longer than `most_bytes`."""
     data, half = text.encode(), most_bytes // 2 - 32
     if len(data) <= most_bytes:
         return text
@@ -52,7 +62,7 @@ def shortened(text: str, most_bytes: int) -> str:
 
 
 def count(value: object) -> int | None:
-    """A reported token count that a log can hold, or None if it is no count at all."""
+    """Return a reported token count as an int up to `MAX_COUNT`, or None if it is not a whole number >= 0."""
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     if isinstance(value, bool) or not isinstance(value, int) or value < 0:

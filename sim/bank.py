@@ -1,81 +1,111 @@
-"""Token Bank arithmetic: what a reply may spend and what it is charged."""
+"""Token Bank arithmetic: how many tokens a reply may generate, and how many it is charged."""
 
 from typing import Literal, NamedTuple, get_args
 
 REFLEX_CAP = 8
+"""The cap on each reply in Reflex Mode. A bank with this many tokens or fewer counts as empty."""
 MAX_BANK = 10**9
 BYTES_A_TOKEN_AT_MOST = 16
-"""A self-reported count is never taken to be less than this allows."""
+"""An agent that reports its own usage is charged at least one token for every this many bytes of text."""
 MAX_COUNT = 2**53 - 1
 """Token counts are clamped to this, the largest integer that every JSON reader holds exactly."""
 INSTINCT_CAP = 32
-"""Room for an action and a `THINK` line. A model that cannot stop thinking is given more."""
+"""The default cap on an instinct: enough for an action and a `THINK` line. A model that cannot turn its
+thinking off is given more.
+"""
 SMALLEST_THOUGHT = 2 * REFLEX_CAP
-"""A thought with a lower cap could not both think and answer, so it is not bought."""
+"""The lowest cap with which a thought can be bought. Below it there is no room both to think and to
+answer.
+"""
 THOUGHTS_IN_A_BANK = 6
 """Without calibration, a typical thought is taken to be the starting bank divided by this."""
 DEFAULT_MAX_THOUGHT = 32_000
 
 Effort = Literal["off", "low", "medium", "high"]
 ChosenPacing = Literal["own", "even", "ask"]
+"""The pacings, or ways to spend a bank, that a user can choose. Under `own` a reply may use all that is left,
+and under `even` an equal share for each remaining decision. Under `ask` the agent first gives a cheap answer
+(an instinct), which may buy a longer one (a thought).
+"""
 Pacing = Literal[ChosenPacing, "always", "never"]
-"""`always` and `never` are for calibration. They are `ask`, but the referee decides whether to think."""
+"""Every pacing. `always` and `never` are for calibration: they work like `ask`, except that the referee
+decides whether a thought follows the instinct.
+"""
 TWO_PHASES: tuple[Pacing, ...] = ("ask", "always", "never")
+"""The pacings under which a decision is an instinct, possibly followed by a thought."""
 Metering = Literal["provider", "estimated", "self-reported", "none"]
+"""Where a token count comes from: the provider, the length of the text, or the agent itself. `none` means
+that the reply is free, as a bot's is.
+"""
 
 
 class Budget(NamedTuple):
-    """A side's terms for one match. A bank of None switches the Token Bank off."""
+    """One side's Token Bank settings for one match."""
 
     bank: int | None
+    """The tokens that the side starts with. None switches the Token Bank off."""
     pacing: Pacing
     metering: Metering
     cap: int | None = None
-    """The most for any one reply, with or without a bank."""
+    """The most tokens that any one reply may generate, with or without a bank."""
     effort: Effort | None = None
-    """The effort to start with; or under `ask`, the most for a thought."""
+    """The reasoning effort that the side starts with. Under `ask`, the highest effort that a
+    thought may use.
+    """
     reflex_bot: str | None = None
     """The bot that plays for the side in Reflex Mode."""
     instinct_cap: int = INSTINCT_CAP
     calibrated_thought: int | None = None
+    """The tokens in one of this agent's typical thoughts, if calibration measured that."""
     max_thought: int | None = None
+    """The highest cap that a thought may have."""
     calibrated_instinct: int | None = None
+    """The tokens in one of this agent's typical instincts, if calibration measured that."""
 
     def is_dry(self, bank: int | None) -> bool:
-        """Whether so many tokens mean Reflex Mode. With a bot to take over, so do too few for an instinct."""
-        if (
-            self.reflex_bot
-            and self.calibrated_instinct
-            and bank is not None
-            and bank < self.calibrated_instinct
-        ):
+        """Return whether a bank with this many tokens left counts as empty, which means Reflex Mode.
+
+        If the side has a bot to take over, a bank that cannot pay for a typical instinct is empty too.
+        """
+        if self.reflex_bot and bank is not None and bank < (self.calibrated_instinct or 0):
             return True
-        return bank is not None and bank <= REFLEX_CAP
+        return in_reflex(bank)
 
     @property
     def typical_thought(self) -> int:
+        """Return the tokens in a typical thought: as calibrated, or else a fixed share of the bank."""
         return self.calibrated_thought or (self.bank or 0) // THOUGHTS_IN_A_BANK
 
 
 def in_reflex(bank: int | None) -> bool:
+    """Return whether this many tokens are few enough for Reflex Mode. None, meaning no bank, never is."""
     return bank is not None and bank <= REFLEX_CAP
 
 
 def cap_for(bank: int | None, pacing: Pacing, decisions_left: int) -> int | None:
-    """The most that the next reply may generate, under a pacing with one reply a decision."""
+    """Return the cap that the bank puts on the next reply, or None if there is no bank.
+
+    Under `ask`, the caller lowers this for an instinct, and uses `thought_cap` for a thought.
+    """
     if bank is None:
         return None
     return max(REFLEX_CAP, bank // decisions_left if pacing == "even" else bank)
 
 
 def thought_cap(budget: Budget, bank: int, asked: int) -> int:
-    """The cap of the thought that a `THINK` line buys from what is left in the bank; 0 if it buys none."""
+    """Return the cap of a thought for which a `THINK` line asked `asked` tokens, or 0 if none is bought.
+
+    The cap is limited by `bank`, the tokens that are left, and by the budget's own limits.
+    """
     cap = min(asked, bank, budget.max_thought or asked, budget.cap or asked)
     return cap if cap >= SMALLEST_THOUGHT else 0
 
 
 def thought_effort(budget: Budget, cap: int) -> Effort:
-    """The effort that is likely to fit a thought's cap, for an endpoint that has no finer control."""
+    """Return the reasoning effort at which a thought is likely to finish within `cap` tokens.
+
+    This is for endpoints that have no more exact way to limit thinking.
+    """
     usual = budget.effort or "medium"
     if budget.pacing == "always":
         return usual
@@ -88,16 +118,22 @@ def thought_effort(budget: Budget, cap: int) -> Effort:
 
 
 def answer_reserve(cap: int, instinct_cap: int) -> int:
-    """The part of a thought's cap to hold back for its answer: an instinct's worth, if that is little."""
+    """Return how many tokens of a thought's cap to hold back, so that it can still answer if cut off.
+
+    That is as much as an instinct may use, unless that would take too large a share of the cap.
+    """
     return max(min(INSTINCT_CAP, cap // 2), min(instinct_cap, cap // 4))
 
 
 def meter(metering: Metering, reported: int | None, text: str) -> tuple[int, Metering]:
-    """How many tokens a reply generated, and how that is known. `text` is all that it returned."""
+    """Return how many tokens to charge for a reply, and where that count came from.
+
+    `reported` is the count that came with the reply, if any. `text` is the whole reply, reasoning included.
+    """
     if metering == "none":
         return 0, "none"
     size = len(text.encode())
-    # Servers that do not count often report zero, which beside any text is as good as missing.
+    # Servers that do not count often report zero, so a zero that comes with text is treated as missing.
     if reported is None or (reported == 0 and size and metering == "provider"):
         return max(1, -(-size // 4)), "estimated"
     if metering == "self-reported":

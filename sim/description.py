@@ -1,4 +1,4 @@
-"""What the rest of Tokenbrawl needs to know about one game. See docs/how-to/add-a-game.md."""
+"""`GameDescription`, which tells the rest of Tokenbrawl about one game. See docs/how-to/add-a-game.md."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -7,15 +7,31 @@ from tokenbrawl.sim.game import Game
 
 
 class GameDescription(NamedTuple):
-    """Each game's folder has one of these, named `DESCRIPTION`, in its `description.py`."""
+    """A game's classes, and the functions that put the game into words for a model's prompt.
+
+    Each game defines one, named `DESCRIPTION`, in `sim/NAME/description.py`, where `games.description_of`
+    finds it. A prompt is made from a template, which is a text file with placeholders such as `$rules`.
+    """
 
     versions: Sequence[type[Game[Any]]]
-    """The class of each released version of the game's mechanics, oldest first. New matches use the last."""
+    """The `Game` class of each released version of the mechanics, oldest first. New matches use the last, and
+    a log is replayed by the one whose `version` it records.
+    """
     describe_rules: Callable[[Any, int], str]
-    """Given the game and the version of the prompt's wording, returns the text for `$rules`."""
+    """A function `(game, wording)` that returns the rules in words, to replace `$rules` in a template.
+
+    `wording` is the version of the prompt's words that the match uses (see `grammar.LATEST_WORDING`). The
+    text for a released version must never change. A new game can ignore the argument.
+    """
     describe_position: Callable[[Any, Mapping[str, Any]], str]
-    """Given the game and what `Game.observe` returned, returns the text for `$position`."""
+    """A function `(game, observation)` that returns the current position in words, to replace `$position`.
+    The observation is what `Game.observe` returned for the side that is being asked.
+    """
     default_template: str = "neutral"
-    """The name of the default template among the `.txt` files in the game's `prompts/` folder."""
+    """The template to use unless the user picks one: a file in the game's `prompts/` folder,
+    without `.txt`.
+    """
     placeholders: Mapping[str, Callable[[Any], str]] = {}
-    """Extra placeholders for its templates, each with a function that gives its text for a match."""
+    """Any extra placeholders that the game's templates use. Each key is a name without its `$`, and its value
+    is a function that takes the game and returns the text, which stays the same for the whole match.
+    """

@@ -1,4 +1,4 @@
-"""Seeded choices that come out the same on every Python, which the `random` module does not promise."""
+"""Seeded random choices that are the same on every version of Python, which `random` does not promise."""
 
 from collections.abc import Sequence
 from hashlib import blake2b
@@ -8,11 +8,13 @@ T = TypeVar("T")
 
 
 class Dice:
+    """A random number generator whose whole sequence is fixed by the key that it is created with."""
+
     def __init__(self, *key: int | str) -> None:
         self._key, self._rolls = "/".join(map(str, key)).encode(), 0
 
     def between(self, low: int, high: int) -> int:
-        """Both ends included."""
+        """Return a random integer from `low` to `high`, both included."""
         self._rolls += 1
         digest = blake2b(b"%b#%d" % (self._key, self._rolls), digest_size=16).digest()
         return low + int.from_bytes(digest) % (high - low + 1)

@@ -1,11 +1,11 @@
-"""The errors that users are meant to read."""
+"""The exceptions whose messages are written for users to read."""
 
 import difflib
 from collections.abc import Iterable
 
 
 class TokenbrawlError(Exception):
-    """A failure whose message names the cause and, where there is one, the cure."""
+    """A failure whose message says what went wrong and, where possible, how to fix it."""
 
 
 class InputError(TokenbrawlError):
@@ -13,7 +13,10 @@ class InputError(TokenbrawlError):
 
 
 def suggest(word: str, known: Iterable[str]) -> str:
-    """A sentence that offers the nearest known word, or else lists them."""
+    """Return a sentence for an error message that suggests the known word closest to a mistyped one.
+
+    If none is close, the sentence lists the known words.
+    """
     choices = list(known)
     folded = {choice.lower(): choice for choice in choices}
     if close := difflib.get_close_matches(word.lower(), folded, n=1):

@@ -1,4 +1,4 @@
-"""Reading the text files that people type, however their editor saved them."""
+"""Reading text files that users write by hand, whatever encoding and line ends their editor used."""
 
 import json
 import os
@@ -13,14 +13,17 @@ StrPath = str | os.PathLike[str]
 
 
 def as_path(value: StrPath, what: str) -> Path:
-    """Return an argument as a path. Raises InputError, which calls it `what`, if it is not one."""
+    """Return an argument as a `Path`, or raise an InputError that refers to the argument as `what`."""
     if not isinstance(value, str | os.PathLike):
         raise InputError(f"{what} must be a path, not {type(value).__name__}.")
     return Path(value)
 
 
 def read_text(path: Path, what: str) -> str:
-    """The file's text, with `\\n` line ends. `what` names the kind of file in errors."""
+    """Return the text of a UTF-8 or UTF-16 file, with every line end changed to `\\n`.
+
+    Raises InputError if the file is unreadable or too large. `what` names the kind of file in the message.
+    """
     try:
         with path.open("rb") as file:
             data = file.read(MAX_FILE_BYTES + 1)
@@ -39,6 +42,7 @@ def read_text(path: Path, what: str) -> str:
 
 
 def read_toml(path: Path, what: str) -> dict[str, Any]:
+    """Parse a TOML file, or raise an InputError that refers to it as `what`, such as "rules file"."""
     text = read_text(path, what)
     try:
         return tomllib.loads(text)

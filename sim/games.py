@@ -1,4 +1,4 @@
-"""The list of games, and making one from its name and its rules."""
+"""The list of games, and functions that make a game from its name and its rules."""
 
 from collections.abc import Mapping
 from functools import cache, lru_cache
@@ -14,13 +14,13 @@ from tokenbrawl.sim.files import read_toml
 from tokenbrawl.sim.game import Game
 
 NAMES = ("fighter", "chopsticks", "farm", "battle", "wager")
-"""Each is a folder in `sim/`. The first is the default."""
+"""The name of every game. Each is also a folder in `sim/`. The first is the default."""
 DEFAULT_GAME = NAMES[0]
 
 
 @cache
 def description_of(name: str) -> GameDescription:
-    """Raises InputError for an unknown game."""
+    """Import and return the named game's description. Raises InputError if there is no such game."""
     if name not in NAMES:
         raise InputError(f"Unknown game {name!r}. {suggest(name, NAMES)}")
     description: GameDescription = import_module(f"tokenbrawl.sim.{name}.description").DESCRIPTION
@@ -28,14 +28,14 @@ def description_of(name: str) -> GameDescription:
 
 
 def data_files(name: str, subfolder: str, suffix: str) -> dict[str, Path]:
-    """The files of one kind that ship in a game's folder, by their names without the suffix."""
-    description_of(name)
+    """Return the files that end in `suffix` in a subfolder of a game, keyed by name without the suffix."""
+    description_of(name)  # Raises InputError for an unknown game.
     folder = Path(str(files(f"tokenbrawl.sim.{name}"))) / subfolder
     return {path.stem: path for path in sorted(folder.glob(f"*{suffix}"))}
 
 
 def rulesets(name: str) -> dict[str, Path]:
-    """The rulesets that ship with a game."""
+    """Return the path of each ruleset that ships with a game, keyed by the ruleset's name."""
     return data_files(name, "rulesets", ".toml")
 
 
@@ -49,24 +49,29 @@ def make_game(name: str, rules: Mapping[str, Any], version: int | None = None) -
     if found is None:
         raise InputError("it was played under a version of the game that this program lacks. Upgrade it")
     try:
-        return _shared(found, dumps(rules))
+        return _cached_game(found, dumps(rules))
     except TypeError:
         raise InputError("Rules: they hold something other than text, numbers and tables.") from None
 
 
 @lru_cache(maxsize=32)
-def _shared(game_class: type[Game[Any]], rules: str) -> Game[Any]:
+def _cached_game(game_class: type[Game[Any]], rules: str) -> Game[Any]:
+    """Make a game from rules given as JSON text, which unlike a dict can be the key of a cache."""
     return game_class.from_data(loads(rules), "Rules")
 
 
 def require_two_sides(game: Game[Any]) -> Game[Any]:
+    """Return the game if it is for two players, and otherwise raise InputError."""
     if game.sides != 2:
         raise InputError(f"{game.name.capitalize()} is for one player. Run `tokenbrawl bench {game.name}`.")
     return game
 
 
 def load_game(name: str, rules: str | Path | None = None) -> Game[Any]:
-    """Load a game under a shipped ruleset (by name; `standard` by default) or a rules file."""
+    """Load a game with the given rules: the name of a shipped ruleset, or the path of a rules file.
+
+    The default is the ruleset `standard`.
+    """
     shipped = rulesets(name)
     choice = "standard" if rules is None else rules
     path = shipped.get(choice, Path(choice)) if isinstance(choice, str) else choice
@@ -74,7 +79,7 @@ def load_game(name: str, rules: str | Path | None = None) -> Game[Any]:
         raise InputError(f"No ruleset or file is called {str(choice)!r}. {suggest(str(choice), shipped)}")
     data = {"name": path.stem[:64], **read_toml(path, "rules file")}
     loaded = dict(description_of(name).versions[-1].from_data(data, f"Rules file {path}").rules)
-    # A changed copy keeps its original's name, and must not pass for it in results.
+    # An edited copy of a shipped ruleset keeps its name, so mark it to tell them apart in results.
     original = shipped.get(loaded["name"], path)
     if original != path and loaded != load_game(name, original).rules:
         loaded["name"] += " (edited)"

@@ -25,11 +25,13 @@ from tokenbrawl.sim.errors import InputError
 from tokenbrawl.sim.game import Game, Moves, Opening, Result
 from tokenbrawl.sim.grammar import GRAMMARS, LATEST_GRAMMAR
 from tokenbrawl.sim.grammar.base import NO_DIRECTIVES
-from tokenbrawl.sim.ruling import Phase, Ruling, Verdict, combine, cut_to_cap, words_of
+from tokenbrawl.sim.ruling import Phase, Ruling, Verdict, combine, cut_to_cap, reasoning_and_text
 
 FORFEIT = "forfeit"
 OVERFLOW, STOPPED = "context", "stopped"
-"""The reasons for ending with no scores: a conversation outgrew its model; only so much was to be played."""
+"""The two reasons for a match to end with no scores: a conversation overflowed its model's context, or the
+match was only meant to run for a set number of decision points.
+"""
 _ENDINGS = {
     FORFEIT: "by forfeit",
     STOPPED: "Graded, and not played on",
@@ -38,12 +40,12 @@ _ENDINGS = {
 
 
 def ending_words(game: Game[Any] | None, reason: str) -> str:
-    """The words for a result's reason, as `Game.endings` describes them. Empty if it has none."""
+    """Return the words to show for a `Result.reason` (see `Game.endings`), or "" if there are none."""
     return _ENDINGS.get(reason) or (game.endings.get(reason, "") if game else "")
 
 
 class Step(NamedTuple):
-    """A completed decision point: the state before it, and the rulings in side order."""
+    """A completed decision point: the state before it, the moves played, and the rulings in side order."""
 
     state: Any
     moves: Moves
@@ -52,7 +54,7 @@ class Step(NamedTuple):
 
 @dataclass(slots=True)
 class SideState:
-    """All that carries over for one side from a decision to the next."""
+    """What one side carries from each decision to the next: its bank, its effort setting and its note."""
 
     budget: Budget
     bank: int | None
@@ -62,10 +64,11 @@ class SideState:
 
 
 class Match:
-    """Call `rule` for a side in `waiting` until none is left, then `advance`, until there is a `result`.
+    """One match in progress: the game's state, each side's bank, and every step so far.
 
-    Under `ask`, a side that buys a thought stays in `waiting`. A ruling changes nothing that the other
-    side can see until `advance`.
+    To play it, pass an answer to `rule` for each side in `waiting()` until none is left, then call `advance`.
+    Repeat until `result` is set. Under `ask`, a side that buys a thought stays in `waiting()` for another
+    reply. A ruling changes nothing that the other side can see until `advance`.
     """
 
     def __init__(
@@ -84,19 +87,24 @@ class Match:
         ]
         self.steps: list[Step] = []
         self.pending: dict[int, Ruling] = {}
-        """The sides that have decided at this decision point."""
+        """The final ruling of each side that has already decided at the current decision point."""
         self.thinking: dict[int, tuple[Ruling, ...]] = {}
-        """The sides that have bought a thought and not finished it, each with its replies so far."""
+        """The replies so far of each side that has bought a thought and not yet finished it."""
         self.result = game.result(self.state)
         self.inherited = 0
-        """How many of the first steps came from another match. They have no rulings."""
+        """How many of the first steps were copied from another match by `inherit`. They have no rulings."""
         self.stop: int | None = None
-        """It ends, with no scores, after so many decision points of its own."""
+        """If set, the match ends with no scores after this many decision points, not counting
+        inherited ones.
+        """
         self.conversation = False
-        """Each side's prompt holds its earlier turns and replies."""
+        """Whether each side's prompt includes its earlier turns and replies."""
 
     def inherit(self, history: Sequence[Sequence[str | None]]) -> None:
-        """Start from another match's moves, which must stop where someone is to act."""
+        """Play the moves of another match, so that this one continues from the position that they reach.
+
+        Raises InputError if a move is against the rules, or if no side is to act in that position.
+        """
         game = self.game
         for index, moves in enumerate(history):
             asked = () if self.result else game.to_act(self.state)
@@ -115,57 +123,60 @@ class Match:
 
     @property
     def answered(self) -> bool:
-        """Whether it holds a reply, or a result, of its own."""
+        """Return whether the match has any reply or result yet, apart from the steps that it inherited."""
         return (
             len(self.steps) > self.inherited or bool(self.pending or self.thinking) or self.result is not None
         )
 
     def forfeit(self, sides: Sequence[int]) -> None:
-        """End it against sides that did not answer. If none did, it is a draw."""
+        """End the match as a loss for the sides that failed to answer, or as a draw if both did."""
         everyone = range(self.game.sides)
         lost = 0.5 if len(sides) == len(everyone) > 1 else 0.0
         self.result = Result(tuple(lost if side in sides else 1.0 for side in everyone), FORFEIT)
 
     def remembers(self, side: int) -> bool:
-        """Whether the side's prompt holds earlier turns of its own."""
+        """Return whether the side's next prompt will include at least one of its earlier turns."""
         return self.conversation and any(r.side == side for step in self.steps for r in step.rulings)
 
     def overflow(self) -> None:
-        """End it because a side's conversation no longer fits its model. That is nobody's loss."""
+        """End the match with no winner, because a side's conversation no longer fits its model's context."""
         self.result = Result((), OVERFLOW)
 
     def waiting(self) -> Sequence[int]:
-        """The sides that still owe an answer at this decision point."""
+        """Return the sides that still have to reply at this decision point."""
         asked = self.game.to_act(self.state)
         return [side for side in asked if side not in self.pending] if self.pending else asked
 
     def reflex(self, side: int) -> bool:
-        """A cap with room for only one word has the same effect as an empty bank."""
+        """Return whether the side is in Reflex Mode: its bank is empty, or its cap fits only one word."""
         own = self.sides[side]
         return own.budget.is_dry(own.bank) or in_reflex(own.budget.cap)
 
     def reflex_bot(self, side: int) -> str | None:
-        """The bot that must answer for the side now, if any."""
+        """Return the name of the bot that now plays for the side in Reflex Mode, or None if no bot does."""
         bot = self.sides[side].budget.reflex_bot
         return bot if bot and self.reflex(side) else None
 
     def phase(self, side: int) -> Phase | None:
-        """Which call of its decision the side is on. None under a pacing with one call."""
+        """Return which call of its decision the side is on, or None if its pacing has only one call."""
         if self.sides[side].budget.pacing not in TWO_PHASES:
             return None
         replies = self.thinking.get(side, ())
         return "answer" if replies[1:] else "thought" if replies else "instinct"
 
     def unplayed(self, side: int) -> tuple[Ruling, ...]:
-        """The side's replies at this decision point. They are paid for, though it is not complete."""
+        """Return the side's replies at the current decision point, which are paid for but not yet played."""
         return self.pending[side].calls if side in self.pending else self.thinking.get(side, ())
 
     def bank(self, side: int) -> int | None:
-        """What the side has left for its next reply. Only the side itself may be told."""
+        """Return the tokens that the side has left for its next reply, or None if it has no bank.
+
+        This reflects an unfinished decision, so it must not be shown to the other side.
+        """
         return self.thinking[side][-1].bank if side in self.thinking else self.sides[side].bank
 
     def cap(self, side: int) -> int | None:
-        """The most that the side's next reply may generate."""
+        """Return the most tokens that the side's next reply may generate, or None if there is no limit."""
         own = self.sides[side]
         if side in self.thinking:
             return self._cap_after(self.thinking[side])
@@ -175,31 +186,34 @@ class Match:
         return cap if own.budget.cap is None else min(own.budget.cap, cap or own.budget.cap)
 
     def effort(self, side: int) -> str | None:
-        """The thinking control for the side's next reply. None leaves it to the provider."""
+        """Return the reasoning effort for the side's next reply, or None to leave it to the provider."""
         phase = self.phase(side)
         if phase == "thought":
             return thought_effort(self.sides[side].budget, self.cap(side) or 0)
         return "off" if phase or self.reflex(side) else self.sides[side].effort
 
     def reserve(self, side: int) -> int:
-        """The part of the next reply's cap that may be held back for its answer. Only a thought has one."""
+        """Return how much of a thought's cap may be held back for its answer, or 0 for any other reply."""
         if self.phase(side) != "thought":
             return 0
         return answer_reserve(self.cap(side) or 0, self.sides[side].instinct_cap)
 
     def _cap_after(self, replies: Sequence[Ruling]) -> int:
-        """The cap of the call that follows a decision's replies so far; 0 if none follows."""
+        """Return the cap of the next call of a decision, given its replies so far, or 0 if it is complete."""
         last = replies[-1]
         if last.phase == "instinct":
             return thought_cap(self.sides[last.side].budget, last.bank or 0, last.asked or 0)
-        cut_off = last.phase == "thought" and last.verdict == "truncated" and words_of(last.answer)
+        cut_off = last.phase == "thought" and last.verdict == "truncated" and reasoning_and_text(last.answer)
         left = (last.cap or 0) - last.tokens
         return (
             left if cut_off and last.answer.limited_by in ("budget", "reserve") and left >= REFLEX_CAP else 0
         )
 
     def rule(self, side: int, answer: Answer) -> Ruling:
-        """Charge and judge one reply of a side."""
+        """Judge one reply from a side, charge for it, and return the ruling.
+
+        The side leaves `waiting()`, unless its decision needs another call.
+        """
         budget = self.sides[side].budget
         if budget.reflex_bot and (bot := self.reflex_bot(side)):
             self.pending[side] = ruling = self._judge(side, answer, "none", None)._replace(bot=bot)
@@ -216,11 +230,12 @@ class Match:
         return ruling
 
     def _judge(self, side: int, answer: Answer, metering: Metering, phase: Phase | None) -> Ruling:
+        """Work out a reply's cost, action and verdict, without changing the match."""
         own, cap, reflex = self.sides[side], self.cap(side), self.reflex(side)
         budget, bank = own.budget, self.bank(side) if phase else own.bank
         if metering == "none" and answer.text in self.game.legal(self.state, side):
-            # The usual reply of a bot, which every grammar reads alike. It saves a tenth of a bot
-            # match's time.
+            # A bot usually replies with a bare legal action, which every grammar reads alike. Skipping
+            # the grammar saves a tenth of a bot match's time.
             index, word = len(self.steps), answer.text
             return Ruling(
                 index, side, answer, cap, reflex, 0, "none", "ok", word, bank, None, None, word, phase
@@ -231,7 +246,7 @@ class Match:
         if cap is not None:
             uncounted = reported is None or (reported == 0 and phase != "answer")
             if finish == "length" and not text and uncounted and metering != "none":
-                # Cut off with nothing to show and no count: it was all spent on thinking.
+                # It was cut off with no text and no count, so the whole cap went on thinking.
                 tokens, metering = min(cap, answer.sent_cap or cap), "estimated"
             elif tokens > cap:
                 text, tokens, finish = cut_to_cap(answer, cap, tokens)
@@ -269,13 +284,13 @@ class Match:
         )
 
     def only_thought(self, instinct: Ruling) -> bool:
-        """Whether an instinct was cut off before it had written anything but thinking."""
+        """Return whether an instinct was cut off before it had written anything but thinking."""
         if instinct.verdict != "truncated":
             return False
         return not self.grammar.drop_thinking(instinct.answer.text, cut_off=True).strip()
 
     def advance(self) -> Step:
-        """Apply the pending rulings and step the game."""
+        """Complete the decision point: apply each side's ruling, play the moves, and return the new step."""
         moves: list[str | None] = []
         rulings = []
         for side, own in enumerate(self.sides):
@@ -287,7 +302,7 @@ class Match:
             rulings.append(ruling)
             own.bank, own.note, own.effort = ruling.bank, ruling.note, ruling.effort or own.effort
             if ruling.replies and self.only_thought(ruling.replies[0]):
-                # It cannot stop thinking, so under this cap it would never act.
+                # This model cannot turn its thinking off, so it needs a higher cap to reach an action.
                 own.instinct_cap = max(2 * own.instinct_cap, own.budget.typical_thought)
         step = Step(self.state, tuple(moves), tuple(rulings))
         self.steps.append(step)
@@ -298,13 +313,16 @@ class Match:
         return step
 
     def hash(self) -> str:
-        """A digest of the play: the game, the opening, every move and the state reached."""
+        """Return a SHA-256 digest of the game's name, the opening, every move and the current state."""
         play = [self.game.name, self.opening, [step.moves for step in self.steps], self.state]
         return hashlib.sha256(json.dumps(play, separators=(",", ":")).encode()).hexdigest()
 
 
 def _tokens_asked(budget: Budget, think: int | Literal["yes"] | None) -> int | None:
-    """A thought of no stated size may be twice the typical one, so that most end by themselves."""
+    """Return the size of the thought that an instinct asks for, or None if it asks for none.
+
+    `THINK: yes` asks for twice the typical size, so that most thoughts finish without being cut off.
+    """
     if budget.pacing != "ask":
         return budget.max_thought if budget.pacing == "always" else None
     return 2 * budget.typical_thought if think == "yes" else think or None

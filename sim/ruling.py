@@ -1,4 +1,4 @@
-"""What the rules made of a reply, and of a decision that took several."""
+"""`Ruling`: the verdict, cost and action of one reply, or of a decision that took several replies."""
 
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
@@ -7,17 +7,22 @@ from tokenbrawl.sim.answer import Answer, Finish
 from tokenbrawl.sim.bank import Metering
 
 Verdict = Literal["overdrawn", "ok", "illegal", "refused", "truncated", "unparsed"]
+"""How a reply was judged. Any verdict but `ok` plays the game's penalty. `overdrawn` went over its cap,
+`illegal` named an action that is not legal, `refused` is a model's refusal, `truncated` was cut off before it
+named an action, and `unparsed` finished without naming one.
+"""
 Phase = Literal["instinct", "thought", "answer"]
-"""Under `ask`, which call of a decision it is. `answer` finishes a thought that was cut off."""
+"""Which call of a decision a reply belongs to, under `ask`. `answer` finishes a thought that was cut off."""
 
 
 class Ruling(NamedTuple):
-    """An answer and what the rules made of it. `bank` is after the debit of `tokens`.
+    """An answer, together with its verdict, its cost and the action that is played for it.
 
-    Under `ask` each reply has a ruling, and the decision has one more, which `combine` makes.
+    Under `ask` each reply has a ruling, and the whole decision has one more, which `combine` makes.
     """
 
     decision: int
+    """The index of the decision point, from 0."""
     side: int
     answer: Answer
     cap: int | None
@@ -27,8 +32,11 @@ class Ruling(NamedTuple):
     verdict: Verdict
     action: str
     bank: int | None
+    """The tokens left after `tokens` were paid, or None if the side has no bank."""
     effort: str | None
+    """The effort that the reply's `EFFORT` line set for later decisions, if any."""
     note: str | None
+    """The text of the reply's `NOTE` line, which the side is shown at its next decision."""
     named: str | None = None
     """The action that the reply named, legal or not."""
     phase: Phase | None = None
@@ -41,25 +49,32 @@ class Ruling(NamedTuple):
 
     @property
     def calls(self) -> tuple["Ruling", ...]:
-        """Each reply that the side's own agent gave for this decision."""
+        """Return each reply that the side's own agent gave for this decision: none, if a bot took over."""
         return self.replies or (() if self.bot else (self,))
 
     @property
     def instinct(self) -> "Ruling | None":
+        """Return the ruling on this decision's instinct, or None if the decision had no such phase."""
         return self.replies[0] if self.replies else None
 
     @property
     def thought(self) -> "Ruling | None":
-        """The thought as one reply, even if its answer came in a call of its own."""
+        """Return the ruling on this decision's thought, or None if it bought none.
+
+        A thought that was cut off and then answered in a separate call is merged into one ruling.
+        """
         if len(self.replies) < 3:
             return self.replies[1] if self.replies[1:] else None
         _, unfinished, last = self.replies
-        answer = last.answer._replace(reasoning=words_of(unfinished.answer), limited_by="reserve")
+        answer = last.answer._replace(reasoning=reasoning_and_text(unfinished.answer), limited_by="reserve")
         return last._replace(answer=answer, cap=unfinished.cap, tokens=unfinished.tokens + last.tokens)
 
 
 def combine(replies: Sequence[Ruling]) -> Ruling:
-    """A decision's ruling under `ask`: that of the reply that is played, with the tokens of them all."""
+    """Merge the rulings on a decision's replies under `ask` into one ruling on the whole decision.
+
+    The thought is played if its verdict is `ok`, and otherwise the instinct. Every reply is charged for.
+    """
     instinct, last = replies[0], replies[-1]
     whole = instinct._replace(replies=tuple(replies))
     played = thought if (thought := whole.thought) and thought.verdict == "ok" else instinct
@@ -74,20 +89,27 @@ def combine(replies: Sequence[Ruling]) -> Ruling:
     )
 
 
-def words_of(answer: Answer) -> str:
-    """Everything that can be read of a reply, its reasoning first."""
+def reasoning_and_text(answer: Answer) -> str:
+    """Return an answer's reasoning followed by its text, as one string."""
     return "\n\n".join(filter(None, (answer.reasoning.strip(), answer.text.strip())))
 
 
 def cut_to_cap(answer: Answer, cap: int, tokens: int) -> tuple[str, int, Finish]:
-    """An answer's text, charge and finish. Keeping to a higher cap that had to be sent is no fault."""
+    """Return the text, token count and finish reason by which to judge an answer of `tokens` tokens.
+
+    Some endpoints refuse a low cap, so a higher one is sent. An answer that kept within that higher cap is
+    not overdrawn: it is cut down as if it had stopped at `cap`. Any other answer is left as it is.
+    """
     if answer.sent_cap is None or not cap < tokens <= answer.sent_cap:
         return answer.text, tokens, answer.finish
-    return _share(answer, cap, tokens), cap, "refusal" if answer.finish == "refusal" else "length"
+    return _text_within_cap(answer, cap, tokens), cap, "refusal" if answer.finish == "refusal" else "length"
 
 
-def _share(answer: Answer, cap: int, generated: int) -> str:
-    """The part of an answer's text that would have been written under the true cap. Thinking comes first."""
+def _text_within_cap(answer: Answer, cap: int, generated: int) -> str:
+    """Estimate the part of an answer's text that would have been written within `cap` tokens.
+
+    Reasoning is generated before the text, so it uses up the cap first.
+    """
     hidden = answer.usage.reasoning if answer.usage else 0
     if 0 < hidden < generated:
         kept = len(answer.text) * (cap - hidden) // (generated - hidden)

@@ -1,4 +1,4 @@
-"""Validation of settings that people type, with errors that name the key and the cure."""
+"""Validation of the settings that users write, with errors that name the key and say how to fix it."""
 
 import reprlib
 from collections.abc import Mapping
@@ -10,7 +10,7 @@ from tokenbrawl.sim.errors import InputError, suggest
 
 
 class Settings(BaseModel):
-    """Frozen, with no unknown keys and no silent conversions."""
+    """A base class for immutable settings. It rejects unknown keys, and values of the wrong type."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
 
@@ -20,7 +20,7 @@ class Settings(BaseModel):
         try:
             return cls.model_validate(data)
         except ValidationError as error:
-            # A mistyped key is also a missing one; the first report is the useful one.
+            # A mistyped key is reported both as unknown and as missing. "Unknown" is the more useful.
             problem = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
         where = [str(part) for part in problem["loc"] if part != "[key]"]
         key = ".".join(where)
@@ -36,12 +36,13 @@ class Settings(BaseModel):
 
 
 class Named(Settings):
-    """The least that a ruleset holds."""
+    """A base class for rulesets, with the one setting that they all have: a name."""
 
     name: Annotated[str, Field(min_length=1, max_length=64)] = "custom"
 
 
 def _keys_at(model: type[BaseModel], path: list[str]) -> list[str]:
+    """Return the keys that are valid in the nested table that `path` leads to within `model`."""
     for part in path:
         if field := model.model_fields.get(part):
             for option in (field.annotation, *get_args(field.annotation)):

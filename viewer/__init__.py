@@ -1,4 +1,8 @@
-"""Draws a stream of Command Log records, in a window or to a file. Its public face is the command line."""
+"""Draws the records of a Command Log, in a window or to a file.
+
+It has no public Python API: it is used through the command line. Throughout the package, `u` is the layout
+unit, which is one pixel at 1280x720, and a point is a complex number, x + iy.
+"""
 
 import os
 

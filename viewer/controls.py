@@ -1,20 +1,21 @@
-"""The replay's controls by name: their keys, and the help that lists them."""
+"""The keyboard controls of a replay, and the help card that lists them."""
 
 from collections.abc import Set
 from typing import NamedTuple
 
 import pygame
 
-from tokenbrawl.viewer.film import Film
 from tokenbrawl.viewer.fonts import BODY, DISPLAY
-from tokenbrawl.viewer.kit import OVERLAYS
-from tokenbrawl.viewer.paint import box, chip, veil
-from tokenbrawl.viewer.text import Pen
+from tokenbrawl.viewer.game_view import OVERLAYS
+from tokenbrawl.viewer.games import view_of
+from tokenbrawl.viewer.match_frames import MatchFrames
+from tokenbrawl.viewer.paint import box, chip, darken
+from tokenbrawl.viewer.text import TextStyle
 from tokenbrawl.viewer.theme import CARD, DIM, LINE, TEXT, WHITE
 
 
 class Control(NamedTuple):
-    """`keys` maps pygame's name of a key, or a typed character, to a command."""
+    """One line of the help card. `keys` maps pygame's name for a key, or a typed character, to a command."""
 
     label: str
     help: str
@@ -42,7 +43,7 @@ CONTROLS = (
     Control("H  ?", "This help", {"h": "help", "?": "help", "f1": "help"}),
     Control("Esc  Q", "Go back; quit", {"escape": "leave", "q": "quit"}),
 )
-_MOVING = Control("1  2  3", "Make that move, or click it", {})
+_MOVE_KEYS = Control("1  2  3", "Make that move, or click it", {})
 _COMMANDS = {key: command for control in CONTROLS for key, command in control.keys.items()}
 REPEATING = (
     "back",
@@ -55,40 +56,45 @@ REPEATING = (
     "page down",
 )
 """The commands that a held key repeats."""
-_HINDSIGHT = {"next blunder", "previous blunder", "worst", "options"}
-_OF_REPLIES = {"next thought", "reading", "tall", "scroll up", "scroll down", "page up", "page down"}
+_GRADE_COMMANDS = {"next blunder", "previous blunder", "worst", "options"}
+_REPLY_COMMANDS = {"next thought", "reading", "tall", "scroll up", "scroll down", "page up", "page down"}
 
 
-def withheld(film: Film, blind: bool) -> set[str]:
-    """The commands that mean nothing in this match, or would give away what it hides."""
-    commands = set(OVERLAYS) - set(film.kit.overlays)
-    if len(film.sides) == 1:
+def unavailable(frames: MatchFrames, concealed: bool) -> set[str]:
+    """Return the commands that do not apply to this match, or that would reveal what it hides."""
+    commands = set(OVERLAYS) - set(view_of(frames.game.name).overlays)
+    if len(frames.sides) == 1:
         commands |= {"take A", "take B"}
-    if not any(info["pacing"] == "ask" and film.metered(side) for side, info in enumerate(film.sides)):
+    if not any(info["pacing"] == "ask" and frames.metered(side) for side, info in enumerate(frames.sides)):
         commands.add("next thought")
-    return commands | _HINDSIGHT | _OF_REPLIES if blind else commands
+    return commands | _GRADE_COMMANDS | _REPLY_COMMANDS if concealed else commands
 
 
 def command_for(event: pygame.Event) -> str | None:
+    """Return the command for a key press. It is None for an unbound key or a system shortcut."""
     if event.mod & (pygame.KMOD_LCTRL | pygame.KMOD_LALT | pygame.KMOD_GUI):
         return None
     return _COMMANDS.get(event.unicode) or _COMMANDS.get(pygame.key.name(event.key))
 
 
-def draw_help(surface: pygame.Surface, u: float, without: Set[str], blind: bool, playing: bool) -> None:
-    controls = [_MOVING] * playing + [c for c in CONTROLS if without.isdisjoint(c.keys.values())]
+def draw_help(
+    surface: pygame.Surface, u: float, unavailable: Set[str], concealed: bool, playing: bool
+) -> None:
+    """Draw the help card over the picture, leaving out the controls that are `unavailable`."""
+    listed = (_MOVE_KEYS, *CONTROLS) if playing else CONTROLS
+    controls = [control for control in listed if unavailable.isdisjoint(control.keys.values())]
     rows = (len(controls) + 1) // 2
     card = pygame.Rect(0, 0, 940 * u, (140 + 34 * rows) * u).move_to(center=surface.get_rect().center)
-    veil(surface, surface.get_rect(), 0.72)
+    darken(surface, 0.72)
     box(surface, CARD, card, 12 * u)
     box(surface, LINE, card, 12 * u, 1.5 * u)
-    Pen(DISPLAY, 32 * u, WHITE).write(surface, "CONTROLS", card.left + 32 * u, card.top + 40 * u)
+    TextStyle(DISPLAY, 32 * u, WHITE).write(surface, "CONTROLS", card.left + 32 * u, card.top + 40 * u)
     for n, control in enumerate(controls):
         x, y = card.left + (32 + 450 * (n // rows)) * u, card.top + (92 + 34 * (n % rows)) * u
         left = x
         for key in control.label.split():
             left = chip(surface, key, left, y, 14 * u, TEXT).right + 5 * u
-        Pen(BODY, 15 * u).write(surface, control.help, x + 122 * u, y)
+        TextStyle(BODY, 15 * u).write(surface, control.help, x + 122 * u, y)
     note = "Click or drag the timeline. The wheel scrolls a reply. Win chance and grades assume best play."
-    note = "Grades and the timeline appear when the match is over." if blind else note
-    Pen(BODY, 14 * u, DIM).write(surface, note, card.left + 32 * u, card.bottom - 32 * u)
+    note = "Grades and the timeline appear when the match is over." if concealed else note
+    TextStyle(BODY, 14 * u, DIM).write(surface, note, card.left + 32 * u, card.bottom - 32 * u)

@@ -1,4 +1,4 @@
-"""How a match ended: in words, and as the banner that ends every scene."""
+"""Describes how a match ended, and draws the banner that announces it."""
 
 from typing import Any, NamedTuple
 
@@ -6,15 +6,19 @@ import pygame
 
 from tokenbrawl.sim.game import Game, Result
 from tokenbrawl.sim.match import FORFEIT, ending_words
-from tokenbrawl.viewer.film import Film
 from tokenbrawl.viewer.fonts import DISPLAY
+from tokenbrawl.viewer.match_frames import MatchFrames
 from tokenbrawl.viewer.paint import ease_out, shape
-from tokenbrawl.viewer.text import Pen
+from tokenbrawl.viewer.text import TextStyle
 from tokenbrawl.viewer.theme import BAD, GOOD, INK, MARKS, SIDES, TEXT, Colour
 
 
 class Ending(NamedTuple):
-    """`words` follow the winner's name. With one side, or no scores, there is no winner."""
+    """How a match ended, in words and with a colour.
+
+    If there is a `winner`, the `words` follow its name, as in "wins on health". Otherwise they stand alone.
+    There is no winner in a draw, in a game for one, or in a match without scores.
+    """
 
     winner: int | None
     words: str
@@ -22,7 +26,7 @@ class Ending(NamedTuple):
 
 
 def ending_of(result: Result, game: Game[Any] | None) -> Ending:
-    """`game` is None where only the scores are known, as in a server's list of matches."""
+    """Describe a result. `game` is None if only the scores are known, as in a server's list of matches."""
     scores, reason = result
     words = ending_words(game, reason)
     if len(scores) < 2:
@@ -31,20 +35,23 @@ def ending_of(result: Result, game: Game[Any] | None) -> Ending:
     if scores[0] == scores[1]:
         return Ending(None, "A draw", TEXT)
     winner, best = scores.index(max(scores)), max(scores)
-    shares = f", {100 * best:.4g}% to {100 * min(scores):.4g}%" * (best < 1)
+    shares = f", {100 * best:.4g}% to {100 * min(scores):.4g}%" if best < 1 else ""
     return Ending(winner, f"wins {words}".strip() + shares, SIDES[winner])
 
 
-def banner(surface: pygame.Surface, film: Film, age: int, y: float, u: float) -> None:
-    """It unrolls over its first frames."""
-    assert film.log.match.result is not None
-    winner, words, colour = ending_of(film.log.match.result, film.game)
-    pen, name, words = Pen(DISPLAY, 30 * u, INK), "", words.upper()
+def banner(surface: pygame.Surface, frames: MatchFrames, age: int, y: float, u: float) -> None:
+    """Draw the banner that announces the result, centred on `y`.
+
+    `age` is the number of frames since it appeared. It widens from the middle over its first frames.
+    """
+    assert frames.log.match.result is not None
+    winner, words, colour = ending_of(frames.log.match.result, frames.game)
+    style, name, words = TextStyle(DISPLAY, 30 * u, INK), "", words.upper()
     if winner is not None:
-        name = pen.squeezed(f"{MARKS[winner]}  {film.sides[winner]['name']}", surface.width * 0.45)
+        name = style.shorten(f"{MARKS[winner]}  {frames.sides[winner]['name']}", surface.width * 0.45)
         words = f"  {words}"
-    named = pen.width(name)
-    whole = named + pen.width(words)
+    named = style.width(name)
+    whole = named + style.width(words)
     half, middle = (whole / 2 + 44 * u) * ease_out((age + 1) / 8), complex(surface.width / 2, y)
     for tint, grow in ((INK, 3 * u), (colour, 0)):
         across, down = half + grow, (19 * u + grow) * (-0.3 + 1j)
@@ -52,5 +59,5 @@ def banner(surface: pygame.Surface, film: Film, age: int, y: float, u: float) ->
         shape(surface, tint, (middle + corner for corner in corners))
     if age >= 4:
         x = middle.real - whole / 2
-        pen.write(surface, name, x, y - 2 * u)
-        pen.write(surface, words, x + named, y - 2 * u)
+        style.write(surface, name, x, y - 2 * u)
+        style.write(surface, words, x + named, y - 2 * u)

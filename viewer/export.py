@@ -1,4 +1,4 @@
-"""A match, or part of one, as a picture, a GIF or a video. It needs no display."""
+"""Exports a match, or part of one, as a picture, a GIF or a video. It needs no display."""
 
 import os
 import re
@@ -11,40 +11,52 @@ import pygame
 
 from tokenbrawl.sim.errors import InputError
 from tokenbrawl.sim.solving import watcher
-from tokenbrawl.viewer.board import Board
-from tokenbrawl.viewer.feed import Feed
-from tokenbrawl.viewer.film import FPS, Film
 from tokenbrawl.viewer.fonts import BODY
-from tokenbrawl.viewer.kit import View
+from tokenbrawl.viewer.game_view import DisplayOptions
+from tokenbrawl.viewer.games import view_of
 from tokenbrawl.viewer.layout import SMALLEST
-from tokenbrawl.viewer.paint import canvas
+from tokenbrawl.viewer.match_frames import FPS, MatchFrames
+from tokenbrawl.viewer.match_picture import MatchPicture
+from tokenbrawl.viewer.paint import new_surface
+from tokenbrawl.viewer.source_reader import SourceReader
 from tokenbrawl.viewer.sources import FileSource
-from tokenbrawl.viewer.text import Pen
+from tokenbrawl.viewer.text import TextStyle
 from tokenbrawl.viewer.theme import DIM
 
 RATES = {".png": FPS, ".gif": 20, ".mp4": FPS}
-"""Pictures a second. A GIF's delays are in hundredths of a second, and 20 divides both 60 and 100."""
-_CAPTION = 24
+"""The pictures per second in each format.
+
+A GIF gets 20 because its delays are in hundredths of a second, and 20 divides both 60 and 100.
+"""
+_CAPTION_HEIGHT = 24
 _LARGEST = (7680, 4320)
 
 
-class Camera:
-    """Draws frames onto one surface, with a caption where a window has its buttons."""
+class FrameRenderer:
+    """Draws frames off screen, with a caption in the place where a window has its buttons."""
 
-    def __init__(self, film: Film, size: tuple[int, int], view: View) -> None:
-        self._film, self._view = film, view
-        self._board, self._surface = Board(film, size, _CAPTION, view), canvas(*size)
+    def __init__(self, frames: MatchFrames, size: tuple[int, int], display: DisplayOptions) -> None:
+        self._frames, self._display = frames, display
+        self._picture, self._surface = (
+            MatchPicture(frames, size, _CAPTION_HEIGHT, display),
+            new_surface(*size),
+        )
 
     def picture(self, frame: int) -> pygame.Surface:
-        surface, film, (u, *_, footer) = self._surface, self._film, self._board.layout
-        self._board.draw(surface, frame, self._view)
-        pen, header = Pen(BODY, max(9, 12 * u), DIM), film.log.header
-        caption = f"Tokenbrawl: {film.game.name}, {film.game.rules['name']} rules, seed {header['seed']}"
-        caption += ", custom prompt" * header.get("own_prompt", False) + ", unfinished" * (not film.over)
+        """Draw a frame and return it. The same surface is reused by the next call."""
+        surface, frames, (u, *_, footer) = self._surface, self._frames, self._picture.layout
+        self._picture.draw(surface, frame, self._display)
+        style, header = TextStyle(BODY, max(9, 12 * u), DIM), frames.log.header
+        caption = f"Tokenbrawl: {frames.game.name}, {frames.game.rules['name']} rules, seed {header['seed']}"
+        caption += (", custom prompt" if header.get("own_prompt") else "") + (
+            "" if frames.over else ", unfinished"
+        )
         if "origin" in header:
-            caption += f", taken over from {header['origin']['log']} at decision {film.log.match.inherited}"
-        room = pen.write(surface, film.place(frame), footer.right - 14 * u, footer.centery, 1).left - 30 * u
-        pen.write(surface, caption, 14 * u, footer.centery, room=room)
+            caption += f", taken over from {header['origin']['log']} at decision {frames.log.match.inherited}"
+        room = (
+            style.write(surface, frames.place(frame), footer.right - 14 * u, footer.centery, 1).left - 30 * u
+        )
+        style.write(surface, caption, 14 * u, footer.centery, room=room)
         return surface
 
 
@@ -56,7 +68,7 @@ def export_log(
     last: int | None,
     size: str | None,
     speed: float,
-    view: View,
+    display: DisplayOptions,
 ) -> dict[str, int]:
     """Draw one `tick` of a log, or the ticks from `first` to `last`, in the format that `out`'s name ends in.
 
@@ -74,27 +86,28 @@ def export_log(
     if out.exists() and log.exists() and out.samefile(log):
         raise InputError(f"{out} is the log itself. Choose another name.")
     pixels = _size(size or ("960x540" if suffix == ".gif" else "1280x720"), even=suffix == ".mp4")
-    feed = Feed(FileSource(log), wait_for_grades=True)
-    film = feed.opened()
-    if feed.problem:
-        raise InputError(feed.problem)
-    if (view.meter or view.reach) and not film.kit.overlays:
-        raise InputError(f"A match of {film.game.name} has no frame meter or reach to show.")
+    reader = SourceReader(FileSource(log), wait_for_grades=True)
+    frames = reader.opened()
+    if reader.problem:
+        raise InputError(reader.problem)
+    if (display.meter or display.reach) and not view_of(frames.game.name).overlays:
+        raise InputError(f"A match of {frames.game.name} has no frame meter or reach to show.")
     if tick is not None or suffix == ".png":
-        first = last = film.last if tick is None else tick
-    last = film.last if last is None else last
-    first = (film.first if film.first <= last else 0) if first is None else first
+        first = last = frames.last if tick is None else tick
+    last = frames.last if last is None else last
+    first = (frames.first if frames.first <= last else 0) if first is None else first
     for wanted in (first, last):
-        if not 0 <= wanted <= film.last:
-            raise InputError(f"{log} has ticks 0 to {film.last}, not {wanted}.")
+        if not 0 <= wanted <= frames.last:
+            raise InputError(f"{log} has ticks 0 to {frames.last}, not {wanted}.")
     if first > last:
         raise InputError(f"--from {first} is after --to {last}.")
-    frames = frames_for(suffix, first, last, speed)
-    export(film, out, frames, pixels, view)
-    return {"from": first, "to": last, "frames": len(frames), "width": pixels[0], "height": pixels[1]}
+    ticks = ticks_for(suffix, first, last, speed)
+    export(frames, out, ticks, pixels, display)
+    return {"from": first, "to": last, "frames": len(ticks), "width": pixels[0], "height": pixels[1]}
 
 
 def _size(text: str, even: bool) -> tuple[int, int]:
+    """Parse a size such as "1280x720". Raises InputError if it is out of range, or odd when `even` is set."""
     found = re.fullmatch(r"([0-9]{1,5})[x\u00d7]([0-9]{1,5})", text.strip().lower())
     size = (int(found[1]), int(found[2])) if found else (0, 0)
     if not all(least <= side <= most for least, side, most in zip(SMALLEST, size, _LARGEST, strict=True)):
@@ -105,23 +118,29 @@ def _size(text: str, even: bool) -> tuple[int, int]:
     return size
 
 
-def frames_for(suffix: str, first: int, last: int, speed: float) -> list[int]:
+def ticks_for(suffix: str, first: int, last: int, speed: float) -> list[int]:
+    """Return the ticks to draw so that a file of this format plays from `first` to `last` at `speed`."""
     step = speed * FPS / RATES[suffix]
     return [min(last, first + int(n * step)) for n in range(ceil((last - first) / step) + 1)]
 
 
-def export(film: Film, out: Path, frames: Sequence[int], size: tuple[int, int], view: View) -> None:
-    """`out` is replaced only by a whole file."""
-    camera, suffix = Camera(film, size, view), out.suffix.lower()
+def export(
+    frames: MatchFrames, out: Path, ticks: Sequence[int], size: tuple[int, int], display: DisplayOptions
+) -> None:
+    """Draw the ticks and write them to `out`.
+
+    They go to a temporary file first, so a failed or interrupted export leaves an existing `out` as it was.
+    """
+    renderer, suffix = FrameRenderer(frames, size, display), out.suffix.lower()
     partial = out.with_name(f".tokenbrawl-{os.getpid()}.part")
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
         try:
             with partial.open("wb") as file:
                 if suffix == ".png":
-                    pygame.image.save(camera.picture(frames[0]), file, "png")
+                    pygame.image.save(renderer.picture(ticks[0]), file, "png")
                 else:
-                    _encode(file, suffix, camera, frames, size)
+                    _encode(file, suffix, renderer, ticks, size)
             partial.replace(out)
         finally:
             partial.unlink(missing_ok=True)
@@ -131,19 +150,20 @@ def export(film: Film, out: Path, frames: Sequence[int], size: tuple[int, int], 
 
 
 def _encode(
-    file: BinaryIO, suffix: str, camera: Camera, frames: Sequence[int], size: tuple[int, int]
+    file: BinaryIO, suffix: str, renderer: FrameRenderer, ticks: Sequence[int], size: tuple[int, int]
 ) -> None:
+    """Draw the ticks and write them to the file as a GIF or an MP4, reporting progress."""
     from tokenbrawl.viewer import video
 
     with watcher.get().task("Drawing frames") as advance:
 
         def pictures() -> Iterator[pygame.Surface]:
-            for done, frame in enumerate(frames):
-                advance(done / len(frames))
-                yield camera.picture(frame)
+            for done, frame in enumerate(ticks):
+                advance(done / len(ticks))
+                yield renderer.picture(frame)
 
         if suffix == ".gif":
-            samples = map(camera.picture, frames[:: ceil(len(frames) / 60)])
+            samples = map(renderer.picture, ticks[:: ceil(len(ticks) / 60)])
             video.write_gif(file, samples, pictures(), size, RATES[suffix])
         else:
             video.write_mp4(file, pictures(), size, RATES[suffix])

@@ -1,4 +1,4 @@
-"""Keeping up with a tournament's folder, away from the thread that draws."""
+"""Reads a tournament's folder again and again in a background thread, so that drawing never waits."""
 
 import threading
 import time
@@ -11,7 +11,10 @@ from tokenbrawl.sim.errors import InputError
 
 
 class FolderFollower:
-    """`latest` is the tournament's JSON, without grades, once the logs have been read."""
+    """Follows a tournament's folder as matches are added to it.
+
+    `latest` is the tournament's JSON overview, without grades. It is None until the logs have been read once.
+    """
 
     def __init__(self, folder: Path) -> None:
         self._folder, self._plan = folder, read_plan(folder)
@@ -22,6 +25,7 @@ class FolderFollower:
         threading.Thread(target=self._follow, daemon=True).start()
 
     def _follow(self) -> None:
+        """Read the folder until closed. The longer a reading takes, the longer the pause after it."""
         pause = 0.0
         while not self._closed.wait(pause):
             began = time.monotonic()

@@ -1,16 +1,21 @@
-"""Each game's kit, by name. Nothing else in the viewer names a game, outside that game's own modules."""
+"""Finds each game's view by the game's name, so that the viewer keeps no list of games."""
 
-from tokenbrawl.viewer.battle import scene as battle
-from tokenbrawl.viewer.chopsticks import scene as chopsticks
-from tokenbrawl.viewer.farm import scene as farm
-from tokenbrawl.viewer.fighter import kit as fighter
-from tokenbrawl.viewer.kit import Kit
-from tokenbrawl.viewer.wager import scene as wager
+from functools import cache
+from importlib import import_module
+from importlib.util import find_spec
 
-KITS: dict[str, Kit] = {
-    "fighter": fighter.KIT,
-    "chopsticks": chopsticks.KIT,
-    "farm": farm.KIT,
-    "battle": battle.KIT,
-    "wager": wager.KIT,
-}
+from tokenbrawl.viewer import general_view
+from tokenbrawl.viewer.game_view import GameView
+
+
+@cache
+def view_of(name: str) -> GameView:
+    """Return `VIEW` from `viewer/NAME/view.py`, or the general view if the game has no folder in the viewer.
+
+    If the folder exists, an error in importing its view is raised, and not hidden by the general view.
+    """
+    package = f"tokenbrawl.viewer.{name}"
+    found = find_spec(package)
+    # A plain module of the viewer, such as `text`, may happen to share a game's name.
+    has_folder = found is not None and found.submodule_search_locations is not None
+    return import_module(f"{package}.view").VIEW if has_folder else general_view.VIEW

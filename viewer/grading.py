@@ -1,4 +1,4 @@
-"""A match's grades for the viewer. The solver comes in the background, so that playback need not wait."""
+"""Grades a match for the viewer. The solver loads in the background, so that playback need not wait."""
 
 import threading
 from collections.abc import Iterator
@@ -12,7 +12,9 @@ from tokenbrawl.sim.match import Match
 from tokenbrawl.sim.solving import Advance, Solver, TooLarge, Watcher, watcher
 
 
-class _Background(Watcher):
+class _StatusWatcher(Watcher):
+    """Reports the solver's progress in `Grading.status`, and stops the solver when the program exits."""
+
     def __init__(self, grading: "Grading") -> None:
         self._grading = grading
 
@@ -28,31 +30,35 @@ class _Background(Watcher):
 
 
 class Grading:
-    """`status` says why there are no grades, and is empty once there are."""
+    """The grades of a match, kept up to date as it grows.
+
+    `status` says why there are no grades, and is empty once there are. With `wait`, the solver is loaded
+    before the constructor returns.
+    """
 
     def __init__(self, match: Match, wait: bool) -> None:
         self.status = "Loading grades"
         self.grades: dict[tuple[int, int], Grade] = {}
-        """By decision point and side."""
+        """The grade of each decision, keyed by its decision point and side."""
         self.values: list[float] = []
         """Side 0's expected score before each decision point, and after the last."""
-        self._until: int | None = None
+        self._overflow_at: int | None = None
         self._match = match
         self._solver: Solver | None = None
         self._thread = threading.Thread(target=self._in_background, args=(match.game,))
         if wait:
-            self._obtain(match.game)
+            self._load_solver(match.game)
         else:
             self._thread.start()
 
     def _in_background(self, game: Game[Any]) -> None:
-        watcher.set(_Background(self))
+        watcher.set(_StatusWatcher(self))
         try:
-            self._obtain(game)
-        except (MemoryError, RuntimeError) as error:  # The second is also how a solve hears of the exit.
+            self._load_solver(game)
+        except (MemoryError, RuntimeError) as error:  # A solve also gets RuntimeError if Python exits.
             self.status = f"No grades: the solver failed ({error or 'out of memory'})"
 
-    def _obtain(self, game: Game[Any]) -> None:
+    def _load_solver(self, game: Game[Any]) -> None:
         try:
             solver = game.solver()
         except TooLarge:
@@ -65,14 +71,14 @@ class Grading:
     def loading(self) -> bool:
         return self._thread.is_alive()
 
-    def catch_up(self) -> bool:
-        """Grade the decision points that are new, and say whether there were any."""
+    def grade_new_steps(self) -> bool:
+        """Grade the decision points that are not graded yet, and return whether there were any."""
         match, done = self._match, len(self.values)
         if self._solver is None or done > len(match.steps):
             return False
         first = max(0, done - 1)
-        if (until := context_overflow_at(match)) != self._until:
-            self._until, self.grades, first = until, {}, 0
+        if (overflow_at := context_overflow_at(match)) != self._overflow_at:
+            self._overflow_at, self.grades, first = overflow_at, {}, 0
         for found in grade(match, first):
             self.grades[found.ruling.decision, found.ruling.side] = found
         states = [step.state for step in match.steps[done:]] + [match.state]
@@ -80,11 +86,12 @@ class Grading:
         self.status = ""
         return True
 
-    def why_none(self, decision: int) -> str:
-        outgrown = self._until is not None and decision >= self._until
-        return "No grade: the conversation had outgrown the model" if outgrown else self.status
+    def why_no_grade(self, decision: int) -> str:
+        """Return the words that explain why a decision has no grade."""
+        overflowed = self._overflow_at is not None and decision >= self._overflow_at
+        return "No grade: the conversation had outgrown the model" if overflowed else self.status
 
     def worst_first(self, side: int | None = None) -> list[Grade]:
-        """The errors of one side or of both."""
+        """Return the errors of one side, or of both if `side` is None, the largest regret first."""
         errors = (g for g in self.grades.values() if g.label != "best" and side in (None, g.ruling.side))
         return sorted(errors, key=lambda found: -round(found.regret, 9))

@@ -1,4 +1,4 @@
-"""A decision under `ask` as a row of tags: the instinct, its choice to think, and what the thought did."""
+"""Draws a decision made in two phases: a quick instinct, and then perhaps a bought thought."""
 
 import pygame
 
@@ -6,16 +6,17 @@ from tokenbrawl.replays.thought_effect import ThoughtEffect, choice_to_think
 from tokenbrawl.sim.ruling import Ruling
 from tokenbrawl.viewer.fonts import BODY, BOLD, DISPLAY
 from tokenbrawl.viewer.paint import box, chip, disc, shape
-from tokenbrawl.viewer.text import Pen
+from tokenbrawl.viewer.text import TextStyle
 from tokenbrawl.viewer.theme import DIM, EFFECTS, GOLD, INK, LINE, WHITE, Colour
 
 
 def _action(reply: Ruling) -> str:
+    """Return the reply's action, or its verdict if the reply was not accepted."""
     return reply.action if reply.verdict == "ok" else reply.verdict
 
 
 def _arrow(surface: pygame.Surface, x: float, y: float, u: float, colour: Colour) -> float:
-    """Returns its right edge."""
+    """Draw an arrow that points right from `x`, and return the x of its tip."""
     outline = (-1.2j, 7 - 1.2j, 7 - 4.5j, 13, 7 + 4.5j, 7 + 1.2j, 1.2j)
     shape(surface, colour, (complex(x, y) + point * u for point in outline))
     return x + 13 * u
@@ -24,9 +25,9 @@ def _arrow(surface: pygame.Surface, x: float, y: float, u: float, colour: Colour
 def draw_row(
     surface: pygame.Surface, ruling: Ruling, effect: ThoughtEffect | None, row: pygame.Rect, u: float
 ) -> None:
-    """The row in a side's panel."""
+    """Draw a row of tags in a reply panel: the instinct, any thought, and what that changed and cost."""
     instinct, thought, y = ruling.instinct, ruling.thought, row.centery
-    small, size = Pen(BODY, max(10, 12.5 * u), DIM), max(9, 12 * u)
+    small, size = TextStyle(BODY, max(10, 12.5 * u), DIM), max(9, 12 * u)
     if instinct is None or ruling.reflex:
         small.write(surface, "The bank is empty, so it cannot buy a thought", row.left, y, room=row.width)
         return
@@ -38,7 +39,7 @@ def draw_row(
         return
     x = _arrow(surface, x + 5 * u, y, u, GOLD) + 5 * u
     x = chip(surface, f"thought: {_action(thought)}", x, y, size, GOLD, room=row.width * 0.3).right + 8 * u
-    bold = Pen(BOLD, small.size, EFFECTS[effect.kind])
+    bold = TextStyle(BOLD, small.size, EFFECTS[effect.kind])
     x = bold.write(surface, bold.first_fit((effect.label, effect.kind), row.right - x), x, y).right + 10 * u
     prices = (
         f"used {thought.tokens:,} of a cap of {thought.cap:,}",
@@ -50,8 +51,11 @@ def draw_row(
 def draw_bubble(
     surface: pygame.Surface, ruling: Ruling, effect: ThoughtEffect, head: complex, outward: int, u: float
 ) -> None:
-    """A thought bubble beside a fighter's head, on the side away from its opponent where there is room."""
-    big, small = Pen(DISPLAY, 20 * u, INK), Pen(BOLD, 11 * u, INK)
+    """Draw a thought bubble that says what a fighter's thought changed.
+
+    It goes beside the head in the direction `outward`, away from the opponent, if there is room.
+    """
+    big, small = TextStyle(DISPLAY, 20 * u, INK), TextStyle(BOLD, 11 * u, INK)
     before, after = _action(ruling.replies[0]).upper(), ruling.action.upper()
     changed = effect.kind not in ("kept", "failed")
     caption = {"kept": "THOUGHT: NO CHANGE", "failed": "THOUGHT: WASTED"}.get(
@@ -60,7 +64,7 @@ def draw_bubble(
     line = big.width(before) + (23 * u + big.width(after) if changed else 0)
     area = pygame.Rect(0, 0, max(line, small.width(caption) + 12 * u) + 20 * u, 52 * u)
     if not 0 <= head.real + outward * (62 * u + area.width) <= surface.width:
-        # Against the wall it goes below the head, which keeps it clear of the opponent and the tags.
+        # Near the wall the bubble goes below the head, which keeps it clear of the opponent and the tags.
         area.center = (round(head.real), round(head.imag + 128 * u))
         area.clamp_ip(surface.get_rect().inflate(-8 * u, 0))
     else:
@@ -72,7 +76,7 @@ def draw_bubble(
     box(surface, INK, area.inflate(4 * u, 4 * u), 14 * u)
     box(surface, WHITE, area, 12 * u)
     x, y = area.centerx - line / 2, area.top + 15 * u
-    x = big.inked(LINE if changed else INK).write(surface, before, x, y).right
+    x = big.with_colour(LINE if changed else INK).write(surface, before, x, y).right
     if changed:
         big.write(surface, after, _arrow(surface, x + 5 * u, y + u, u, INK) + 5 * u, y)
     chip(surface, caption, area.centerx, area.bottom - 14 * u, small.size, EFFECTS[effect.kind], 0.5)

@@ -1,4 +1,4 @@
-"""Where records come from. The viewer needs nothing else of a file, a running match or a socket."""
+"""Sources of log records, which let the viewer treat a file and a server's live match alike."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -10,27 +10,29 @@ from tokenbrawl.replays.record_parser import RecordParser
 from tokenbrawl.replays.records import Record, SealedRecord
 
 _FINGERPRINT = 11
-"""A log's first bytes hold its header's length and checksum."""
+"""How many of a log's first bytes identify it. They hold its header's length and checksum."""
 
 
 class Source(Protocol):
+    """Delivers the records of one match as they become available."""
+
     name: str
 
     @property
-    def trouble(self) -> str:
-        """Why nothing is arriving for now, if that is known."""
+    def problem(self) -> str:
+        """The reason that no records are arriving at present, or "" if none is known."""
 
     def poll(self) -> Iterable[Record | SealedRecord]:
-        """The records that have arrived since the last call, without waiting. Raises LogError.
+        """Return the records that have arrived since the last call, without waiting. Raises LogError.
 
-        A header starts the match afresh.
+        A header among them means that the match starts again from the beginning.
         """
 
 
 class FileSource:
-    """A log on disk, followed as it grows, and read again if it is replaced."""
+    """Reads a log on disk as it grows, and starts again from the beginning if the file is replaced."""
 
-    trouble = ""
+    problem = ""
 
     def __init__(self, path: Path) -> None:
         self.path = path

@@ -1,4 +1,8 @@
-"""Drawing any text safely. What cannot be drawn is spelled out, as `\\x00`; what is long is cut lazily."""
+"""Measures, wraps and draws text, which may be anything that a model wrote.
+
+A character that no font can draw is shown as its Python escape sequence. Long text is wrapped only as far as
+it is read.
+"""
 
 import re
 from bisect import bisect_right
@@ -16,18 +20,19 @@ _SPACE = re.compile("[ \t\xa0\u2000-\u200a\u202f\u3000]")
 _LONGEST_LINE = 400
 
 
-class Pen(NamedTuple):
-    """A face at a size in pixels. `edge` is the width of a dark outline."""
+class TextStyle(NamedTuple):
+    """A typeface, a size in pixels and a colour. `edge` is the width of a dark outline, if any."""
 
     face: str
     size: float
     colour: Colour = TEXT
     edge: float = 0
 
-    def inked(self, colour: Colour) -> "Pen":
+    def with_colour(self, colour: Colour) -> "TextStyle":
         return self._replace(colour=colour)
 
     def _runs(self, text: str) -> Iterator[tuple[pygame.Font, str]]:
+        """Split text into runs that one font can draw, and yield each with its font."""
         size = max(4, round(self.size))
         if text.isascii() and text.isprintable():
             yield sized(self.face, size), text
@@ -39,27 +44,37 @@ class Pen(NamedTuple):
     def width(self, text: str) -> int:
         return sum(font.size(run)[0] for font, run in self._runs(text))
 
-    def fitting(self, text: str, room: float) -> int:
-        """How many of the text's characters fit."""
+    def count_fitting(self, text: str, room: float) -> int:
+        """Return how many of the text's first characters fit in a width of `room` pixels."""
         text = text[:_LONGEST_LINE]
         if self.width(text) <= room:
             return len(text)
         return bisect_right(range(1, len(text)), room, key=lambda count: self.width(text[:count]))
 
-    def squeezed(self, name: str, room: float) -> str:
-        """A name less its middle, if it is too long: models of a family differ at the end."""
+    def shorten(self, name: str, room: float) -> str:
+        """Return a name that fits in `room` pixels, with "…" in place of its middle if it is too long.
+
+        The end is kept because the names of models in one family differ at the end.
+        """
         name = name[:_LONGEST_LINE]
         shorter = (f"{name[: n // 3]}…{name[n // 3 - n :]}" for n in range(min(len(name), 150), 0, -1))
         return self.first_fit(chain([name], shorter), room)
 
     def first_fit(self, texts: Iterable[str], room: float) -> str:
-        """For text with figures in it, which must be dropped whole: "18%" cut to "1" would be wrong."""
+        """Return the first of `texts` that fits in `room` pixels, or "" if none does.
+
+        Use it for text with numbers, which must not be cut short: "18%" cut to "1" would be wrong.
+        """
         return next((text for text in texts if self.width(text) <= room), "")
 
     def write(
         self, surface: pygame.Surface, text: str, x: float, y: float, align: float = 0, room: float = 1e4
     ) -> pygame.Rect:
-        """One line, centred on `y`. It starts at `x` for an `align` of 0, and ends there for 1."""
+        """Draw one line, centred vertically on `y`, and return the area that it covers.
+
+        It starts at `x` for an `align` of 0, is centred there for 0.5, and ends there for 1. If it is wider
+        than `room`, it is cut short with "…".
+        """
         image = render(self, text[: _LONGEST_LINE + 1], round(room))
         box = image.get_rect(left=round(x - align * image.width), centery=round(y))
         surface.blit(image, box)
@@ -67,17 +82,18 @@ class Pen(NamedTuple):
 
 
 @lru_cache(maxsize=320)
-def render(pen: Pen, text: str, room: int = 10_000) -> pygame.Surface:
-    if pen.fitting(text, room) < len(text):
-        text = text[: pen.fitting(text, room - pen.width("…"))].rstrip() + "…"
-    main, edge = sized(pen.face, max(4, round(pen.size))), round(pen.edge)
+def render(style: TextStyle, text: str, room: int = 10_000) -> pygame.Surface:
+    """Return an image of one line of text, cut short with "…" if it is wider than `room`."""
+    if style.count_fitting(text, room) < len(text):
+        text = text[: style.count_fitting(text, room - style.width("…"))].rstrip() + "…"
+    main, edge = sized(style.face, max(4, round(style.size))), round(style.edge)
     # A run of nothing but combining marks has no width, which pygame refuses to render.
-    runs = [(font, run) for font, run in pen._runs(text) if font.size(run)[0]]
+    runs = [(font, run) for font, run in style._runs(text) if font.size(run)[0]]
     size = (sum(font.size(run)[0] for font, run in runs) + 2 * edge, main.get_height() + 2 * edge)
     image = pygame.Surface(size, pygame.SRCALPHA)
-    image.fill((*(INK if edge else pen.colour), 0))
+    image.fill((*(INK if edge else style.colour), 0))
     ring = [edge * 1j ** (turn / 4) for turn in range(16)] if edge else []
-    for colour, offsets in ((INK, ring), (pen.colour, [0j])):
+    for colour, offsets in ((INK, ring), (style.colour, [0j])):
         x = edge
         for font, run in runs if offsets else ():
             part, y = font.render(run, True, colour), edge + main.get_ascent() - font.get_ascent()
@@ -86,32 +102,37 @@ def render(pen: Pen, text: str, room: int = 10_000) -> pygame.Surface:
     return image
 
 
-class Passage:
-    """Paragraphs wrapped to a width, but only as far as anyone has read: a reply can be a megabyte."""
+class WrappedText:
+    """Paragraphs, each with its own style, wrapped to a width of `room` pixels.
 
-    def __init__(self, parts: Sequence[tuple[Pen, str]], room: int) -> None:
+    Lines are wrapped only when they are asked for, because a reply can be a megabyte long.
+    """
+
+    def __init__(self, parts: Sequence[tuple[TextStyle, str]], room: int) -> None:
         self._total = sum(len(text) + 1 for _, text in parts)
-        self._lines: list[tuple[Pen, str]] = []
+        self._lines: list[tuple[TextStyle, str]] = []
         self._ends: list[int] = []
         self._rest = self._wrap(parts, room)
 
     @staticmethod
-    def _wrap(parts: Sequence[tuple[Pen, str]], room: int) -> Iterator[tuple[Pen, str, int]]:
+    def _wrap(parts: Sequence[tuple[TextStyle, str]], room: int) -> Iterator[tuple[TextStyle, str, int]]:
+        """Yield each line with its style and the offset in the whole text at which it ends."""
         before = 0
-        for pen, text in parts:
+        for style, text in parts:
             at = 0
             while at < len(text):
                 line, newline, _ = text[at : at + _LONGEST_LINE].partition("\n")
                 taken, line = len(line) + len(newline), line.removesuffix("\r")
-                count = max(1, pen.fitting(line, room))
+                count = max(1, style.count_fitting(line, room))
                 if count < len(line):
                     taken = line.rfind(" ", count // 2, count + 1) + 1 or count
                     line = line[:taken].rstrip(" ")
                 at += taken
-                yield pen, line, before + at
+                yield style, line, before + at
             before += len(text) + 1
 
     def _more(self) -> bool:
+        """Wrap one more line, and return whether there was one."""
         found = next(self._rest, None)
         if found:
             self._lines.append(found[:2])
@@ -119,17 +140,21 @@ class Passage:
         return found is not None
 
     def clamp(self, first: int, count: int) -> int:
-        """The nearest first line to `first` that leaves `count` lines to show."""
+        """Return the line number nearest to `first` from which `count` lines can be shown, or 0 if none."""
         while len(self._lines) <= first + count and self._more():
             pass
         return max(0, min(first, len(self._lines) - count))
 
-    def lines(self, first: int, count: int) -> list[tuple[Pen, str]]:
+    def lines(self, first: int, count: int) -> list[tuple[TextStyle, str]]:
+        """Return up to `count` lines from `first`, starting earlier if that would run past the end."""
         first = self.clamp(first, count)
         return self._lines[first : first + count]
 
     def shown(self, first: int, count: int) -> tuple[float, float] | None:
-        """The part of the text that those lines hold, as shares of it. None if it is all of it."""
+        """Return where `count` lines from `first` start and end, as shares of the whole text.
+
+        A scrollbar is drawn from this. The result is None if the whole text fits in `count` lines.
+        """
         first = self.clamp(first, count)
         if len(self._lines) <= count:
             return None
@@ -137,6 +162,7 @@ class Passage:
         return start, 1 if first + count == len(self._lines) else self._ends[first + count - 1] / self._total
 
     def line_at(self, share: float) -> int:
+        """Return the number of the line that is a given share of the way through the text."""
         while (not self._ends or self._ends[-1] < share * self._total) and self._more():
             pass
         return bisect_right(self._ends, share * self._total)

@@ -1,4 +1,7 @@
-"""Colours. The sides are blue and orange, and no meaning rests on colour alone: each has a word or shape."""
+"""The viewer's colours.
+
+The sides are blue and orange. Nothing is shown by colour alone: there is always a word or a shape too.
+"""
 
 Colour = tuple[int, int, int]
 
@@ -17,6 +20,7 @@ LILAC: Colour = (196, 190, 255)
 GOOD: Colour = (110, 226, 190)
 BAD: Colour = (255, 98, 110)
 MARKS = "AB"
+"""The letter that stands for each side."""
 SIDES: tuple[Colour, Colour] = ((72, 174, 255), (255, 138, 40))
 
 LABELS: dict[str, tuple[str, Colour]] = {
@@ -25,13 +29,13 @@ LABELS: dict[str, tuple[str, Colour]] = {
     "mistake": ("?", GOLD),
     "blunder": ("??", BAD),
 }
-"""Each grade's mark, as in chess, and its colour."""
+"""The symbol (as in chess notation) and the colour of each grade."""
 EFFECTS: dict[str, Colour] = {"better": GOOD, "worse": BAD, "changed": GOLD, "kept": GOLD, "failed": DIM}
 """The colour of a bought thought, by what it did to the decision."""
 
 
 def mix(a: Colour, b: Colour, share: float) -> Colour:
-    """`a` at a share of 0, and `b` at 1."""
+    """Blend two colours. The result is `a` at a share of 0, and `b` at a share of 1."""
     share = min(1.0, max(0.0, share))
     red, green, blue = (round(x + (y - x) * share) for x, y in zip(a, b, strict=True))
     return red, green, blue

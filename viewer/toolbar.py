@@ -6,7 +6,7 @@ import pygame
 
 from tokenbrawl.viewer.fonts import BOLD
 from tokenbrawl.viewer.paint import box, shape
-from tokenbrawl.viewer.text import Pen
+from tokenbrawl.viewer.text import TextStyle
 from tokenbrawl.viewer.theme import CARD, DIM, INK, LINE, TEXT
 
 HEIGHT = 40
@@ -37,8 +37,10 @@ _RIGHT = {
 
 
 class Toolbar:
-    def __init__(self, area: pygame.Rect, u: float, withheld: Container[str]) -> None:
-        self._u, self._pen = u, Pen(BOLD, 12.5 * u)
+    """The buttons under a replay, each named by the command that it gives."""
+
+    def __init__(self, area: pygame.Rect, u: float, unavailable: Container[str]) -> None:
+        self._u, self._style = u, TextStyle(BOLD, 12.5 * u)
         self.buttons: dict[str, pygame.Rect] = {}
         top, height, x = area.top + 6 * u, 28 * u, 8 * u
         for name in _LEFT:
@@ -46,13 +48,14 @@ class Toolbar:
             self.buttons[name] = pygame.Rect(x, top, 28 * u, height)
             x += 31 * u
         x = area.right - 5 * u
-        for name in (name for name in reversed(_RIGHT) if name not in withheld):
-            width = max(28 * u, self._pen.width(_RIGHT[name]) + 14 * u)
+        for name in (name for name in reversed(_RIGHT) if name not in unavailable):
+            width = max(28 * u, self._style.width(_RIGHT[name]) + 14 * u)
             x -= width + 3 * u
             self.buttons[name] = pygame.Rect(x, top, width, height)
         self._free_until = x
 
     def at(self, point: tuple[int, int]) -> str | None:
+        """Return the command of the button at a point, or None if there is no button there."""
         return next((name for name, area in self.buttons.items() if area.collidepoint(point)), None)
 
     def draw(
@@ -63,16 +66,20 @@ class Toolbar:
         speed: float,
         places: list[str],
     ) -> None:
-        """The first of `places` that fits goes between the buttons."""
-        u, pen, buttons = self._u, self._pen, self.buttons
+        """Draw the buttons, highlighting those whose commands are in `on`.
+
+        `places` are wordings of the position in the match. The first that fits is drawn between the two
+        groups of buttons.
+        """
+        u, style, buttons = self._u, self._style, self.buttons
         for name, area in buttons.items():
             lit = name in on and name != "pause"
             box(surface, TEXT if lit else LINE if area.collidepoint(mouse) else CARD, area, 5 * u)
             for part in _PLAY if name == "pause" and name in on else _ICONS.get(name, ()):
                 shape(surface, TEXT, (complex(*area.center) + point * u for point in part))
             if label := _LEFT.get(name) or _RIGHT.get(name):
-                pen.inked(INK if lit else TEXT).write(surface, label, *area.center, 0.5)
+                style.with_colour(INK if lit else TEXT).write(surface, label, *area.center, 0.5)
         y, left = buttons["faster"].centery, buttons["faster"].right + 10 * u
-        pen.write(surface, f"{speed:g}x", (buttons["slower"].right + buttons["faster"].left) / 2, y, 0.5)
+        style.write(surface, f"{speed:g}x", (buttons["slower"].right + buttons["faster"].left) / 2, y, 0.5)
         room = self._free_until - left - 4 * u
-        pen.inked(DIM).write(surface, pen.first_fit(places, room), left, y)
+        style.with_colour(DIM).write(surface, style.first_fit(places, room), left, y)

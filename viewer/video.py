@@ -1,4 +1,4 @@
-"""Encoding pictures with FFmpeg, through PyAV, one at a time so that memory stays flat."""
+"""Encodes pictures as video with FFmpeg, through PyAV. They go one at a time, so memory use stays flat."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -20,11 +20,11 @@ def _frames(pictures: Iterable[pygame.Surface], rate: int) -> Iterator[av.VideoF
 
 
 def write_mp4(file: BinaryIO, pictures: Iterable[pygame.Surface], size: tuple[int, int], rate: int) -> None:
-    """H.264 in 4:2:0, which every browser and phone plays."""
+    """Write the pictures as an MP4, in H.264 with 4:2:0 colour, which every browser and phone can play."""
     with av.open(file, "w", format="mp4") as container:
         stream = container.add_stream("h264", rate, {"crf": "20", "preset": "veryfast"})
         stream.width, stream.height, stream.pix_fmt = *size, "yuv420p"
-        # Untagged, the colours would depend on each player's guess.
+        # Without these tags, each video player would guess the colour space for itself.
         stream.codec_context.colorspace = Colorspace.ITU709
         stream.codec_context.color_primaries = ColorPrimaries.BT709
         stream.codec_context.color_trc = ColorTrc.BT709
@@ -34,10 +34,12 @@ def write_mp4(file: BinaryIO, pictures: Iterable[pygame.Surface], size: tuple[in
 
 
 def _source(graph: av.filter.Graph, size: tuple[int, int], layout: str, rate: int) -> FilterContext:
+    """Add an input to a filter graph, for frames of this size and pixel format."""
     return graph.add("buffer", f"video_size={size[0]}x{size[1]}:pix_fmt={layout}:time_base=1/{rate}")
 
 
 def _palette(samples: Iterable[pygame.Surface], size: tuple[int, int], rate: int) -> av.VideoFrame:
+    """Return the 256 colours that best represent the sample pictures."""
     graph = av.filter.Graph()
     graph.link_nodes(_source(graph, size, "rgba", rate), graph.add("palettegen"), graph.add("buffersink"))
     graph.configure()
@@ -54,7 +56,11 @@ def write_gif(
     size: tuple[int, int],
     rate: int,
 ) -> None:
-    """One palette from the samples, and no dithering, so that what stands still costs nothing."""
+    """Write the pictures as a GIF, with one palette chosen from `samples`.
+
+    A fixed palette and no dithering keep still areas identical between frames, so they add nothing to the
+    file's size.
+    """
     palette, graph = _palette(samples, size, rate), av.filter.Graph()
     frames, colours = _source(graph, size, "rgba", rate), _source(graph, (16, 16), palette.format.name, rate)
     mapper, sink = graph.add("paletteuse", "dither=none"), graph.add("buffersink")
@@ -69,13 +75,14 @@ def write_gif(
         assert isinstance(stream, av.VideoStream)
         stream.width, stream.height, stream.pix_fmt = *size, "pal8"
 
-        def feed(frame: av.VideoFrame | None) -> None:
+        def encode(frame: av.VideoFrame | None) -> None:
+            """Encode a frame, or flush the filter graph if it is None."""
             frames.push(frame)
             with suppress(av.BlockingIOError, av.EOFError):
                 while True:
                     container.mux(stream.encode(graph.vpull()))
 
         for frame in _frames(pictures, rate):
-            feed(frame)
-        feed(None)
+            encode(frame)
+        encode(None)
         container.mux(stream.encode())

@@ -10,37 +10,33 @@ from typing import Protocol
 import pygame
 
 from tokenbrawl.sim.errors import InputError
-from tokenbrawl.viewer.film import FPS
 from tokenbrawl.viewer.layout import SMALLEST
+from tokenbrawl.viewer.match_frames import FPS
 from tokenbrawl.viewer.paint import coin
 
-_CATCH_UP = 4
-"""On a slow machine, so many beats at most pass for one picture."""
-
-
-class NoDisplay(InputError):
-    def __init__(self) -> None:
-        super().__init__(
-            "There is no display to open a window on. "
-            "`tokenbrawl export LOG OUT.mp4` (or .gif or .png) draws a match without one."
-        )
+_MOST_UPDATES = 4
+"""The most updates that are run for one drawn picture, when a slow machine falls behind."""
 
 
 class Screen(Protocol):
+    """Something that fills the window, such as a replay or a list. Only the top one is active."""
+
     title: str
 
     def handle(self, event: pygame.Event) -> None: ...
 
-    def beat(self) -> bool:
-        """A sixtieth of a second passes. Returns whether the picture changed."""
+    def update(self) -> bool:
+        """Advance by a sixtieth of a second, and return whether the picture changed."""
 
     def draw(self, surface: pygame.Surface) -> None: ...
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Release whatever the screen holds, as it leaves the window. By default there is nothing."""
+        return None
 
 
 def has_display() -> bool:
-    """Only video is started, so no sound device is needed."""
+    """Return whether a visible window can be opened. This starts only video, so it needs no sound device."""
     if sys.platform == "linux" and not os.environ.keys() & {"DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER"}:
         return False
     try:
@@ -51,8 +47,11 @@ def has_display() -> bool:
 
 
 @contextmanager
-def before_display_dies(last_words: Callable[[], None]) -> Iterator[None]:
-    """When its connection is cut, as by a force quit, Xlib ends the process without unwinding Python."""
+def on_display_lost(callback: Callable[[], None]) -> Iterator[None]:
+    """Call `callback` if the connection to the X server is cut while this context is active.
+
+    When that happens, as in a force quit, Xlib ends the process without running Python's `finally` blocks.
+    """
     if not pygame.display.get_init() or pygame.display.get_driver() != "x11":
         yield
         return
@@ -60,7 +59,7 @@ def before_display_dies(last_words: Callable[[], None]) -> Iterator[None]:
     install.argtypes, install.restype = [ctypes.c_void_p], ctypes.c_void_p
 
     def handle(_: int) -> int:
-        last_words()
+        callback()
         return 0
 
     handler = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p)(handle)
@@ -71,12 +70,9 @@ def before_display_dies(last_words: Callable[[], None]) -> Iterator[None]:
         install(previous)
 
 
-def require_display() -> None:
-    if not has_display():
-        raise NoDisplay
-
-
 class Window:
+    """The viewer's window. It holds a stack of screens, and passes events and time to the top one."""
+
     def __init__(self, size: tuple[int, int] | None = None) -> None:
         pygame.display.init()
         try:
@@ -96,7 +92,7 @@ class Window:
     def push(self, screen: Screen) -> None:
         self.screens.append(screen)
         self._dirty = True
-        screen.draw(self.surface())  # It needs its layout before its first event.
+        screen.draw(self.surface())  # Drawing lays it out, which its first event may need.
 
     def pop(self) -> None:
         self.screens.pop().close()
@@ -113,7 +109,11 @@ class Window:
             self.frame.set_windowed()
 
     def surface(self) -> pygame.Surface:
-        """A tiling window manager may ignore the least size. The picture is then cropped."""
+        """Return the surface to draw on, which is 32-bit and never smaller than `SMALLEST`.
+
+        A tiling window manager may ignore the window's minimum size. The picture is then drawn off screen at
+        that size, and cropped.
+        """
         surface = self.frame.get_surface()
         size = (max(surface.width, SMALLEST[0]), max(surface.height, SMALLEST[1]))
         return (
@@ -122,8 +122,8 @@ class Window:
             else pygame.Surface(size, depth=32)
         )
 
-    def beat(self, beats: int = 1) -> None:
-        """Handle the events that are waiting, let time pass, and draw if anything changed."""
+    def update(self, updates: int = 1) -> None:
+        """Handle the waiting events, run the top screen's update `updates` times, and draw any change."""
         for event in pygame.event.get():
             self._dirty = True
             if event.type in (pygame.QUIT, pygame.WINDOWCLOSE):
@@ -138,8 +138,8 @@ class Window:
         if not self.screens:
             return
         screen = self.screens[-1]
-        for _ in range(beats):
-            self._dirty |= screen.beat()
+        for _ in range(updates):
+            self._dirty |= screen.update()
         if self._dirty:
             self._dirty, surface = False, self.surface()
             if self.frame.title != (title := f"{_printable(screen.title)} - Tokenbrawl"):
@@ -150,12 +150,13 @@ class Window:
             self.frame.flip()
 
     def run(self) -> None:
-        clock, owed = pygame.time.Clock(), 1.0
+        """Update and draw in real time until the last screen is closed."""
+        clock, due = pygame.time.Clock(), 1.0
         while self.screens:
-            beats = min(round(owed), _CATCH_UP)
-            owed = min(owed - beats, 1)
-            self.beat(beats)
-            owed += clock.tick(FPS) * FPS / 1000
+            updates = min(round(due), _MOST_UPDATES)
+            due = min(due - updates, 1)
+            self.update(updates)
+            due += clock.tick(FPS) * FPS / 1000
 
     def close(self) -> None:
         self.quit()
@@ -164,7 +165,7 @@ class Window:
 
 
 def show(first: Callable[[Window], Screen]) -> None:
-    """Open a window on a screen, and return once it is closed."""
+    """Open a window with the screen that `first` makes, and return once the window is closed."""
     window = Window()
     try:
         window.push(first(window))
@@ -178,6 +179,7 @@ def _printable(text: str) -> str:
 
 
 def _first_size() -> tuple[int, int]:
+    """Return the size of a new window: 1280x720, enlarged on a big desktop and shrunk to fit a small one."""
     width, height = pygame.display.get_desktop_sizes()[0]
     scale = max(1, min(width / 1920, height / 1080))
     wanted = (min(1280 * scale, width * 0.96), min(720 * scale, height * 0.9))

@@ -1,1 +1,1 @@
-"""The prompts that models get, each generated from a template and the rules."""
+"""The prompts that are sent to models, each generated from a template and the game's rules."""

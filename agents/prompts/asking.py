@@ -1,4 +1,4 @@
-"""The pacing `ask` in a prompt's words: the instinct, and the thought that it may buy."""
+"""The prompt text for the pacing `ask`, where a model answers by instinct and may then buy a thought."""
 
 from tokenbrawl.sim.bank import REFLEX_CAP, Budget, thought_cap
 from tokenbrawl.sim.grammar.base import MAX_NOTE
@@ -12,7 +12,7 @@ INSTINCT_REQUEST = (
     "THINK: <yes to buy a thought about this position, or no to save your tokens>"
 )
 THOUGHT_REQUEST = f"{THINK_FIRST} After your thinking, give only your answer."
-"""These two follow the `[turn]` of a template that has no sections of its own for the two phases."""
+"""This and `INSTINCT_REQUEST` are added after `[turn]` if a template has no section for that phase."""
 ANSWER_REQUEST = (
     "Your thinking time is over. Give only your final answer now, in the form that was asked for."
 )
@@ -21,7 +21,7 @@ _THOUGHTS_LISTED = 8
 
 
 def when_empty(budget: Budget) -> str:
-    """The last sentences on the bank, under any pacing."""
+    """Return the sentences that end the bank's rules under any pacing: what happens once it is empty."""
     if budget.reflex_bot:
         empty = "Once your bank is too low for a reply, a bot plays for you for the rest of the match."
     else:
@@ -33,6 +33,7 @@ def when_empty(budget: Budget) -> str:
 
 
 def rules(budget: Budget) -> str:
+    """Return the section of the prompt that explains the Token Bank under `ask`."""
     return (
         "## Token Bank\n"
         "You have one bank of tokens for the whole match. Every token you generate, hidden reasoning "
@@ -56,12 +57,15 @@ EXTRAS = (
 
 
 def status(match: Match, side: int) -> list[str]:
-    """What the side's earlier thoughts cost, since a model cannot count its own tokens."""
+    """Return the prompt's lines on what the side's thoughts have cost, and what `THINK: yes` would buy.
+
+    A model needs to be told, because it cannot count its own tokens.
+    """
     budget, lines = match.sides[side].budget, []
     rulings = (ruling for step in match.steps for ruling in step.rulings if ruling.side == side)
     if thoughts := [thought for ruling in rulings if (thought := ruling.thought)]:
         which = "thoughts so far" if len(thoughts) <= _THOUGHTS_LISTED else "latest thoughts"
-        lines.append(f"Your {which} cost: {', '.join(map(_price, thoughts[-_THOUGHTS_LISTED:]))}.")
+        lines.append(f"Your {which} cost: {', '.join(map(_cost_text, thoughts[-_THOUGHTS_LISTED:]))}.")
     elif budget.calibrated_thought:
         lines.append(f"A typical thought costs you {budget.calibrated_thought} tokens.")
     if match.phase(side) == "instinct":
@@ -70,7 +74,8 @@ def status(match: Match, side: int) -> list[str]:
     return lines
 
 
-def _price(thought: Ruling) -> str:
+def _cost_text(thought: Ruling) -> str:
+    """Return a thought's cost in tokens as text, with a remark if the thought was cut off."""
     if thought.verdict == "truncated":
         return f"{thought.tokens} (cut off with no answer)"
     return f"{thought.tokens} (cut off, then answered)" if thought.phase == "answer" else str(thought.tokens)

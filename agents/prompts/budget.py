@@ -1,4 +1,4 @@
-"""The Token Bank in a prompt's words. `wording` is the version of those words that the match uses."""
+"""The prompt text about the Token Bank. `wording` is the version of that text which the match uses."""
 
 from tokenbrawl.agents.prompts import asking
 from tokenbrawl.sim.bank import REFLEX_CAP, TWO_PHASES, Budget
@@ -7,6 +7,7 @@ from tokenbrawl.sim.match import Match
 
 
 def rules(budget: Budget) -> str:
+    """Return the text for `$budget`, which explains the side's bank and cap, or "" if it has neither."""
     if budget.bank is None:
         if budget.cap is None:
             return ""
@@ -27,7 +28,10 @@ def rules(budget: Budget) -> str:
 
 
 def extras(budget: Budget, conversation: bool, wording: int) -> str:
-    """The optional lines are for pacing, so they are offered only with a bank."""
+    """Return the text for `$extras`, which explains the optional `NOTE`, `EFFORT` and `THINK` lines.
+
+    Those lines exist to help a side manage its bank, so the text is empty if there is no bank.
+    """
     if budget.bank is None:
         return ""
     if budget.pacing in TWO_PHASES:
@@ -47,17 +51,20 @@ def extras(budget: Budget, conversation: bool, wording: int) -> str:
 
 
 def status(match: Match, side: int, wording: int) -> str:
-    seat, phase, lines = match.sides[side], match.phase(side), []
-    if seat.note:
-        lines.append(f"Your note: {seat.note}")
-    if seat.effort and not phase:
+    """Return the text for `$bank`: the side's note, its effort setting, both banks and this reply's cap."""
+    side_state, phase, lines = match.sides[side], match.phase(side), []
+    if side_state.note:
+        lines.append(f"Your note: {side_state.note}")
+    if side_state.effort and not phase:
         thinks = wording > 1 and match.effort(side) != "off"
-        lines.append(f"Your effort setting: {seat.effort}." + (f" {asking.THINK_FIRST}" if thinks else ""))
-    if seat.bank is not None:
+        lines.append(
+            f"Your effort setting: {side_state.effort}." + (f" {asking.THINK_FIRST}" if thinks else "")
+        )
+    if side_state.bank is not None:
         theirs = "".join(
             f" Opponent's bank: {other.bank}."
             for other in match.sides
-            if other is not seat and other.bank is not None
+            if other is not side_state and other.bank is not None
         )
         lines.append(f"Your bank: {match.bank(side)} tokens. Cap for this reply: {match.cap(side)}.{theirs}")
     if phase and not match.reflex(side):

@@ -1,4 +1,4 @@
-"""What a prompt tells a side of the match so far. Each part is written once, and kept with the match."""
+"""The prompt text about the match so far. The parts that grow are cached for as long as the match exists."""
 
 from collections.abc import Callable
 from weakref import WeakKeyDictionary
@@ -6,14 +6,18 @@ from weakref import WeakKeyDictionary
 from tokenbrawl.sim.match import Match
 
 _lines: WeakKeyDictionary[Match, dict[int, dict[int, str]]] = WeakKeyDictionary()
-_threads: WeakKeyDictionary[Match, dict[int, tuple[Match, list[tuple[str, str]]]]] = WeakKeyDictionary()
+"""The lines of `history` that are already written, by match, then side, then line number."""
+_conversations: WeakKeyDictionary[Match, dict[int, tuple[Match, list[tuple[str, str]]]]] = WeakKeyDictionary()
+"""By match and side: the copy of the match that `conversation` replays, and the messages so far."""
 
 
 def _names(match: Match, side: int) -> list[str]:
+    """Return what a side's prompt calls each side: "you" or "opponent"."""
     return ["you" if other == side else "opponent" for other in range(match.game.sides)]
 
 
 def history(match: Match, side: int) -> str:
+    """Return the text for `$history`: a numbered line for each earlier decision point."""
     if not match.steps:
         return "The match is starting."
     names = _names(match, side)
@@ -31,7 +35,7 @@ def history(match: Match, side: int) -> str:
 
 
 def news(match: Match, side: int) -> str:
-    """What has happened since the side was last asked, its own move included."""
+    """Return the text for `$news`: what has happened since the side was last asked, its own move included."""
     lines = []
     for state, moves, rulings in reversed(match.steps):
         told = match.game.narrate(state, moves, _names(match, side))
@@ -43,24 +47,30 @@ def news(match: Match, side: int) -> str:
 
 
 def conversation(match: Match, side: int, ask: Callable[[Match, int], str]) -> list[tuple[str, str]]:
-    """The side's earlier turns and replies, less their thinking. A resume gives the very same ones."""
-    threads = _threads.setdefault(match, {})
-    if side not in threads:
-        # A second match follows behind, so that each turn is worded from the state and bank that it had.
-        behind = Match(
-            match.game, match.opening, [seat.budget for seat in match.sides], match.grammar_version
+    """Return the side's earlier prompts and replies as (role, text) pairs, with the thinking removed.
+
+    `ask` writes the prompt for one turn. A resumed match gets exactly the same messages.
+    """
+    conversations = _conversations.setdefault(match, {})
+    if side not in conversations:
+        # Replay a copy of the match, so that each earlier prompt is written from its own state and bank.
+        replayed = Match(
+            match.game,
+            match.opening,
+            [side_state.budget for side_state in match.sides],
+            match.grammar_version,
         )
-        behind.conversation = True
+        replayed.conversation = True
         if match.inherited:
-            behind.inherit([step.moves for step in match.steps[: match.inherited]])
-        threads[side] = behind, []
-    behind, said = threads[side]
-    for step in match.steps[len(behind.steps) :]:
+            replayed.inherit([step.moves for step in match.steps[: match.inherited]])
+        conversations[side] = replayed, []
+    replayed, said = conversations[side]
+    for step in match.steps[len(replayed.steps) :]:
         for ruling in step.rulings:
             if ruling.side == side:
                 # Some endpoints refuse an empty message.
                 reply = match.grammar.drop_thinking(ruling.answer.text).strip() or "(no reply)"
-                said += [("user", ask(behind, side)), ("assistant", reply)]
-        behind.pending = {ruling.side: ruling for ruling in step.rulings}
-        behind.advance()
+                said += [("user", ask(replayed, side)), ("assistant", reply)]
+        replayed.pending = {ruling.side: ruling for ruling in step.rulings}
+        replayed.advance()
     return said

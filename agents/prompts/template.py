@@ -15,30 +15,40 @@ from tokenbrawl.sim.game import Game
 from tokenbrawl.sim.games import NAMES, data_files, description_of
 from tokenbrawl.sim.grammar import LATEST_WORDING
 from tokenbrawl.sim.match import Match
-from tokenbrawl.sim.ruling import words_of
+from tokenbrawl.sim.ruling import reasoning_and_text
 
 
 class Message(TypedDict):
+    """One chat message."""
+
     role: str
     content: str
 
 
 _ASK_SYSTEM, _INSTINCT, _THOUGHT = "ask: system", "ask: instinct", "ask: thought"
-"""Optional sections for `ask`. The first replaces `system` and the examples; the others, `turn`."""
+"""The optional sections for the pacing `ask`. The first replaces `[system]` and the examples, and the other
+two replace `[turn]`.
+"""
 _HEADING = re.compile(
     rf"^\[(system|user|assistant|turn|reflex|{_ASK_SYSTEM}|{_INSTINCT}|{_THOUGHT})\][ \t]*$\n?",
     re.MULTILINE | re.IGNORECASE,
 )
 _LAST_MESSAGES = ("turn", "reflex", _INSTINCT, _THOUGHT)
+"""The sections that can be a prompt's last message. Only they may use the `_CHANGING` placeholders."""
 _THINK_TAG = re.compile(r"</?think(?:ing)?>")
-"""Chat templates drop what these enclose from earlier turns, so a thought is handed back without them."""
+"""Matches the tags to remove when a cut-off thought is sent back to its model. If they stayed, the model's
+chat template would drop the thought that they enclose.
+"""
 _FIXED = ("rules", "budget", "extras")
 _CHANGING = ("history", "news", "position", "bank", "legal", "cap")
 
 
 @cache
 def shipped_templates(game: str) -> dict[str, str]:
-    """By name. Each takes any `system`, `turn` or `reflex` that it lacks from the game's default."""
+    """Return the text of each template that ships with a game, keyed by name.
+
+    A template that lacks `[system]`, `[turn]` or `[reflex]` gets that section from the game's default.
+    """
     texts = {
         name: path.read_text(encoding="utf-8") for name, path in data_files(game, "prompts", ".txt").items()
     }
@@ -49,10 +59,12 @@ def shipped_templates(game: str) -> dict[str, str]:
 
 
 def default_template(game: str) -> str:
+    """Return the text of the game's default template."""
     return shipped_templates(game)[description_of(game).default_template]
 
 
 def _completed(text: str, default: str) -> str:
+    """Return the template `text`, with any required section that it lacks taken from `default`."""
     sections, missing = _sections(text), dict(_sections(default))
     given = {name for name, _ in sections}
     sections += [(name, missing[name]) for name in ("system", "turn", "reflex") if name not in given]
@@ -60,20 +72,23 @@ def _completed(text: str, default: str) -> str:
 
 
 def _sections(text: str) -> list[tuple[str, str]]:
+    """Split a template into (name, body) pairs. Any text before the first heading is a `system` section."""
     lead, *rest = _HEADING.split(text)
     named = [(name.lower(), body.strip()) for name, body in zip(rest[::2], rest[1::2], strict=True)]
     return [("system", lead.strip()), *named] if lead.strip() else named
 
 
 def load_template(path: Path, game: Game[Any]) -> str:
-    """A user's template, checked, with any `system`, `turn` or `reflex` it lacks taken from the default."""
+    """Read and check a user's template file, and return its text. Raises InputError if it is not valid.
+
+    If it lacks `[system]`, `[turn]` or `[reflex]`, that section comes from the game's default template.
+    """
     text = read_text(path, "prompt file")
     if not _sections(text):
         raise InputError(f"The prompt file {path} is empty.")
     for other in set(NAMES) - {game.name}:
-        if (opening := default_template(other).splitlines()[1]) in text and opening not in default_template(
-            game.name
-        ):
+        first_line = default_template(other).splitlines()[1]
+        if first_line in text and first_line not in default_template(game.name):
             raise InputError(
                 f"The prompt file {path} is written for {other}, not {game.name}. "
                 f"Start from `tokenbrawl prompt --game {game.name} --template`."
@@ -87,7 +102,10 @@ def load_template(path: Path, game: Game[Any]) -> str:
 
 
 class Prompter:
-    """Builds the messages of a turn. All but the last are sent again unchanged on the next, to be cached."""
+    """A checked template for one game, which builds the chat messages for each turn.
+
+    Every message but the last is sent again unchanged on the next turn, so that a provider can cache them.
+    """
 
     def __init__(self, game: Game[Any], template: str, version: int) -> None:
         self._game, self._version = game, version
@@ -109,24 +127,32 @@ class Prompter:
         self._sections = dict(sections)
         self._values["rules"] = self._description.describe_rules(game, version)
         self._fixed = lru_cache(maxsize=64)(self._preamble)
-        self._forms = {name: _form(body) for name, body in sections if name in _LAST_MESSAGES}
-        self._forms.setdefault(_INSTINCT, f"{self._forms['turn']}\n{asking.INSTINCT_REQUEST}")
-        self._forms.setdefault(_THOUGHT, f"{self._forms['turn']}\n{asking.THOUGHT_REQUEST}")
+        self._format_strings = {
+            name: _format_string(body) for name, body in sections if name in _LAST_MESSAGES
+        }
+        self._format_strings.setdefault(
+            _INSTINCT, f"{self._format_strings['turn']}\n{asking.INSTINCT_REQUEST}"
+        )
+        self._format_strings.setdefault(_THOUGHT, f"{self._format_strings['turn']}\n{asking.THOUGHT_REQUEST}")
 
     def messages(self, match: Match, side: int) -> list[Message]:
+        """Return the whole prompt for the side's next reply, with the system message first."""
         _, fixed = self._fixed(match.sides[side].budget, match.conversation)
         earlier = past.conversation(match, side, self._ask) if match.conversation else ()
         said = (*fixed, *earlier, ("user", self._ask(match, side)))
         if match.phase(side) == "answer":
-            unfinished = _THINK_TAG.sub("", words_of(match.thinking[side][-1].answer)).strip() or "..."
+            unfinished = (
+                _THINK_TAG.sub("", reasoning_and_text(match.thinking[side][-1].answer)).strip() or "..."
+            )
             position = self._description.describe_position(self._game, self._game.observe(match.state, side))
             said += (("assistant", unfinished), ("user", f"{position}\n\n{asking.ANSWER_REQUEST}"))
         return [{"role": role, "content": text} for role, text in said]
 
     def _ask(self, match: Match, side: int) -> str:
+        """Return the user message that asks the side for its next reply."""
         game, cap, phase = self._game, match.cap(side), match.phase(side)
         section = "turn" if phase is None else _INSTINCT if phase == "instinct" else _THOUGHT
-        form = self._forms["reflex" if match.reflex(side) else section]
+        form = self._format_strings["reflex" if match.reflex(side) else section]
         text = form.format(
             **self._fixed(match.sides[side].budget, match.conversation)[0],
             history=past.history(match, side) if "{history}" in form else "",
@@ -138,31 +164,34 @@ class Prompter:
         )
         return _tidy(text)
 
-    def _preamble(self, terms: Budget, conversation: bool) -> tuple[dict[str, str], list[tuple[str, str]]]:
-        values = self._values | {"budget": budget.rules(terms)}
-        values["extras"] = budget.extras(terms, conversation, self._version)
+    def _preamble(
+        self, side_budget: Budget, conversation: bool
+    ) -> tuple[dict[str, str], list[tuple[str, str]]]:
+        """Return what stays the same all match: the placeholders' values, and the first messages."""
+        values = self._values | {"budget": budget.rules(side_budget)}
+        values["extras"] = budget.extras(side_budget, conversation, self._version)
         fixed = [("system", self._sections["system"]), *self._examples]
-        if terms.pacing in TWO_PHASES:
+        if side_budget.pacing in TWO_PHASES:
             # Example replies teach a model to leave out both the THINK line and its thinking.
             fixed = [("system", self._sections.get(_ASK_SYSTEM, self._sections["system"]))]
         return values, [(role, _tidy(body.substitute(values))) for role, body in fixed]
 
 
 def _tidy(text: str) -> str:
-    """Less the gaps that empty placeholders leave."""
+    """Return the text without the extra blank lines that empty placeholders leave, or "." if it is empty."""
     return (re.sub(r"\n{3,}", "\n\n", text) if "\n\n\n" in text else text).strip() or "."
 
 
-def _form(body: Template) -> str:
-    """The template for `str.format`, which fills it several times as fast."""
-    escaped = Template(
-        re.sub(r"\$\$|\$\{\w+\}|[{}]", lambda found: found[0] * (1 + (found[0] in "{}")), body.template)
-    )
+def _format_string(body: Template) -> str:
+    """Convert a template into a string for `str.format`, which fills it in several times as fast."""
+    # Double each literal brace. `$$` and `${name}` are matched only so that they are left as they are.
+    escaped = Template(re.sub(r"\$\$|\$\{\w+\}|([{}])", r"\g<0>\1", body.template))
     return escaped.substitute({name: f"{{{name}}}" for name in body.get_identifiers()})
 
 
 @lru_cache(maxsize=64)
 def prompter(game: Game[Any], template: str, wording: int = LATEST_WORDING) -> Prompter:
+    """Return the shared `Prompter` for a game, a template's text and a version of the wording."""
     if not 1 <= wording <= LATEST_WORDING:
         raise InputError(
             "That match's prompt was worded by a later Tokenbrawl. Upgrade it to resume the match."
@@ -171,11 +200,12 @@ def prompter(game: Game[Any], template: str, wording: int = LATEST_WORDING) -> P
 
 
 def prompter_for(game: Game[Any], header: Mapping[str, Any]) -> Prompter:
-    """The prompter that gives a logged match the words that it began with."""
+    """Return the prompter that a log's header specifies, so that a resumed match keeps its wording."""
     return prompter(game, header["prompt"], header["wording"])
 
 
 def _check(section: str, body: Template, fixed: tuple[str, ...]) -> None:
+    """Raise InputError if a template's section is empty, or has a placeholder that it may not use."""
     if not body.template:
         raise InputError(f"[{section}] is empty.")
     if not body.is_valid():

@@ -1,1 +1,1 @@
-"""Language models, through the Anthropic and OpenAI SDKs."""
+"""Calling language models, through the Anthropic and OpenAI SDKs."""

@@ -1,4 +1,4 @@
-"""Anthropic's Messages API."""
+"""The client for Anthropic's Messages API."""
 
 from typing import Any
 
@@ -20,16 +20,19 @@ _FINISH: dict[str, Finish] = {
 
 
 def _cached(text: str) -> list[Any]:
+    """Return the text as message content that asks the API to cache the prompt up to its end."""
     return [{"type": "text", "text": text, "cache_control": {"type": "ephemeral"}}]
 
 
 class Client:
+    """The implementation of `wire.ProviderClient` that uses the Anthropic SDK."""
+
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
         key = endpoint.key or wire.NO_KEY
         headers: dict[str, Any] = {}
         if not endpoint.official:
-            headers = dict.fromkeys(wire.ambient_headers("ANTHROPIC_CUSTOM_HEADERS"), anthropic.omit)
+            headers = dict.fromkeys(wire.environment_headers("ANTHROPIC_CUSTOM_HEADERS"), anthropic.omit)
             # Compatible servers look for the key in one or the other.
             headers |= {"Authorization": f"Bearer {key}", "X-Api-Key": key}
         self._client = anthropic.AsyncAnthropic(
@@ -47,10 +50,10 @@ class Client:
         cap: dict[str, int],
         fields: dict[str, Any],
         timeout: float,
-        growing: bool,
+        cache_messages: bool,
     ) -> Answer:
         conversation: list[Any] = messages[1:]
-        if growing:
+        if cache_messages:
             conversation[-1] = {"role": "user", "content": _cached(messages[-1]["content"])}
         (max_tokens,) = cap.values()
         request = self._client.messages.with_raw_response.create(
@@ -70,10 +73,10 @@ class Client:
 
     def read(self, body: dict[str, Any]) -> Answer:
         content, reason = body.get("content"), body.get("stop_reason")
-        usage = _usage(wire.table(body.get("usage")))
+        usage = _usage(wire.as_dict(body.get("usage")))
         return Answer(
-            text=wire.joined(content, "text"),
-            reasoning=wire.joined(content, "thinking"),
+            text=wire.join_parts(content, "text"),
+            reasoning=wire.join_parts(content, "thinking"),
             usage=usage,
             finish=_FINISH.get(str(reason), "other"),
             call=wire.provenance(body, reason),
@@ -92,6 +95,7 @@ class Client:
 
 
 def _usage(usage: dict[str, Any]) -> Usage | None:
+    """Convert the API's `usage` object to a Usage, or return None if it has no count of output tokens."""
     if (output := count(usage.get("output_tokens"))) is None:
         return None
     fresh = count(usage.get("input_tokens"))
@@ -102,5 +106,5 @@ def _usage(usage: dict[str, Any]) -> Usage | None:
         input=None if fresh is None else count(fresh + read + written),
         cache_read=read,
         cache_write=written,
-        reasoning=count(wire.table(usage.get("output_tokens_details")).get("thinking_tokens")) or 0,
+        reasoning=count(wire.as_dict(usage.get("output_tokens_details")).get("thinking_tokens")) or 0,
     )

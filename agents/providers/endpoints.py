@@ -1,4 +1,4 @@
-"""Where a model lives, which key goes there, and what its endpoint takes."""
+"""Working out a model's endpoint: its URL, the key to send there, and the request fields that it accepts."""
 
 import os
 import re
@@ -18,28 +18,35 @@ PROVIDERS: dict[str, dict[str, Any]] = tomllib.loads(
 
 @dataclass(frozen=True)
 class Endpoint:
+    """Everything that is needed to call one model. endpoints.toml explains the fields from `efforts` on."""
+
     provider: str
     model: str
     sdk: str
     url: str
     official: bool
-    """It is the provider's own address."""
+    """Whether `url` is the provider's own address, and not another server with the same API."""
     key_env: str | None
     key: str | None = field(repr=False)
     prices: str | None
-    """The provider's name in genai-prices. A list price says nothing of another server."""
+    """The provider's name in the genai-prices table. None on another server, where list prices do
+    not apply.
+    """
     cap_field: str
+    """The name of the request field that limits the tokens generated."""
     efforts: dict[str, list[dict[str, Any]]]
     instinct: list[dict[str, Any]]
     thought: list[dict[str, Any]]
     least_budget: int
     most_budget: int | None
     reasoning_hidden: bool
-    """endpoints.toml describes these last six."""
 
 
 def resolve(provider: str, target: str, entrant: Entrant, need_key: bool = True) -> Endpoint:
-    """The endpoint for `MODEL` or `MODEL@BASE_URL`. A provider's own key goes only to its own address."""
+    """Return the endpoint for `target`, which is `MODEL` or `MODEL@BASE_URL`, with the entrant's overrides.
+
+    By default, a provider's key is sent only to that provider's own address.
+    """
     known = PROVIDERS[provider]
     model, *given = re.split(r"@(?=https?://)", target, maxsplit=1, flags=re.IGNORECASE)
     if not model or "://" in model or re.search(r"@(localhost|[^/@]+:\d+)(/|$)", model):
@@ -76,6 +83,7 @@ def resolve(provider: str, target: str, entrant: Entrant, need_key: bool = True)
 
 
 def _checked(url: str) -> str:
+    """Return a base URL with no final slash. Raises InputError if it is malformed or may hold a secret."""
     # The URL is not repeated in these messages, since it may hold a key.
     try:
         parts = urlsplit(url)
@@ -93,6 +101,7 @@ def _checked(url: str) -> str:
 
 
 def _key(variable: str, agent: str) -> str:
+    """Return the API key in an environment variable. Raises InputError if it is missing or garbled."""
     key = os.environ.get(variable, "").strip()
     if not key:
         raise InputError(f"{agent} needs a key. Set the environment variable {variable}.")

@@ -1,4 +1,4 @@
-"""OpenAI's Chat Completions API, which most other servers speak too."""
+"""The client for OpenAI's Chat Completions API, which most other servers offer too."""
 
 from typing import Any, cast
 
@@ -14,17 +14,19 @@ _FINISH: dict[str, Finish] = {"stop": "stop", "length": "length", "content_filte
 
 
 class Client:
+    """The implementation of `wire.ProviderClient` that uses the OpenAI SDK."""
+
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
         key = endpoint.key or wire.NO_KEY
         headers: dict[str, Any] = {}
         if not (endpoint.official and endpoint.provider == "openai"):
-            ambient = [
+            from_environment = [
                 "OpenAI-Organization",
                 "OpenAI-Project",
-                *wire.ambient_headers("OPENAI_CUSTOM_HEADERS"),
+                *wire.environment_headers("OPENAI_CUSTOM_HEADERS"),
             ]
-            headers = {name: openai.omit for name in ambient if name.lower() != "authorization"}
+            headers = {name: openai.omit for name in from_environment if name.lower() != "authorization"}
             headers["Authorization"] = f"Bearer {key}"
         self._client = openai.AsyncOpenAI(
             api_key=key,
@@ -41,7 +43,7 @@ class Client:
         cap: dict[str, int],
         fields: dict[str, Any],
         timeout: float,
-        growing: bool,
+        cache_messages: bool,
     ) -> Answer:
         request = self._client.chat.completions.with_raw_response.create(
             model=self._endpoint.model,
@@ -52,23 +54,23 @@ class Client:
         body = await wire.send(openai, self._endpoint, request)
         choice, answer = _choice(body), self.read(body)
         if (error := choice.get("error") or body.get("error")) or choice.get("finish_reason") == "error":
-            raise wire.inside_200(body, error or "the provider failed in mid-reply")
+            raise wire.error_in_200(body, error or "the provider failed in mid-reply")
         if not choice and not (answer.usage and answer.usage.output):
             raise Fault(f"{self._endpoint.url} answered without a reply.", retry=True)
         return answer
 
     def read(self, body: dict[str, Any]) -> Answer:
-        choice, usage = _choice(body), _usage(wire.table(body.get("usage")))
+        choice, usage = _choice(body), _usage(wire.as_dict(body.get("usage")))
         reason = choice.get("finish_reason")
-        message = wire.table(choice.get("message"))
+        message = wire.as_dict(choice.get("message"))
         content, refusal = message.get("content"), message.get("refusal")
         thought = message.get("reasoning") or message.get("reasoning_content")
         call = wire.provenance(body, reason)
         if refusal:
-            call["refusal"] = wire.joined(refusal, "text")[:2000]
+            call["refusal"] = wire.join_parts(refusal, "text")[:2000]
         return Answer(
-            text=wire.joined(content, "text"),
-            reasoning=wire.joined(thought, "text") or wire.joined(content, "thinking"),
+            text=wire.join_parts(content, "text"),
+            reasoning=wire.join_parts(thought, "text") or wire.join_parts(content, "thinking"),
             usage=usage,
             finish="refusal" if refusal else _FINISH.get(str(reason), "other"),
             call=call,
@@ -86,11 +88,13 @@ class Client:
 
 
 def _choice(body: dict[str, Any]) -> dict[str, Any]:
+    """Return the first of a response's `choices`, or an empty dict if it has none."""
     choices = body.get("choices")
-    return wire.table(choices[0]) if isinstance(choices, list) and choices else {}
+    return wire.as_dict(choices[0]) if isinstance(choices, list) and choices else {}
 
 
 def _usage(usage: dict[str, Any]) -> Usage | None:
+    """Convert the API's `usage` object to a Usage, or return None if it does not give the output tokens."""
     prompt, completion, total = (
         count(usage.get(f"{key}_tokens")) for key in ("prompt", "completion", "total")
     )
@@ -99,8 +103,8 @@ def _usage(usage: dict[str, Any]) -> Usage | None:
     if completion is None and rest is None:
         return None
     output = max(completion or 0, rest or 0)
-    cached = wire.table(usage.get("prompt_tokens_details"))
-    reasoning = count(wire.table(usage.get("completion_tokens_details")).get("reasoning_tokens"))
+    cached = wire.as_dict(usage.get("prompt_tokens_details"))
+    reasoning = count(wire.as_dict(usage.get("completion_tokens_details")).get("reasoning_tokens"))
     return Usage(
         output=output,
         input=prompt,

@@ -1,11 +1,11 @@
-"""What a model costs, from the entrant or from the table that genai-prices ships."""
+"""Finding a model's prices, from the entrant's settings or from the table in the genai-prices package."""
 
 from tokenbrawl.agents.entrant import Price
 from tokenbrawl.agents.providers.endpoints import Endpoint
 
 
 def price_of(endpoint: Endpoint, stated: Price | None) -> dict[str, float] | None:
-    """Dollars for a million tokens of each kind, or None if unknown."""
+    """Return the dollars per million tokens of each kind: as `stated`, or else as listed, or else None."""
     price = stated or _listed(endpoint)
     if price is None:
         return None
@@ -13,6 +13,7 @@ def price_of(endpoint: Endpoint, stated: Price | None) -> dict[str, float] | Non
 
 
 def _listed(endpoint: Endpoint) -> Price | None:
+    """Return the model's list price from genai-prices, or None if it is not listed."""
     if endpoint.prices is None:
         return None
     from genai_prices import Usage, calc_price

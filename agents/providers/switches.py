@@ -1,4 +1,4 @@
-"""The request fields that control a model's thinking, in the order in which to try them."""
+"""Choosing the request fields that control a model's thinking. One set of such fields is a "switch"."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
@@ -8,27 +8,32 @@ from tokenbrawl.sim.ruling import Phase
 
 BUDGET = "$budget"
 ANSWER_ROOM = 64
-"""The least that is left between a thinking budget and the cap, for the answer."""
+"""The tokens to leave for the answer between a thinking budget and the cap, if the cap is large enough."""
 TIME_IS_UP = (
     "\n\nMy thinking time is over. I will now give only the final answer, in the form that was asked for.\n"
 )
-"""What a server that can do so writes at the end of a thought that has used its budget."""
+"""The text that a server appends to a thought which has used up its budget, if it has that feature."""
 
 
 class Switch(NamedTuple):
+    """One set of request fields that controls thinking, ready to send."""
+
     fields: dict[str, Any]
     pattern: dict[str, Any]
-    """The fields before a thinking budget was filled in. A refusal is remembered by this."""
+    """The fields before the thinking budget was filled in. A refusal is remembered under this form."""
     budget: int | None = None
+    """The thinking budget in `fields`, in tokens, if one was filled in."""
     least_cap: int = 1
-    """The cap that the request must carry, if the budget had to be raised to the endpoint's least."""
+    """The lowest cap that the request may carry. It is set if the budget was raised to the endpoint's
+    minimum.
+    """
 
 
 NO_SWITCH = Switch({}, {})
 
 
 def switches(endpoint: Endpoint, effort: str | None, phase: Phase | None, cap: int) -> Iterator[Switch]:
-    """From the nearest to what is wanted to the least near. `cap` is the one that the request will carry."""
+    """Yield the switches to try for a reasoning effort, best first. `cap` is the cap that will be sent."""
     if effort is None:
         return
     first = endpoint.thought if phase == "thought" and effort != "off" else endpoint.instinct if phase else []
@@ -45,16 +50,18 @@ def switches(endpoint: Endpoint, effort: str | None, phase: Phase | None, cap: i
 
 
 def _budget_within(cap: int) -> int:
-    """The thinking budget that leaves room under the cap for a short answer."""
+    """Return the thinking budget that leaves room under the cap for a short answer."""
     return cap - min(cap // 2, max(ANSWER_ROOM, min(512, cap // 8)))
 
 
 def _fixed_budget(fields: Mapping[str, Any]) -> int:
+    """Return the thinking budget that is written into these request fields, or 0 if there is none."""
     thinking = fields.get("thinking")
     return int(thinking.get("budget_tokens", 0)) if isinstance(thinking, dict) else 0
 
 
 def _filled(value: Any, values: Mapping[str, Any]) -> Any:
+    """Return a copy of nested request fields, with placeholders such as `$budget` replaced from `values`."""
     if isinstance(value, dict):
         return {key: _filled(item, values) for key, item in value.items()}
     return values.get(value, value) if isinstance(value, str) else value

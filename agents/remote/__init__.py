@@ -1,1 +1,1 @@
-"""Playing on a match server. docs/protocol.md defines the messages."""
+"""The client with which an agent plays on a match server. docs/reference/protocol.md defines the messages."""

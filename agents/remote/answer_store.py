@@ -1,4 +1,4 @@
-"""Answers that have been paid for, kept on disk until their match is over."""
+"""Storing a client's answers on disk until their match is over, so that none is paid for twice."""
 
 import os
 import secrets
@@ -18,19 +18,24 @@ def _digest(text: str) -> str:
     return sha256(text.encode(errors="replace")).hexdigest()[:32]
 
 
-def _home() -> Path:
+def _folder() -> Path:
+    """Return the folder for the client's state: `TOKENBRAWL_STATE`, or else the user's state folder."""
     return Path(os.environ.get("TOKENBRAWL_STATE") or user_state_path("tokenbrawl", appauthor=False))
 
 
-def _cannot(error: OSError) -> InputError:
+def _storage_error(error: OSError) -> InputError:
+    """Return the error to raise when the state folder cannot be written."""
     return InputError(
-        f"Cannot keep answers in {_home()}: {error.strerror}. Name a folder in TOKENBRAWL_STATE."
+        f"Cannot keep answers in {_folder()}: {error.strerror}. Name a folder in TOKENBRAWL_STATE."
     )
 
 
 def arena_token(url: str, name: str) -> str:
-    """The same for each visit under a name, so that a match can be rejoined."""
-    path = _home() / f"arena-{_digest(f'{url} {name}')}"
+    """Return the secret token that identifies a name at an arena, creating and saving it on first use.
+
+    It is the same on every visit under that name, so that an unfinished match can be rejoined.
+    """
+    path = _folder() / f"arena-{_digest(f'{url} {name}')}"
     try:
         path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
         with os.fdopen(os.open(path, os.O_RDWR | os.O_CREAT, 0o600), "r+", encoding="ascii") as file:
@@ -38,22 +43,30 @@ def arena_token(url: str, name: str) -> str:
                 file.write(token := secrets.token_urlsafe(24))
         return token
     except OSError as error:
-        raise _cannot(error) from None
+        raise _storage_error(error) from None
 
 
 class AnswerStore:
-    """`agent` names whose answers these are. It is None for one that can answer again for nothing."""
+    """The answers that one entrant has given in unfinished matches, to send again if the server asks again.
+
+    `token` is the entrant's token, and `agent` identifies the agent that answers. If `agent` is None,
+    answering again is free, so answers are kept only in memory.
+    """
 
     def __init__(self, token: str, agent: str | None) -> None:
-        self._home, self._agent = _home() / f"answers-{_digest(token)}", agent
+        self._folder, self._agent = _folder() / f"answers-{_digest(token)}", agent
         self._kept: dict[str, dict[tuple[int, str], bytes]] = {}
 
     @contextmanager
-    def held(self) -> Iterator[None]:
-        """A second client with the token would be asked again for what the first is still paying for."""
-        lock = FileLock(f"{self._home}.lock", blocking=False)
+    def locked(self) -> Iterator[None]:
+        """Lock the store for the length of a `with` block. Raises InputError if another client holds it.
+
+        Without the lock, a second client with the same token would be asked for answers that the first is
+        still paying for.
+        """
+        lock = FileLock(f"{self._folder}.lock", blocking=False)
         try:
-            self._home.mkdir(parents=True, exist_ok=True, mode=0o700)
+            self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
             lock.acquire()
         except Timeout:
             raise InputError(
@@ -61,19 +74,21 @@ class AnswerStore:
                 "or in an arena, give this one a name of its own, as with -a name=NAME."
             ) from None
         except OSError as error:
-            raise _cannot(error) from None
+            raise _storage_error(error) from None
         try:
             yield
         finally:
             lock.release()
 
     def _path(self, request: Request) -> Path:
-        # An id may come round again in another event, so the question and the agent must be the same too.
+        """Return the file that holds the answer to a request."""
+        # Another tournament may reuse a match's id, so the name also depends on the prompt and the agent.
         index, phase = call_of(request)
         question = _digest(f"{self._agent} {index}{phase} {request['messages'][-1]['content']}")
-        return self._home / f"{_digest(request['match'])}-{question}"
+        return self._folder / f"{_digest(request['match'])}-{question}"
 
     def get(self, request: Request) -> bytes | None:
+        """Return the packed answer that was already given to this request, or None."""
         answer = self._kept.get(request["match"], {}).get(call_of(request))
         if answer is None and self._agent:
             with suppress(OSError):
@@ -81,7 +96,7 @@ class AnswerStore:
         return answer
 
     def keep(self, request: Request, answer: bytes) -> None:
-        """A disk that fails must not stop the answer from being sent."""
+        """Store a packed answer. Disk errors are ignored, because they must not stop it from being sent."""
         self._kept.setdefault(request["match"], {})[call_of(request)] = answer
         if self._agent:
             with suppress(OSError):
@@ -93,7 +108,8 @@ class AnswerStore:
                 partial.replace(partial.with_suffix(""))
 
     def forget(self, match: str) -> None:
+        """Delete the stored answers of a match that is over."""
         self._kept.pop(match, None)
-        for path in self._home.glob(f"{_digest(match)}-*") if self._agent else ():
+        for path in self._folder.glob(f"{_digest(match)}-*") if self._agent else ():
             with suppress(OSError):
                 path.unlink()

@@ -1,4 +1,4 @@
-"""An agent's side of the protocol: it answers requests, reconnects, and never asks its agent twice."""
+"""The agent's end of the protocol. It reconnects, and never has its agent answer a request twice."""
 
 import asyncio
 import random
@@ -16,26 +16,31 @@ from tokenbrawl.agents.remote.messages import Hello, Reader, Request, Result, St
 from tokenbrawl.sim.errors import InputError, suggest
 
 Respond = Callable[[Start, Request], Awaitable[bytes]]
-"""Returns the packed answer. Whatever it raises ends the visit."""
+"""A function that returns the packed answer to a request. Any exception from it stops the client."""
 Prepare = Callable[[Welcome], Awaitable[None]]
-"""Readies the agent for the server's game, before it asks for a match. It too may end the visit."""
+"""A function that gets the agent ready for the server's game before any match. An exception stops
+the client.
+"""
 
 _READER = Reader[ToAgent](ToAgent)
 
 
 class Lost(InputError):
-    """The server did not come back."""
+    """The connection dropped, and the server could not be reached again in time."""
 
 
 @dataclass
 class Visit:
-    """What the client was asked to do, and what came of it."""
+    """One stay on a server: what the client was asked to do, and the results that it has collected."""
 
     url: str
     hello: Hello
     opponent: str | None
+    """In an arena, the opponent to challenge, or None for anyone."""
     count: int
+    """In an arena, how many matches to play."""
     say: Callable[[str], None]
+    """A function that shows the user a line of progress."""
     name: str = ""
     results: dict[str, dict[str, Any]] = field(default_factory=dict)
     champion: str | None = None
@@ -43,6 +48,8 @@ class Visit:
 
 
 class Client:
+    """A connection to a match server that plays an agent's matches, and reconnects if it drops."""
+
     def __init__(self, visit: Visit, prepare: Prepare, respond: Respond, answer_store: AnswerStore) -> None:
         self._visit, self._prepare, self._respond, self._answer_store = visit, prepare, respond, answer_store
         self._socket: ClientConnection | None = None
@@ -50,33 +57,34 @@ class Client:
         self._starts: dict[str, Start] = {}
         self._playing: set[str] = set()
         self._challenges = 0
-        self._thinking: dict[tuple[str, int, str], asyncio.Task[None]] = {}
+        self._answering: dict[tuple[str, int, str], asyncio.Task[None]] = {}
         self._over = asyncio.Event()
-        # Matches that began under a higher limit are all asked for again.
-        self._room = asyncio.Semaphore(visit.hello.get("matches", messages.DEFAULT_MATCHES))
+        # The server may resume more matches than this limit, if they began under a higher one.
+        self._concurrency = asyncio.Semaphore(visit.hello.get("matches", messages.DEFAULT_MATCHES))
         self._forfeits: set[str] = set()
         self._error: BaseException | None = None
 
     def stop(self, error: BaseException | None = None) -> None:
-        """Answer nothing new. `run` ends once the answers under way are kept."""
+        """Stop taking new requests. `run` ends once the answers under way are stored, raising any `error`."""
         self._error = self._error or error
         self._over.set()
 
     async def run(self) -> None:
-        with self._answer_store.held():
-            await self._visit_once()
-
-    async def _visit_once(self) -> None:
-        listening = asyncio.create_task(self._stay_connected())
-        listening.add_done_callback(lambda task: self.stop(None if task.cancelled() else task.exception()))
-        await self._over.wait()
-        await asyncio.gather(*self._thinking.values())
-        listening.cancel()
-        await asyncio.wait([listening])
+        """Connect, and play until the visit is over or `stop` is called."""
+        with self._answer_store.locked():
+            listening = asyncio.create_task(self._stay_connected())
+            listening.add_done_callback(
+                lambda task: self.stop(None if task.cancelled() else task.exception())
+            )
+            await self._over.wait()
+            await asyncio.gather(*self._answering.values())
+            listening.cancel()
+            await asyncio.wait([listening])
         if self._error:
             raise self._error
 
     async def _stay_connected(self) -> None:
+        """Handle the server's messages, reconnecting with backoff whenever the connection drops."""
         visit, clock = self._visit, asyncio.get_running_loop().time
         lost, pause = clock(), 0.1
         while True:
@@ -84,7 +92,7 @@ class Client:
                 async with dial(visit.url) as socket:
                     await socket.send(pack(visit.hello))
                     async for data in socket:
-                        await self._hear(socket, _READER.read(data))
+                        await self._handle_message(socket, _READER.read(data))
                 raise EOFError("it closed the connection")
             except FAILURES as error:
                 if self._welcome is None:
@@ -97,17 +105,18 @@ class Client:
             await asyncio.sleep(pause * (1 + random.random()))
             pause = min(2 * pause, 2)
 
-    async def _hear(self, socket: ClientConnection, message: ToAgent | None) -> None:
+    async def _handle_message(self, socket: ClientConnection, message: ToAgent | None) -> None:
+        """Handle one message from the server. None stands for a message of an unknown type."""
         if message is None or self._over.is_set():
             return
         if message["type"] == "request":
-            self._asked(message)
+            self._start_answering(message)
         elif message["type"] == "start":
             self._challenges -= self._challenges > 0 and message["match"] not in self._playing
             self._starts[message["match"]] = message
             self._playing.add(message["match"])
         elif message["type"] == "result":
-            self._ended(message)
+            self._record_result(message)
             await self._challenge(socket)
         elif message["type"] == "welcome":
             if self._welcome is None:
@@ -119,7 +128,7 @@ class Client:
                 self._visit.say(f"Matches forfeited while you were away: {len(missed)}.")
             self._forfeits |= lost
             for result in message["results"]:
-                self._ended(result)
+                self._record_result(result)
             self._playing, self._challenges = set(message["playing"]), 0
             await self._challenge(socket)
         elif message["type"] == "done":
@@ -128,11 +137,12 @@ class Client:
                 self._answer_store.forget(self._starts.popitem()[0])
             self.stop()
         elif message["code"] == "busy" and self._playing and not message["fatal"]:
-            self._challenges = max(0, self._challenges - 1)  # It asks again when a match ends.
+            self._challenges = max(0, self._challenges - 1)  # Challenge again when a match ends.
         elif message["fatal"] or message["code"] in ("busy", "malformed"):
             raise InputError(f"The server says: {message['message']}")
 
-    def _ended(self, result: Result) -> None:
+    def _record_result(self, result: Result) -> None:
+        """Record and report a match's result, and delete its stored answers."""
         self._answer_store.forget(result["match"])
         self._playing.discard(result["match"])
         if start := self._starts.pop(result["match"], None):
@@ -143,6 +153,7 @@ class Client:
             self._visit.say(f"{outcome} {start['opponent']} ({reason}).")
 
     async def _challenge(self, socket: ClientConnection) -> None:
+        """In an arena, ask for as many more matches as may run at once, or stop if all have been played."""
         visit, welcome = self._visit, self._welcome
         if welcome is None or welcome["mode"] != "arena":
             if visit.opponent is not None:
@@ -162,18 +173,20 @@ class Client:
         if most <= 0 and not self._playing:
             self.stop()
 
-    def _asked(self, request: Request) -> None:
+    def _start_answering(self, request: Request) -> None:
+        """Start a task to answer a request, unless one is already answering it."""
         key = (request["match"], *messages.call_of(request))
         if request["match"] not in self._starts:
             raise InputError("The server sent a request for a match that it never started.")
-        if key not in self._thinking:
-            self._thinking[key] = asyncio.create_task(self._answer(self._starts[key[0]], request))
+        if key not in self._answering:
+            self._answering[key] = asyncio.create_task(self._answer(self._starts[key[0]], request))
 
     async def _answer(self, start: Start, request: Request) -> None:
+        """Send the answer to a request: the stored one if there is one, or else a new one from the agent."""
         key = (request["match"], *messages.call_of(request))
         try:
             if (answer := self._answer_store.get(request)) is None:
-                async with self._room:
+                async with self._concurrency:
                     if self._over.is_set() or key[0] not in self._starts:
                         return
                     answer = await self._respond(start, request)
@@ -183,7 +196,7 @@ class Client:
             self.stop(error)
             return
         finally:
-            del self._thinking[key]
-        with suppress(*FAILURES):  # Then it is asked for again, and is in the journal.
+            del self._answering[key]
+        with suppress(*FAILURES):  # If sending fails, the server asks again and the answer is stored.
             if self._socket:
                 await self._socket.send(answer)

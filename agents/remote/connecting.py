@@ -15,6 +15,7 @@ _SCHEMES = {"ws": "ws", "wss": "wss", "http": "ws", "https": "wss"}
 
 
 def is_loopback(host: str | None) -> bool:
+    """Return whether a host name or address refers to this machine."""
     try:
         return ip_address(host or "").is_loopback
     except ValueError:
@@ -22,7 +23,7 @@ def is_loopback(host: str | None) -> bool:
 
 
 def address(url: str) -> str:
-    """The socket's address, from that or the standings page's."""
+    """Return a server's WebSocket URL, given either that or the HTTP URL of its standings page."""
     try:
         parts = urlsplit(url.strip())
         usable = (
@@ -35,21 +36,27 @@ def address(url: str) -> str:
     return f"{_SCHEMES[parts.scheme]}://{parts.netloc}{parts.path}"
 
 
-class _Direct(connect):
+class _NoRedirects(connect):
+    """A WebSocket connection that does not follow redirects."""
+
     def process_redirect(self, exc: Exception) -> Exception | str:
-        """A token goes to the address that was given, and nowhere else."""
+        """Refuse the redirect, so that a token is sent only to the address that the user gave."""
         return exc
 
 
 def dial(url: str) -> connect:
-    far = not is_loopback(urlsplit(url).hostname)
-    return _Direct(url, compression=None, max_size=64 << 20, close_timeout=2, proxy=True if far else None)
+    """Return a connection to open with `async with`. It uses the system's proxy unless the host is local."""
+    is_remote = not is_loopback(urlsplit(url).hostname)
+    return _NoRedirects(
+        url, compression=None, max_size=64 << 20, close_timeout=2, proxy=True if is_remote else None
+    )
 
 
 def why_not(url: str, error: BaseException) -> str:
+    """Return a message that tells the user why connecting to `url` failed, and what to check."""
     if isinstance(error, ssl.SSLCertVerificationError):
-        cure = "If it is the organiser's own, name its file in SSL_CERT_FILE."
-        return f"The certificate of {url} is not trusted: {error.verify_message}. {cure}"
+        advice = "If it is the organiser's own, name its file in SSL_CERT_FILE."
+        return f"The certificate of {url} is not trusted: {error.verify_message}. {advice}"
     if isinstance(error, InvalidStatus):
         return f"{url} refused the connection with HTTP {error.response.status_code}."
     cause = str(error) or "no answer"

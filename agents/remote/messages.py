@@ -1,4 +1,7 @@
-"""The messages of an agent or a spectator, and those that an agent gets."""
+"""The messages that a client sends and that an agent receives, and their msgpack encoding.
+
+docs/reference/protocol.md defines every field.
+"""
 
 import threading
 from typing import Annotated, Any, Generic, Literal, NotRequired, TypeVar
@@ -17,16 +20,21 @@ VERSION = 1
 MAX_MESSAGE = 1 << 20
 MOST_MATCHES, DEFAULT_MATCHES = 1000, 4
 ANYONE = "anyone"
+"""The opponent to name in a challenge in order to play whichever other agent is waiting."""
 ASK, MEDIUM_EFFORT = "ask", "medium-effort"
-"""What a client may list in `features`, with spaces between: buying thoughts, and the effort `medium`."""
+"""The features that a client may list, separated by spaces, in `Hello.features`: that it can buy thoughts,
+and that it knows the effort `medium`.
+"""
 Short = Annotated[str, Field(max_length=200)]
 
 
 class Malformed(TokenbrawlError):
-    pass
+    """A message is not valid msgpack, or does not have the fields that its type requires."""
 
 
 class Hello(TypedDict):
+    """A client's first message, which says who it is."""
+
     type: Literal["hello"]
     protocol: int
     role: NotRequired[Literal["agent", "spectator"]]
@@ -38,6 +46,8 @@ class Hello(TypedDict):
 
 
 class Answered(TypedDict):
+    """An agent's reply to a `Request`."""
+
     type: Literal["answer"]
     match: Short
     index: int
@@ -50,21 +60,29 @@ class Answered(TypedDict):
 
 
 class Challenge(TypedDict):
+    """An agent's request for a match in an arena."""
+
     type: Literal["challenge"]
     opponent: Short
 
 
 class List(TypedDict):
+    """A spectator's request for the list of matches."""
+
     type: Literal["list"]
     meeting: NotRequired[Short | None]
 
 
 class Watch(TypedDict):
+    """A spectator's request to follow one match."""
+
     type: Literal["watch"]
     match: Short
 
 
 class Result(TypedDict):
+    """The server's notice that a match is over, with the agent's score."""
+
     type: Literal["result"]
     match: Short
     score: float
@@ -72,6 +90,8 @@ class Result(TypedDict):
 
 
 class Welcome(TypedDict):
+    """The server's reply to `Hello`: what it is hosting, and the agent's matches so far."""
+
     type: Literal["welcome"]
     mode: str
     title: str
@@ -85,6 +105,8 @@ class Welcome(TypedDict):
 
 
 class Start(TypedDict):
+    """The server's notice that a match has started, or that it continues after a reconnection."""
+
     type: Literal["start"]
     match: Short
     game: str
@@ -95,11 +117,15 @@ class Start(TypedDict):
 
 
 class _Message(TypedDict):
+    """One chat message of a prompt."""
+
     role: str
     content: str
 
 
 class Request(TypedDict):
+    """The server's request for one reply from an agent."""
+
     type: Literal["request"]
     match: Short
     index: int
@@ -117,12 +143,16 @@ class Request(TypedDict):
 
 
 class Done(TypedDict):
+    """The server's notice that the tournament is over."""
+
     type: Literal["done"]
     champion: str
     rank: int
 
 
 class Error(TypedDict):
+    """The server's report of a problem. If it is `fatal`, the client should not reconnect."""
+
     type: Literal["error"]
     code: str
     message: str
@@ -130,7 +160,10 @@ class Error(TypedDict):
 
 
 def call_of(request: Request) -> tuple[int, str]:
-    """What tells a request from the others of its match. A decision's first call has no phase here."""
+    """Return the (decision index, phase) that identifies a request within its match.
+
+    The phase is "" for a decision's first call, whether or not that call is an instinct.
+    """
     phase = request.get("phase")
     return request["index"], phase if phase and phase != "instinct" else ""
 
@@ -140,6 +173,8 @@ ToAgent = Welcome | Start | Request | Result | Done | Error
 
 
 class _Packers(threading.local):
+    """A msgpack packer for each thread, since one packer cannot be shared between threads."""
+
     def __init__(self) -> None:
         self.pack = msgpack.Packer().pack
 
@@ -148,19 +183,23 @@ _PACKERS = _Packers()
 
 
 def pack(message: Any) -> bytes:
+    """Encode a message as msgpack."""
     packed: bytes = _PACKERS.pack(message)
     return packed
 
 
 class Reader(Generic[T]):
-    """Reads one party's messages. A `flat` party may send no list or map inside one."""
+    """A decoder and validator for the message types in the union `kinds`.
+
+    With `flat`, it rejects a message that has a non-empty list or a map inside it.
+    """
 
     def __init__(self, kinds: Any, flat: bool = False) -> None:
         self._check = TypeAdapter[T](Annotated[kinds, Field(discriminator="type")]).validator.validate_python
         self._limits = {"max_array_len": 0, "max_map_len": 32, "object_hook": _flat} if flat else {}
 
     def read(self, data: str | bytes) -> T | None:
-        """None for a type that this version does not know. Raises Malformed."""
+        """Decode one message, or return None if its type is unknown. Raises Malformed if it is not valid."""
         if isinstance(data, str):
             raise Malformed("Send msgpack in a binary frame, not text.")
         try:
@@ -172,11 +211,12 @@ class Reader(Generic[T]):
             where = ".".join(map(str, problem["loc"][:4])) or "The message"
             raise Malformed(f"{where[:100]}: {problem['msg'][:200]}.") from None
         except (ValueError, TypeError, RecursionError, msgpack.UnpackException):
-            raise Malformed(f"That is not one{' flat' * bool(self._limits)} msgpack map.") from None
+            raise Malformed(f"That is not one{' flat' if self._limits else ''} msgpack map.") from None
         return message
 
 
 def _flat(table: dict[str, Any]) -> dict[str, Any]:
+    """Return a decoded map unchanged, or raise ValueError if it contains another map."""
     if dict in map(type, table.values()):
         raise ValueError
     return table

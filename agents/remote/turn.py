@@ -1,4 +1,4 @@
-"""A server's request as a turn, so that any local agent can answer it."""
+"""Presenting a server's request as a `Turn`, so that any local agent can answer it."""
 
 from typing import Any, get_args
 
@@ -12,15 +12,18 @@ from tokenbrawl.sim.ruling import Phase, cut_to_cap
 
 
 class RemoteTurn(Turn):
+    """A `Turn` that takes its values from a server's request, and not from a local match."""
+
     __slots__ = ("_opening", "_own_effort", "_request")
 
     def __init__(self, game: Game[Any], start: Start, request: Request, own_effort: str | None) -> None:
-        """`own_effort` is the agent's setting, for a request that names none."""
+        """Wrap a request. `own_effort` is the agent's own effort setting, used if the request has none."""
         self._own_effort = own_effort
         self.game, self.side, self.index = game, start["side"], request["index"]
         self._opening, self._request = tuple(start["opening"]), request
 
     def _states(self) -> list[Any]:
+        """Replay the request's history, and return every state from the opening to the present."""
         states = [self.game.start(self._opening)]
         for you, opponent in self._request["history"]:
             states.append(self.game.step(states[-1], (opponent, you) if self.side else (you, opponent)))
@@ -99,7 +102,11 @@ class RemoteTurn(Turn):
         return self._request["messages"]
 
     def answered(self, answer: Answer) -> Answered:
-        """The server cannot know of an endpoint's least cap, so that allowance is made here."""
+        """Return the message that sends an answer to the server.
+
+        If the endpoint needed a higher cap than the request's, the answer is cut down to the request's cap
+        here, because the server does not know about that and would judge the answer overdrawn.
+        """
         text, finish = answer.text, answer.finish
         tokens = answer.usage.output if answer.usage and answer.usage.output else None
         if self.cap is not None:

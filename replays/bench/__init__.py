@@ -1,1 +1,1 @@
-"""Benches: one agent on a fixed suite. Their plans, and every figure that is read from their logs."""
+"""Benches, in which one agent plays a fixed suite of tasks: their plans, and the figures from their logs."""

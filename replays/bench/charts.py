@@ -1,4 +1,7 @@
-"""A bench report's charts, as SVG. Agents appear by colour and number, so no name goes into one."""
+"""A bench report's charts, as SVG. Agents are shown by colour and number, so no name needs escaping.
+
+Each public function returns a list of one `Picture`, or an empty list if there is too little data to draw.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -12,7 +15,7 @@ from tokenbrawl.replays.report.charts import Chart, against_price
 
 COLOURS = ("#2470c7", "#d9660b", "#14866d", "#a33ea1", "#8a6d00", "#c7243f", "#55546f", "#1b93b8")
 Line = tuple[int, Sequence[float], Sequence[Data]]
-"""An agent's place in its table, from 1, with a rate at each x."""
+"""One agent's line on a chart: its row in the leaderboard (from 1), the x values, and a rate for each."""
 
 
 def _colour(place: int) -> str:
@@ -20,13 +23,14 @@ def _colour(place: int) -> str:
 
 
 def _draw(axes: Axes, lines: Sequence[Line], **style: Any) -> None:
+    """Draw each agent's line, with its intervals and its number, on a y axis from 0 to 100%."""
     for place, xs, rates in lines:
         colour, ys = _colour(place), [found["value"] for found in rates]
         axes.plot(xs, ys, color=colour, linewidth=2, clip_on=False, **style)
         for x, found in zip(xs, rates, strict=True):
             if found.get("low") is not None:
                 axes.plot([x, x], [found["low"], found["high"]], color=colour, alpha=0.35, linewidth=2)
-        # Lines often end level, so each has its number at a different point.
+        # Lines often end at the same height, so put each line's number at a different point along it.
         at = len(xs) - 1 - (place - 1) * max(1, len(xs) // 10) % len(xs)
         badge = {"boxstyle": "circle,pad=0.25", "facecolor": colour, "edgecolor": "white"}
         axes.text(xs[at], ys[at], str(place), color="white", size=8, ha="center", va="center", bbox=badge)
@@ -35,6 +39,7 @@ def _draw(axes: Axes, lines: Sequence[Line], **style: Any) -> None:
 
 
 def survival(agents: Sequence[Data], mode: str) -> list[Picture]:
+    """Chart the share of Chopsticks games in one mode that are still free of errors after each move."""
     curves = [(n, a["survival"].get(mode, {}).get("share")) for n, a in enumerate(agents, 1)]
     lines: list[Line] = [
         (n, range(len(curve) + 1), [{"value": y} for y in (1, *curve)]) for n, curve in curves if curve
@@ -45,11 +50,12 @@ def survival(agents: Sequence[Data], mode: str) -> list[Picture]:
     with chart.axes("The agent's moves", "Games still fully optimal", 3) as axes:
         _draw(axes, lines, drawstyle="steps-post")
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
-    note = "A game that ends without a slip stays in the count."
+    note = "A game that ends with every move optimal still counts as optimal at later moves."
     return [Picture(f"Survival in {mode}", note, chart.svg, [line[0] for line in lines])]
 
 
 def accuracy_by_cap(agents: Sequence[Data]) -> list[Picture]:
+    """Chart accuracy against the token cap, for the agents that were run at several caps."""
     lines: list[Line] = [
         (n, [row["cap"] for row in a["caps"]], [row["accuracy"] for row in a["caps"]])
         for n, a in enumerate(agents, 1)
@@ -63,11 +69,12 @@ def accuracy_by_cap(agents: Sequence[Data]) -> list[Picture]:
         _draw(axes, lines, marker="o", markersize=4)
         axes.set_xticks(caps, [f"{cap:,}" for cap in caps])
         axes.xaxis.set_minor_locator(NullLocator())
-    note = "Under one wording, with 95% intervals. The leaderboard is over all the wordings."
+    note = "Measured under one wording, with 95% intervals. The leaderboard averages over all the wordings."
     return [Picture("Accuracy against the cap", note, chart.svg, [line[0] for line in lines])]
 
 
 def calibration(agents: Sequence[Data], which: str) -> list[Picture]:
+    """Chart how often answers were right against confidence. `which` is "implied" or "stated"."""
     lines: list[Line] = [
         (n, [point["confidence"] for point in curve], [point["right"] for point in curve])
         for n, agent in enumerate(agents, 1)
@@ -80,11 +87,12 @@ def calibration(agents: Sequence[Data], which: str) -> list[Picture]:
         axes.plot([0, 1], [0, 1], color="#b4b3c8", linestyle="--", linewidth=1)
         _draw(axes, lines, marker="o", markersize=4)
         axes.xaxis.set_major_formatter(PercentFormatter(1, 0))
-    note = "In five bands of confidence, with 95% intervals. Below the diagonal is overconfident."
+    note = "In five bands of confidence, with 95% intervals. Points below the diagonal show overconfidence."
     return [Picture(f"Calibration of {which} confidence", note, chart.svg, [line[0] for line in lines])]
 
 
 def cost_frontier(suite: Data) -> list[Picture]:
+    """Chart each ranked agent's score against its cost, if at least two have a known cost above zero."""
     rows = [
         {
             "rank": n,
@@ -98,6 +106,8 @@ def cost_frontier(suite: Data) -> list[Picture]:
     ]
     if len(rows) < 2:
         return []
-    svg = against_price(rows, "cost", ("Dollars a run", f"{suite['measure'].capitalize()}, %"))
-    note = "The gold line is the best result at each price. A cost of nothing, or unknown, is left out."
+    svg = against_price(rows, "cost", ("Dollars per run", f"{suite['measure'].capitalize()}, %"))
+    note = (
+        "The gold line is the best result at each price. Agents whose cost is zero or unknown are left out."
+    )
     return [Picture("The cost frontier", note, svg, [row["rank"] for row in rows])]

@@ -1,4 +1,7 @@
-"""What one agent is to play of one suite. It is stored with the logs, whole, and holds no results."""
+"""A bench's plan, which lists every task for one agent in one suite, and the progress made through it.
+
+The plan is stored with the logs, with every task written out in full. It holds no results.
+"""
 
 from functools import cached_property
 from hashlib import blake2b
@@ -19,58 +22,80 @@ from tokenbrawl.sim.games import make_game
 BENCH_FILE = "bench.json"
 BENCH_VERSION = 2
 SOLVER = Side(name="bot:oracle", kind="bot", provider="bot", model="oracle", bank=None, pacing="own")
+"""The perfect opponent, for tasks that have one."""
 
 Name = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9_.-]{0,80}$")]
 
 
 class _Stored(BaseModel):
+    """The base of the models in `bench.json`, which are immutable and strictly validated."""
+
     model_config = ConfigDict(frozen=True, strict=True, allow_inf_nan=False)
 
 
 class Item(_Stored):
-    """A position, scenario or question. `moves` are played before the agent takes over."""
+    """A position, scenario or question that tasks pose."""
 
     opening: list[int]
+    """The game's opening, which defines the starting state."""
     moves: list[list[str | None]] = []
+    """Moves to play before the agent takes over: each side's action, or None, at each decision point."""
     kind: str = ""
+    """A category by which the suite groups its results, such as a variant."""
     seed: int | None = None
-    """Where `match --seed` gives the same task."""
+    """The match's seed, if `match --seed` can give the same task. Otherwise one is derived from its name."""
 
 
 class Cell(_Stored):
-    """Tasks under one set of conditions. A task is an item's name, with `_N` after it for a repeat."""
+    """A group of tasks that are played under the same conditions: rules, prompt, opponent and cap."""
 
     labels: dict[str, str]
+    """The conditions by name, such as {"framing": "terse"}, by which the suite groups its results."""
     rules: Plain
+    """The game's ruleset, in full."""
     prompt: str
+    """The name of one of the game's prompt templates."""
     tasks: list[Name]
+    """The names of the tasks. Each is an item's name, followed by `_N` if the item is asked repeatedly."""
     opponent: Literal["solver", "itself"] | None = None
+    """Who plays side 1: the solver, the agent itself, or None in a game for one player."""
     conversation: bool = False
+    """Whether each prompt includes the agent's earlier turns and replies."""
     cap: Annotated[int, Field(ge=1)] | None = None
+    """The most tokens for one reply. If set, it replaces the agent's own cap."""
     stop: Annotated[int, Field(ge=1)] | None = None
+    """If set, each match ends without scores after this many decision points."""
 
 
 def item_of(task: str) -> str:
+    """Return the name of the item that a task poses, by removing any repeat number."""
     return task.partition("_")[0]
 
 
 class BenchPlan(_Stored):
+    """All the tasks for one agent in one suite, as stored in `bench.json`. It is a `Schedule`."""
+
     version: int = BENCH_VERSION
     suite: str
     game: str | None = None
-    """Where the suite is not named after its game."""
+    """The game's name, or None if it is the same as the suite's."""
     seed: int
     play_out: bool
+    """Whether games are played to their end, instead of stopping once the result is certain."""
     grammar: int = 1
     wording: int = 1
-    """The versions that all its tasks are played under. Version 1 of this file had only the first of each."""
+    """The versions of the reply grammar and the prompt wording that all the tasks use.
+
+    Version 1 of this file has neither field, and means version 1 of each.
+    """
     agent: Side
     prompts: dict[str, str]
+    """The text of each prompt template that a cell names."""
     items: dict[Name, Item]
     cells: Annotated[dict[Name, Cell], Field(min_length=1)]
 
     @model_validator(mode="after")
-    def _whole(self) -> Self:
+    def _check_references(self) -> Self:
         for name, cell in self.cells.items():
             if cell.prompt not in self.prompts or not self.items.keys() >= set(map(item_of, cell.tasks)):
                 raise ValueError(f"{name} names a prompt or an item that is not there")
@@ -78,10 +103,15 @@ class BenchPlan(_Stored):
 
     @property
     def section(self) -> str:
-        """Results compare only within one."""
-        return self.suite + "-played-out" * self.play_out + f"-seed{self.seed}" * bool(self.seed)
+        """The name of the report section, and of the folder, for this suite, seed and `play_out`.
+
+        Results are comparable only within one section.
+        """
+        name = f"{self.suite}-played-out" if self.play_out else self.suite
+        return f"{name}-seed{self.seed}" if self.seed else name
 
     def folder(self, out: Path) -> Path:
+        """Return this agent's own folder under the bench's output folder `out`."""
         return out / self.section / slug(self.agent["name"])
 
     @cached_property
@@ -96,16 +126,19 @@ class BenchPlan(_Stored):
         return make_game(self.game or self.suite, next(iter(self.cells.values())).rules)
 
     def task(self, scheduled: ScheduledMatch) -> tuple[Cell, str]:
+        """Return the cell and the task name of a scheduled match."""
         cell = self.cells[scheduled.group]
         return cell, cell.tasks[scheduled.slot]
 
     def set_up(self, scheduled: ScheduledMatch) -> tuple[Game[Any], Header]:
+        """Return the game for a scheduled match, and the header for its log."""
         cell, task = self.task(scheduled)
         game, item = make_game(self.game or self.suite, cell.rules), self.items[item_of(task)]
         agent = self.agent if cell.cap is None else self.agent | {"cap": cell.cap}
-        if "calibration" in agent:  # Tasks differ in length, and each has an instinct for every decision.
+        # A bank sized in thoughts holds an instinct for every decision, so it depends on the task's length.
+        if "calibration" in agent:
             agent = agent | {"bank": bank_in_thoughts(agent, game, tuple(item.opening))}
-        # The same for every agent, so that each meets the same choices by the solver.
+        # The seed does not depend on the agent, so the solver makes the same random choices against each.
         key = f"{self.seed}/{scheduled.group}/{task}".encode()
         seed = int.from_bytes(blake2b(key, digest_size=6).digest()) if item.seed is None else item.seed
         sides = [SOLVER if entrant else agent for entrant in scheduled.sides]
@@ -125,20 +158,24 @@ class BenchPlan(_Stored):
         return self.prompts[next(iter(self.cells.values())).prompt]
 
     def continuing(self, earlier: "BenchPlan") -> "BenchPlan":
-        """This plan on the terms that an earlier run in the same folder began with."""
+        """Return this plan, adjusted so that it can resume an earlier run in the same folder.
+
+        It keeps that run's grammar, wording and prompts, and what was measured for the agent if its settings
+        are unchanged.
+        """
         prompts = {name: earlier.prompts.get(name, text) for name, text in self.prompts.items()}
-        terms = {"grammar": earlier.grammar, "wording": earlier.wording, "prompts": prompts}
+        settings = {"grammar": earlier.grammar, "wording": earlier.wording, "prompts": prompts}
         return BenchPlan.model_validate(
-            dict(self) | terms | {"agent": continued_side(self.agent, earlier.agent)}
+            dict(self) | settings | {"agent": continued_side(self.agent, earlier.agent)}
         )
 
     def save(self, folder: Path) -> None:
-        """Store it with the tasks of the plan that is there already."""
+        """Write the plan to `folder`, keeping the tasks of any plan that is already there."""
         whole = self.joined(read_bench(folder)) if (folder / BENCH_FILE).is_file() else self
         store(folder / BENCH_FILE, whole.model_dump_json())
 
     def joined(self, earlier: "BenchPlan") -> "BenchPlan":
-        """With the tasks of an earlier run in the same folder."""
+        """Return this plan with the tasks of an earlier plan added."""
         cells = dict(earlier.cells)
         for name, cell in self.cells.items():
             tasks = dict.fromkeys([*(cells[name].tasks if name in cells else ()), *cell.tasks])
@@ -148,7 +185,7 @@ class BenchPlan(_Stored):
 
 
 class CellTasks:
-    """One cell's tasks, and those of them that have been played."""
+    """One cell's tasks, and the summaries of those that have a log. It is a `MatchGroup`."""
 
     set_size = 1
 
@@ -166,12 +203,13 @@ class CellTasks:
         return ScheduledMatch(self.key, slot, self.entrants, path)
 
     def left(self) -> list[ScheduledMatch]:
-        finished = {slot for slot, played in self.played.items() if played.score is not None}
+        """Return the tasks that are not finished yet."""
+        finished = {slot for slot, summary in self.played.items() if summary.score is not None}
         return [self.scheduled(slot) for slot in range(self.wanted()) if slot not in finished]
 
 
 class BenchState:
-    """How far a bench has got."""
+    """The progress of a bench, cell by cell. It is a `RunState`."""
 
     def __init__(self, plan: BenchPlan) -> None:
         self.plan = plan
@@ -188,6 +226,7 @@ class BenchState:
         return self._groups[key]
 
     def add(self, scheduled: ScheduledMatch, summary: MatchSummary) -> list[CellTasks]:
+        """Record a match. Return an empty list, since a bench's cells are all known from the start."""
         cell_tasks = self.group(scheduled.group)
         cell_tasks.played[scheduled.slot] = summary
         cell_tasks.done += summary.score is not None
@@ -195,9 +234,13 @@ class BenchState:
 
 
 def benches_under(folder: Path) -> list[Path]:
-    """The folder may be a bench's `--out`, one suite in it, or one agent in that."""
+    """Return every folder at or under `folder` that holds a bench's plan.
+
+    `folder` may be a bench's `--out` folder, one suite's folder in it, or one agent's folder in that.
+    """
     return sorted(path.parent for depth in range(3) for path in folder.glob("*/" * depth + BENCH_FILE))
 
 
 def read_bench(folder: Path) -> BenchPlan:
+    """Read the plan in one agent's folder. Raises InputError if it is missing or damaged."""
     return load(folder / BENCH_FILE, BenchPlan, BENCH_VERSION)

@@ -27,7 +27,10 @@ TASK_COLUMNS = (
 
 
 def write_report(folder: Path, out: Path) -> dict[str, Any]:
-    """Write the report, and return its JSON. Raises VerificationFailed."""
+    """Verify the benches under `folder`, write their report into `out`, and return the report's JSON.
+
+    Raises VerificationFailed if a log is damaged or does not match its plan.
+    """
     all_results = agents_under(folder)
 
     def gather(matches: TextIO, decisions: TextIO) -> dict[str, Any]:
@@ -39,10 +42,23 @@ def write_report(folder: Path, out: Path) -> dict[str, Any]:
             assert log.end is not None
             path = storable((agent_results.path / scheduled.path).relative_to(folder).as_posix())
             plan, done, review = agent_results.plan, agent_results.done[scheduled.path], log.review()
-            row: list[Any] = [path, plan.section, plan.agent["name"], plan.agent["kind"]]
-            row += [scheduled.group, done.mark.task, log.header["date"]]
-            row += [next(iter(log.end["scores"]), None), log.end["reason"], context_overflow_at(log.match)]
-            task_file.write([*row, done.tokens, done.cost, json.dumps(review) if review else None])
+            task_file.write(
+                [
+                    path,
+                    plan.section,
+                    plan.agent["name"],
+                    plan.agent["kind"],
+                    scheduled.group,
+                    done.result.task,
+                    log.header["date"],
+                    next(iter(log.end["scores"]), None),
+                    log.end["reason"],
+                    context_overflow_at(log.match),
+                    done.tokens,
+                    done.cost,
+                    json.dumps(review) if review else None,
+                ]
+            )
             for decision in decision_rows(path, log, grades):
                 decision_file.write(vars(decision).values())
 
@@ -55,12 +71,13 @@ def write_report(folder: Path, out: Path) -> dict[str, Any]:
 
 
 def title_of(suite: Data) -> str:
-    seed = f", seed {suite['seed']}" * bool(suite["seed"])
-    return f"{suite['suite'].capitalize()}{', played out' * suite['play_out']}{seed}"
+    """Return the heading for one suite's section of the JSON, such as "Farm, played out, seed 2"."""
+    seed = f", seed {suite['seed']}" if suite["seed"] else ""
+    return f"{suite['suite'].capitalize()}{', played out' if suite['play_out'] else ''}{seed}"
 
 
 def tables_of(suite: Data) -> list[TextTable]:
-    """The leaderboard, and then the suite's own tables."""
+    """Return the formatted tables for one suite's entry in the JSON: the leaderboard, then the others."""
 
     def standing(agent: Data) -> Data:
         each, metered = agent.get("cost_an_optimal_move_usd"), agent["kind"] != "bot"
@@ -69,19 +86,22 @@ def tables_of(suite: Data) -> list[TextTable]:
             "n": agent["headline"]["n"],
             "cap": agent["reply_cap"] if metered else None,
             "bank": agent["bank"] if metered else None,
-            "cost a run": dollars(agent["cost_usd"]),
+            "cost per run": dollars(agent["cost_usd"]),
             "tokens": agent["tokens"] or None,
-            "cost an optimal move": each and f"${each:.6f}",
-            "outgrew its context": agent["outgrown"] or None,
+            "cost per optimal move": each and f"${each:.6f}",
+            "context overflows": agent["outgrown"] or None,
         }
 
     leaderboard = Table(
-        "Leaderboard", "Each small range is a 95% interval, Wilson's unless stated.", standing
+        "Leaderboard",
+        "The range beside each rate is its 95% interval: Wilson's, unless a note says otherwise.",
+        standing,
     )
     return lay_out([leaderboard, *suite_named(suite["suite"]).tables], suite["agents"])
 
 
 def render(data: Mapping[str, Any]) -> str:
+    """Return the report's HTML page, given its JSON."""
     from tokenbrawl.replays.bench.charts import COLOURS, cost_frontier
 
     suites = [

@@ -1,7 +1,7 @@
-"""Bench folders as plain data: the JSON of `bench`, and of `report` on its folder."""
+"""Bench results as plain data: the JSON of `bench`, and of `report` on a bench's folder."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
@@ -21,17 +21,20 @@ from tokenbrawl.replays.report.studies import frontier
 from tokenbrawl.replays.runs.folder import FolderReader, Visit
 from tokenbrawl.replays.runs.match_summary import summarise_match
 from tokenbrawl.replays.runs.schedule import ScheduledMatch
-from tokenbrawl.replays.summary import thinking_terms, total
+from tokenbrawl.replays.summary import thinking_settings, total
 from tokenbrawl.sim.errors import InputError
 
 
-class _Done(NamedTuple):
-    mark: TaskResult
+class _FinishedTask(NamedTuple):
+    """A task's result, with the tokens and dollars that the agent spent on it."""
+
+    result: TaskResult
     tokens: int
     cost: float | None
 
 
 def reader(path: Path, plan: BenchPlan, visit: Visit | None = None) -> FolderReader[BenchState]:
+    """Return a reader for one agent's bench folder. It grades the logs only if `visit` is given."""
     return FolderReader(
         path, plan, lambda: BenchState(plan), visit is not None, visit, plan.folder(Path()).as_posix()
     )
@@ -39,31 +42,35 @@ def reader(path: Path, plan: BenchPlan, visit: Visit | None = None) -> FolderRea
 
 @dataclass
 class AgentResults:
-    """One agent's finished tasks, by path."""
+    """One agent's results in one suite. It starts empty, and `read` fills it in from the folder at `path`."""
 
     path: Path
     plan: BenchPlan
     tasks: set[str] = field(default_factory=set)
-    done: dict[str, _Done] = field(default_factory=dict)
+    """The log path of every task in the plan."""
+    done: dict[str, _FinishedTask] = field(default_factory=dict)
+    """The finished tasks, by log path."""
     about: dict[str, Any] = field(default_factory=dict)
+    """The fields of the agent's JSON that do not depend on the other agents or on the suite's scoring."""
     bank_use: BankUse = field(default_factory=BankUse)
 
-    def read(
-        self, also: Callable[[ScheduledMatch, Log, Sequence[Grade]], None] | None = None
-    ) -> "AgentResults":
-        """Verifies every log. Raises VerificationFailed."""
+    def read(self, also: Visit | None = None) -> "AgentResults":
+        """Verify and score every log, and return self. `also` is called for each finished task.
+
+        Raises VerificationFailed if a log is damaged or does not match the plan.
+        """
         plan, provenance, sources = self.plan, Provenance(), set[str | None]()
         verdicts, metering, served = Counter[str](), Counter[str](), set[str]()
 
         def visit(scheduled: ScheduledMatch, log: Log, grades: Sequence[Grade]) -> None:
-            (cell, task), until = plan.task(scheduled), context_overflow_at(log.match)
-            facts = suite_named(plan.suite).facts(log, grades, cell, until)
+            (cell, task), overflow_at = plan.task(scheduled), context_overflow_at(log.match)
+            facts = suite_named(plan.suite).facts(log, grades, cell, overflow_at)
             parts = [
                 part for part, n in zip(summarise_match(log).parts, scheduled.sides, strict=True) if n == 0
             ]
-            mark = TaskResult(cell, task, plan.items[item_of(task)], until is not None, facts)
-            self.done[scheduled.path] = _Done(
-                mark, sum(p.tokens for p in parts), total([p.cost for p in parts])
+            result = TaskResult(cell, task, plan.items[item_of(task)], overflow_at is not None, facts)
+            self.done[scheduled.path] = _FinishedTask(
+                result, sum(p.tokens for p in parts), total([p.cost for p in parts])
             )
             self.bank_use = BankUse.total([self.bank_use, *(part.bank_use for part in parts)])
             rulings = (r for step in log.match.steps for r in step.rulings if not r.bot)
@@ -84,7 +91,7 @@ class AgentResults:
         keys = ("name", "kind", "provider", "model", "endpoint", "params", "overrides", "price", "bank")
         self.about = (
             {key: plan.agent.get(key) for key in keys}
-            | thinking_terms(plan.agent)
+            | thinking_settings(plan.agent)
             | {
                 "pacing": plan.agent["pacing"],
                 "thoughts": self.bank_use.thoughts,
@@ -100,25 +107,29 @@ class AgentResults:
         return self
 
     def as_data(self, shared: set[str]) -> dict[str, Any]:
-        """`headline`, `tokens` and `cost_usd` are over the shared tasks, and the rest over all its own."""
-        suite, marks = suite_named(self.plan.suite), [done.mark for done in self.done.values()]
+        """Return the agent's JSON. `shared` holds the log paths of the leaderboard's tasks.
+
+        `headline`, `tokens` and `cost_usd` cover only those tasks. The suite's other figures cover every task
+        that the agent has finished.
+        """
+        suite, results = suite_named(self.plan.suite), [done.result for done in self.done.values()]
         ranked = [done for path, done in self.done.items() if path in shared]
         data: dict[str, Any] = self.about | {
             "status": "finished" if len(self.done) == len(self.tasks) else "unfinished",
             "tasks": len(self.tasks),
             "tasks_done": len(self.done),
-            "comparable": len(ranked) == len(shared) and not any(done.mark.outgrown for done in ranked),
-            "outgrown": sum(mark.outgrown for mark in marks),
-            "headline": suite.headline([done.mark for done in ranked]),
+            "comparable": len(ranked) == len(shared) and not any(done.result.overflowed for done in ranked),
+            "outgrown": sum(result.overflowed for result in results),
+            "headline": suite.headline([done.result for done in ranked]),
             "tokens": sum(done.tokens for done in ranked),
             "cost_usd": total([done.cost for done in ranked]),
         }
         data["examples"] = {}
-        for path, (mark, _, _) in self.done.items():
-            for fault in filter(None, () if mark.facts is None else suite.faults(mark.facts)):
-                data["examples"].setdefault(fault, (self.plan.folder(Path()) / path).as_posix())
-        data |= suite.cost_figures([done.mark for done in ranked], data["cost_usd"])
-        return data | suite.figures(marks)
+        for path, (result, _, _) in self.done.items():
+            for kind in filter(None, () if result.facts is None else suite.failure_kinds(result.facts)):
+                data["examples"].setdefault(kind, (self.plan.folder(Path()) / path).as_posix())
+        data |= suite.cost_figures([done.result for done in ranked], data["cost_usd"])
+        return data | suite.figures(results)
 
 
 def agents_under(folder: Path) -> list[AgentResults]:
@@ -126,46 +137,48 @@ def agents_under(folder: Path) -> list[AgentResults]:
     found: dict[tuple[str, str], AgentResults] = {}
     for path in benches_under(folder):
         plan = read_bench(path)
-        if (
-            first := found.setdefault((plan.section, plan.agent["name"]), AgentResults(path, plan)).path
-        ) != path:
+        first = found.setdefault((plan.section, plan.agent["name"]), AgentResults(path, plan)).path
+        if first != path:
             raise InputError(f"{first} and {path} hold the same suite under one name. Move one away.")
     return list(found.values())
 
 
-def _shared(all_results: Sequence[AgentResults]) -> set[str]:
-    """The leaderboard's tasks. Neither a baseline nor a run that never began narrows them for the others."""
+def _shared_tasks(all_results: Sequence[AgentResults]) -> set[str]:
+    """Return the log paths of the tasks that the leaderboard uses, which are those that the agents share.
+
+    Bots, stand-ins and agents with no finished task are ignored, so that they cannot shrink the set for the
+    others, unless there is nobody else.
+    """
     begun = [agent_results for agent_results in all_results if agent_results.done] or all_results
-    rivals = [
+    contenders = [
         agent_results for agent_results in begun if agent_results.plan.agent["kind"] not in SCRIPTS
     ] or begun
-    return set.intersection(*(agent_results.tasks for agent_results in rivals))
+    return set.intersection(*(agent_results.tasks for agent_results in contenders))
 
 
-def _groups(tasks: set[str]) -> set[str]:
+def _cells_of(tasks: set[str]) -> set[str]:
+    """Return the names of the cells that these log paths belong to."""
     return {PurePosixPath(path).parent.name for path in tasks}
 
 
-def _scope(all_results: Sequence[AgentResults], shared: set[str]) -> list[str]:
-    """Warnings of where the leaderboard's tasks are not an agent's own."""
+def _shared_task_warnings(all_results: Sequence[AgentResults], shared: set[str]) -> list[str]:
+    """Return warnings for the cases in which an agent's tasks differ from the leaderboard's."""
     if not shared:
         return [
-            "These agents were set no task in common, so each figure is over its own, and none is ranked."
+            "These agents have no task in common, so each agent's figures cover its own tasks, "
+            "and none is ranked."
         ]
-    begun, groups, found = (
-        [agent_results for agent_results in all_results if agent_results.done],
-        _groups(shared),
-        [],
-    )
+    begun = [agent_results for agent_results in all_results if agent_results.done]
+    groups, found = _cells_of(shared), []
     if any(agent_results.tasks > shared for agent_results in begun):
-        only = f", which are only in {', '.join(sorted(groups))}"
-        only *= any(_groups(agent_results.tasks) > groups for agent_results in begun)
+        fewer_cells = any(_cells_of(agent_results.tasks) > groups for agent_results in begun)
+        only = f", which are only in {', '.join(sorted(groups))}" if fewer_cells else ""
         found.append(
             f"The leaderboard is over the {len(shared):,} tasks that its ranked agents share{only}. "
-            "The other tables use all that each one finished, so their rows may not compare."
+            "The other tables use every task that each agent finished, so their rows may not be comparable."
         )
     return found + [
-        f"{agent_results.plan.agent['name']} was set {len(agent_results.tasks & shared):,} of "
+        f"{agent_results.plan.agent['name']} was given {len(agent_results.tasks & shared):,} of "
         "the leaderboard's "
         f"{len(shared):,} tasks, so it is not ranked. Run it with the others' options."
         for agent_results in begun
@@ -173,13 +186,16 @@ def _scope(all_results: Sequence[AgentResults], shared: set[str]) -> list[str]:
     ]
 
 
-def _allowance(row: dict[str, Any]) -> tuple[int | None, ...]:
-    """The same for agents whose banks are equal, whether in thoughts or in tokens, and whose caps are."""
+def _bank_and_cap(row: dict[str, Any]) -> tuple[int | None, ...]:
+    """Return a key that is equal for agents with the same cap and the same bank, in thoughts or in tokens."""
     return row["bank_in_thoughts"], None if row["bank_in_thoughts"] else row["bank"], row["reply_cap"]
 
 
 def _bank_warnings(all_results: Sequence[AgentResults]) -> list[str]:
-    """With no bank, a suite's own tables say how replies failed."""
+    """Return the warnings about each agent's use of its bank.
+
+    Agents with no bank get none, because the suite's own tables already show how their replies failed.
+    """
     banked = (agent_results for agent_results in all_results if agent_results.plan.agent["bank"] is not None)
     return [
         warning
@@ -189,19 +205,20 @@ def _bank_warnings(all_results: Sequence[AgentResults]) -> list[str]:
 
 
 def _warnings(suite: Suite, rows: Sequence[dict[str, Any]]) -> list[str]:
+    """Return warnings about unequal settings, unfinished runs and context overflows, and the suite's own."""
     found = []
-    if len({_allowance(row) for row in rows if row["kind"] != "bot"}) > 1:
+    if len({_bank_and_cap(row) for row in rows if row["kind"] != "bot"}) > 1:
         found.append("The agents did not all have the same bank and cap.")
     if len({name for row in rows for name in row["run"]["programs"]}) > 1:
         found.append("The logs come from several versions of Tokenbrawl, whose prompts may differ.")
     for row in rows:
         name = row["name"]
         if row["status"] != "finished":
-            cure = "" if row["tasks_done"] else " If that run was a mistake, move its folder away."
-            found.append(f"{name} has finished {row['tasks_done']:,} of its {row['tasks']:,} tasks.{cure}")
+            fix = "" if row["tasks_done"] else " If that run was a mistake, move its folder away."
+            found.append(f"{name} has finished {row['tasks_done']:,} of its {row['tasks']:,} tasks.{fix}")
         if row["outgrown"]:
             found.append(
-                f"The conversation outgrew {name} in {row['outgrown']:,} of its tasks. "
+                f"{name} had a context overflow in {row['outgrown']:,} of its tasks. "
                 f"Nothing from that point on is scored{'' if row['comparable'] else ', so it is not ranked'}."
             )
         found += suite.warnings(row)
@@ -211,8 +228,8 @@ def _warnings(suite: Suite, rows: Sequence[dict[str, Any]]) -> list[str]:
 
 
 def section(all_results: Sequence[AgentResults]) -> dict[str, Any]:
-    """Agents on one suite, side by side."""
-    plan, shared = all_results[0].plan, _shared(all_results)
+    """Rank the agents that played one suite with the same seed, and return the suite's entry in the JSON."""
+    plan, shared = all_results[0].plan, _shared_tasks(all_results)
     rows = [agent_results.as_data(shared or agent_results.tasks) for agent_results in all_results]
     ranked = [r for r in rows if shared and r["comparable"] and r["headline"]["n"]]
     for row in rows:
@@ -232,13 +249,14 @@ def section(all_results: Sequence[AgentResults]) -> dict[str, Any]:
             name for best in frontier(paid.values()) for name, point in paid.items() if point == best
         ],
         "contest": contest_of([agent_results.plan.agent for agent_results in all_results]),
-        "warnings": _scope(all_results, shared)
+        "warnings": _shared_task_warnings(all_results, shared)
         + _warnings(suite_named(plan.suite), rows)
         + _bank_warnings(all_results),
     }
 
 
 def overview(all_results: Sequence[AgentResults]) -> dict[str, Any]:
+    """Return the JSON for a set of results that have been read: a status, and a `section` for each suite."""
     order = list(SUITES)
     groups = sorted(grouped(all_results, lambda p: (order.index(p.plan.suite), p.plan.section)).items())
     suites = [section(group) for _, group in groups]

@@ -1,40 +1,50 @@
-"""A suite's figures as tables of text, for the page and the terminal alike."""
+"""Formatting a suite's figures as tables of text, for both the HTML report and the terminal."""
 
 from collections.abc import Callable, Mapping, Sequence
 from math import ceil, floor
 from typing import Any, NamedTuple
 
 Data = Mapping[str, Any]
+"""A JSON object, such as one agent's results."""
 
 
 class Share(NamedTuple):
+    """A table value from 0 to 1, to be shown as a percentage."""
+
     value: float | None
 
 
 class Points(NamedTuple):
-    """A difference of two shares."""
+    """A difference between two shares, to be shown in percentage points with a sign."""
 
     value: float | None
 
 
 class Table(NamedTuple):
-    """`rows` gives one agent's cells by heading, from its JSON: one row, or a list of them."""
+    """The definition of one of a suite's tables."""
 
     title: str
     note: str
+    """The explanation that is shown with the table."""
     rows: Callable[[Data], Data | list[Data]]
+    """A function that takes one agent's JSON, and returns its row or a list of rows.
+
+    A row maps column headings to values of any type that `format_cell` accepts.
+    """
 
 
 class TextCell(NamedTuple):
-    """A cell. `small` goes beside or under the figure."""
+    """One formatted cell of a table. The default is an empty cell."""
 
     text: str = "-"
     small: str = ""
+    """Text to show in small type beside or under the figure: a rate's 95% interval."""
     rate: Data | None = None
+    """The rate that the cell shows, if it shows one, so that the report can draw its interval."""
 
 
 class TextTable(NamedTuple):
-    """Each row comes with its agent."""
+    """A formatted table. Each of `rows` is an agent's JSON, and a cell for each of the `headings`."""
 
     title: str
     note: str
@@ -43,11 +53,12 @@ class TextTable(NamedTuple):
 
 
 def _percent(share: float) -> str:
-    """Nearly all is never shown as all, nor a few as none."""
+    """Format a share as a percentage, never rounding it up to 100% or down to 0%."""
     return ">99.9%" if 0.999 < share < 1 else "<0.1%" if 0 < share < 0.001 else f"{share:.1%}"
 
 
-def shown(cell: Any) -> TextCell:
+def format_cell(cell: Any) -> TextCell:
+    """Format a table value: a `Share`, `Points`, a rate, a number, text, or None for an empty cell."""
     if isinstance(cell, Share | Points):
         if cell.value is None:
             return TextCell()
@@ -63,15 +74,18 @@ def shown(cell: Any) -> TextCell:
 
 
 def lay_out(tables: Sequence[Table], agents: Sequence[Data]) -> list[TextTable]:
-    """Rows, columns and tables with no figure in them are left out."""
+    """Fill in each table from the agents' JSON. Rows, columns and tables that would be empty are left out."""
     laid = []
     for title, note, rows_of in tables:
         rows = []
         for agent in agents:
             given = rows_of(agent)
             for row in given if isinstance(given, list) else [given]:
-                cells = {key: cell for key, value in row.items() if (cell := shown(value)) != TextCell()}
-                rows += [(agent, cells)] * bool(cells)
+                cells = {
+                    key: cell for key, value in row.items() if (cell := format_cell(value)) != TextCell()
+                }
+                if cells:
+                    rows.append((agent, cells))
         headings = list(dict.fromkeys(key for _, cells in rows for key in cells))
         if rows:
             filled = [(agent, [cells.get(key, TextCell()) for key in headings]) for agent, cells in rows]
@@ -80,6 +94,8 @@ def lay_out(tables: Sequence[Table], agents: Sequence[Data]) -> list[TextTable]:
 
 
 def envelope_table(measure: str) -> Table:
+    """Return the table that shows how the figure called `measure` varies with the prompt's wording."""
+
     def row(agent: Data) -> Data:
         found = agent["envelope"]
         ends = {key: Share(found[key]) for key in ("lowest", "mean", "highest")}

@@ -1,4 +1,4 @@
-"""What a user can choose about a bench, and the tasks that a suite makes of that choice."""
+"""The options that a user can choose for a bench, and helpers with which a suite turns them into tasks."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -11,11 +11,15 @@ from tokenbrawl.sim.errors import InputError, suggest
 from tokenbrawl.sim.settings import Settings
 
 FRAMINGS = ("neutral", "terse", "high-stakes")
+"""The names of the alternative wordings of a game's prompt."""
 SAMPLES = 16
+"""The default number of times to ask a position that is asked repeatedly."""
 BANK_OPTIONS = ("bank", "thoughts", "pacing", "reflex", "max_thought")
+"""The options that a suite accepts if its tasks can be played with a Token Bank."""
 
 
 def _as_list(given: object) -> object:
+    """Wrap a single name or number in a list, and turn None into an empty list."""
     return [] if given is None else [given] if isinstance(given, str | int) else given
 
 
@@ -24,7 +28,10 @@ _Count = Annotated[int, Field(ge=1, le=10**9)]
 
 
 class BenchOptions(Settings):
-    """Each field is the flag of the same name. A field that is empty or None was not given."""
+    """The options of one bench run. Each field is the `tokenbrawl bench` flag of the same name.
+
+    A field that is empty or None was not given.
+    """
 
     mode: _Names = ()
     family: _Names = ()
@@ -45,15 +52,23 @@ class BenchOptions(Settings):
 
 @dataclass
 class Tasks:
+    """The items and cells of a bench, by name, which a suite's `add_tasks` fills in."""
+
     items: dict[str, Item] = field(default_factory=dict)
     cells: dict[str, Cell] = field(default_factory=dict)
 
     def add(self, name: str, item: Item) -> str:
+        """Add an item, and return its name for use in a cell's `tasks`.
+
+        A name may have lower-case letters, digits, dots and hyphens. An underscore is reserved for numbering
+        repeats.
+        """
         self.items[name] = item
         return name
 
 
 def split_names(given: Sequence[str]) -> list[str]:
+    """Split comma-separated option values into one list of lower-case names."""
     return [word.strip().lower() for text in given for word in text.split(",") if word.strip()]
 
 
@@ -62,7 +77,8 @@ def picked_names(
 ) -> list[str]:
     """Return the `known` names that were given, or else the `default` ones, or else all of them.
 
-    `what` is the word for one such name in an error.
+    Giving "all" selects every name. Raises InputError for an unknown name, and `what` is the noun for it in
+    that message, such as "framing".
     """
     words = split_names(given)
     for word in words:
@@ -72,4 +88,5 @@ def picked_names(
 
 
 def repeats_of(name: str, count: int) -> list[str]:
+    """Return the task names for asking one item `count` times: `name_1`, `name_2` and so on."""
     return [f"{name}_{number}" for number in range(1, count + 1)]

@@ -1,1 +1,1 @@
-"""A tournament's report: a page, CSV files and JSON, all from verified logs."""
+"""A tournament's report: an HTML page, CSV files and JSON, all made from verified logs."""

@@ -1,4 +1,4 @@
-"""The report's charts, as SVG. Entrants appear by rank, so no name or reply goes into one."""
+"""The report's charts, as SVG. Entrants are shown by rank, so no name or reply needs escaping."""
 
 import io
 from collections.abc import Iterator, Mapping, Sequence
@@ -34,10 +34,13 @@ Row = Mapping[str, Any]
 
 
 class Chart:
+    """One chart in the report's style. Draw inside `with chart.axes(...)`, and then read `chart.svg`."""
+
     svg = Markup()
 
     @contextmanager
     def axes(self, x: str, y: str, height: float) -> Iterator[Axes]:
+        """Yield axes labelled `x` and `y`, `height` inches high, and render them into `svg` afterwards."""
         with rc_context(_STYLE):
             figure, text = Figure((4.6, height), layout="constrained"), io.StringIO()
             axes = figure.add_subplot(xlabel=x, ylabel=y)
@@ -48,7 +51,8 @@ class Chart:
         self.svg = Markup(whole[whole.index("<svg") :])
 
 
-def _ranked(axes: Axes, xs: Sequence[float], rows: Sequence[Row]) -> None:
+def _draw_ranked_points(axes: Axes, xs: Sequence[float], rows: Sequence[Row]) -> None:
+    """Draw each row's rating at its x value, as a badge that shows its rank, with a line for its interval."""
     for x, row in zip(xs, rows, strict=True):
         axes.plot([x, x], [row["low"], row["high"]], color=row.get("colour", _BLUE), alpha=0.45, linewidth=2)
     for x, row in reversed(list(zip(xs, rows, strict=True))):
@@ -60,14 +64,18 @@ def _ranked(axes: Axes, xs: Sequence[float], rows: Sequence[Row]) -> None:
 
 
 def against_price(rows: Sequence[Row], key: str, labels: tuple[str, str] | None = None) -> Markup:
-    """Rating against cost or `tokens` a match, with the frontier."""
+    """Chart rating against spending, with a line for the best rating at each price.
+
+    `key` names the field of each row that gives x: a cost in dollars, or "tokens", which is divided by the
+    number of matches. `labels` replaces the labels of the x and y axes.
+    """
     chart, money = Chart(), key != "tokens"
     xs = [row[key] / (1 if money else row["wins"] + row["draws"] + row["losses"]) for row in rows]
-    x, y = labels or ("Dollars a match" if money else "Tokens generated a match", "Rating")
+    x, y = labels or ("Dollars per match" if money else "Tokens generated per match", "Rating")
     with chart.axes(x, y, 3) as axes:
         best = frontier(zip(xs, (row["rating"] for row in rows), strict=True))
         axes.step(*zip(*best, (max(xs), best[-1][1]), strict=True), where="post", color=_GOLD, linewidth=2)
-        _ranked(axes, xs, rows)
+        _draw_ranked_points(axes, xs, rows)
         if min(xs) > 0 and max(xs) > 30 * min(xs):
             axes.set_xscale("log")
             axes.xaxis.set_minor_locator(NullLocator())
@@ -81,17 +89,19 @@ def against_price(rows: Sequence[Row], key: str, labels: tuple[str, str] | None 
 
 
 def against_bank(points: Sequence[Row]) -> Markup:
+    """Chart one agent's rating against the size of its bank."""
     chart, xs = Chart(), [point["bank"] for point in points]
     with chart.axes("Token Bank", "Rating", 3) as axes:
         axes.set_xscale("symlog", linthresh=min(filter(None, xs), default=1), linscale=0.5)
         axes.plot(xs, [point["rating"] for point in points], color=_GOLD, linewidth=2)
-        _ranked(axes, xs, points)
-        axes.set_xticks(xs, [f"{x:,}" for x in xs], rotation=45 * (len(xs) > 5))
+        _draw_ranked_points(axes, xs, points)
+        axes.set_xticks(xs, [f"{x:,}" for x in xs], rotation=45 if len(xs) > 5 else 0)
         axes.xaxis.set_minor_locator(NullLocator())
     return chart.svg
 
 
 def bank_over_time(entrant: Row) -> Markup:
+    """Chart the mean number of tokens left in an entrant's bank before each decision point."""
     chart, banks = Chart(), [point["bank"] for point in entrant["bank_by_decision"]]
     with chart.axes("Decision", "Mean tokens left", 2.1) as axes:
         axes.fill_between(range(len(banks)), banks, color=_GOLD, alpha=0.2, linewidth=0)
@@ -102,8 +112,9 @@ def bank_over_time(entrant: Row) -> Markup:
 
 
 def spend_by_stakes(entrant: Row) -> Markup:
+    """Chart an entrant's mean tokens per reply in each band of stakes."""
     chart, bands = Chart(), entrant["tokens_by_stakes"]
-    with chart.axes("Stakes from", "Mean tokens a reply", 2.1) as axes:
+    with chart.axes("Stakes (lower end of each band)", "Mean tokens per reply", 2.1) as axes:
         bars = axes.bar(
             [f"{band['from']:g}" for band in bands], [band["tokens"] or 0 for band in bands], color=_BLUE
         )

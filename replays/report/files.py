@@ -24,9 +24,10 @@ PAGE = "index.html"
 
 
 def write_report(folder: Path, out: Path) -> dict[str, Any]:
-    """Write the report, and return its JSON. Raises VerificationFailed.
+    """Verify the tournament in `folder`, write its report into `out`, and return the report's JSON.
 
-    An earlier report is replaced only by a whole one.
+    An earlier report is replaced only once the new one is complete. Raises VerificationFailed if a log is
+    damaged or does not match the plan.
     """
     plan = read_plan(folder)
     return publish(out, partial(_gather, folder, plan), render)
@@ -35,12 +36,16 @@ def write_report(folder: Path, out: Path) -> dict[str, Any]:
 def publish(
     out: Path, gather: Callable[[TextIO, TextIO], dict[str, Any]], render: Callable[[dict[str, Any]], str]
 ) -> dict[str, Any]:
-    """`gather` fills the two CSV files and returns the JSON, from which `render` makes the page."""
+    """Write a report's two CSV files, its JSON and its page into `out`, and return the JSON.
+
+    `gather` fills the open `matches.csv` and `decisions.csv`, and returns the JSON. `render` makes the page
+    from that. The files are moved into `out` only once all four are complete.
+    """
     try:
         out.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(prefix=".partial-", dir=out) as name:
             scratch = Path(name)
-            # With the mark, a spreadsheet reads them as UTF-8.
+            # `utf-8-sig` writes a byte order mark, which makes spreadsheets read the files as UTF-8.
             with (
                 (scratch / "matches.csv").open("w", encoding="utf-8-sig", newline="") as matches,
                 (scratch / "decisions.csv").open("w", encoding="utf-8-sig", newline="") as decisions,
@@ -60,6 +65,7 @@ def publish(
 
 
 def _gather(path: Path, plan: TournamentPlan, matches: TextIO, decisions: TextIO) -> dict[str, Any]:
+    """Verify a tournament's logs, write their rows to the two CSV files, and return the report's JSON."""
     match_file, decision_file = CsvFile(matches, MATCH_COLUMNS), CsvFile(decisions, DECISION_COLUMNS)
     profiles, provenance = [Profile(side) for side in plan.entrants], Provenance()
 
@@ -72,7 +78,7 @@ def _gather(path: Path, plan: TournamentPlan, matches: TextIO, decisions: TextIO
             profiles[entrant].add(log, side, grades, scheduled.path)
 
     folder = TournamentReader(path, plan, visit=visit).read_verified()
-    data, ratings = folder_overview(folder), ratings_of(folder.state)[0]
+    data, ratings = folder_overview(folder), ratings_of(folder.state).ratings
     unfair = studies.unfair_controls(folder.state)
     setup = {"game": plan.game, "rules": plan.rules, "pairs": plan.pairs, "seed": plan.seed}
     return data | {

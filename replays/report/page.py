@@ -1,4 +1,4 @@
-"""The report, and a server's standings, as HTML pages that load nothing and run no script."""
+"""Rendering a tournament's report, and a server's standings, as self-contained HTML with no scripts."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -16,16 +16,19 @@ _INVISIBLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066
 
 
 def _visible(value: Any) -> Any:
+    """Replace control characters, text-direction overrides and lone surrogates with visible escapes."""
     if isinstance(value, str) and not isinstance(value, Markup):
         return _INVISIBLE.sub(lambda found: ascii(found[0])[1:-1], value)
     return value
 
 
 def _figure(value: float | None, form: str = ",.0f") -> str:
+    """Format a number for a template. None becomes "unknown"."""
     return "unknown" if value is None else format(value, form)
 
 
 def _cross_table(data: Mapping[str, Any]) -> dict[tuple[str, str], tuple[float, float]]:
+    """Map each (entrant, opponent), by name, to the points that the two won in their meeting."""
     cells = {}
     for meeting in (meeting for drawn in data["rounds"] for meeting in drawn["meetings"]):
         if meeting["points"] and sum(meeting["points"]):
@@ -35,12 +38,17 @@ def _cross_table(data: Mapping[str, Any]) -> dict[tuple[str, str], tuple[float, 
 
 
 def _scale(rows: Sequence[Mapping[str, Any]], low: str, high: str) -> tuple[float, float]:
+    """Return the start and the length of an axis that covers every row's interval.
+
+    `low` and `high` name the fields that hold an interval's ends.
+    """
     ends = [row[key] for row in rows for key in (low, high) if row[key] is not None]
     return min(ends, default=0), max(1e-6, max(ends, default=1) - min(ends, default=0))
 
 
 @cache
 def pages() -> Environment:
+    """Return the Jinja environment for this package's templates, which escapes every value."""
     made = Environment(
         loader=PackageLoader(__package__, "."),
         autoescape=True,
@@ -54,6 +62,7 @@ def pages() -> Environment:
 
 
 def _results(data: Mapping[str, Any]) -> dict[str, Any]:
+    """Return a tournament's JSON, plus the other values that the template `results.html` needs."""
     return dict(
         data,
         pairing=format_named(data["format"]),
@@ -66,6 +75,7 @@ def _results(data: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def render(data: Mapping[str, Any]) -> str:
+    """Return a tournament report's HTML page, given its JSON."""
     from tokenbrawl.replays.report import charts
 
     values = _results(data)
@@ -79,7 +89,7 @@ def render(data: Mapping[str, Any]) -> str:
 
 
 def live_page(board: Mapping[str, Any], matches: Sequence[Mapping[str, Any]]) -> str:
-    """A server's standings page, from the board and the list that its spectators get."""
+    """Return a server's standings page, given the board and the match list that it sends to spectators."""
     values = (
         _results(board["tournament"]) if board["tournament"] else {"headline": "Open to all who can connect."}
     )

@@ -1,4 +1,4 @@
-"""How one entrant played and spent, gathered a match at a time."""
+"""Statistics that a report gathers one log at a time: how each entrant played, and what was run."""
 
 from bisect import bisect_right
 from collections import Counter
@@ -9,11 +9,11 @@ from typing import Any
 from tokenbrawl.replays.grades import LIVE, Grade
 from tokenbrawl.replays.log import Log
 from tokenbrawl.replays.records import Side
-from tokenbrawl.replays.summary import rulings_of, thinking_terms
+from tokenbrawl.replays.summary import rulings_of, thinking_settings
 
 STAKES = (0.01, 0.03, 0.06, 0.12)
-"""Where the bands of stakes divide."""
-_WORST, _WORDS = 3, 6000
+"""The boundaries between the bands of stakes in which an entrant's spending is reported."""
+_WORST_KEPT, _EXCERPT_LENGTH = 3, 6000
 
 
 def _ratio(part: float, whole: float) -> float | None:
@@ -21,13 +21,18 @@ def _ratio(part: float, whole: float) -> float | None:
 
 
 def _excerpt(text: str) -> str:
-    cut = len(text) - _WORDS
+    """Return the text, with its middle left out if it is too long for the report."""
+    cut = len(text) - _EXCERPT_LENGTH
     return (
-        text if cut <= 0 else f"{text[: _WORDS // 2]}\n[{cut:,} characters left out]\n{text[-_WORDS // 2 :]}"
+        text
+        if cut <= 0
+        else f"{text[: _EXCERPT_LENGTH // 2]}\n[{cut:,} characters left out]\n{text[-_EXCERPT_LENGTH // 2 :]}"
     )
 
 
 class Profile:
+    """Accumulates one entrant's accuracy, spending and worst decisions over its matches."""
+
     def __init__(self, side: Side) -> None:
         self._side, self._metered = side, side["kind"] != "bot"
         self._counts: Counter[str] = Counter()
@@ -41,6 +46,7 @@ class Profile:
         self._prices: list[object] = []
 
     def add(self, log: Log, side: int, grades: Sequence[Grade], path: str) -> None:
+        """Add a finished match in which the entrant played `side`. `path` is the path of its log."""
         rulings, counts = rulings_of(log.match, side), self._counts
         own = [ruling for ruling in rulings if not ruling.bot]
         counts.update(matches=1, replies=len(own), faults=sum(f["side"] == side for f in log.faults))
@@ -54,13 +60,14 @@ class Profile:
                 str(call["model"]) for r in rulings if (call := r.answer.call) and "model" in call
             }
             reflex = sum(ruling.reflex for ruling in rulings)
-            counts.update(in_reflex=reflex, dry=bool(reflex))
+            counts.update(in_reflex=reflex, reached_reflex=bool(reflex))
             self._add_banks(log, side)
         for grade in grades:
             if grade.ruling.side == side:
                 self._add_grade(grade, log, path)
 
     def _add_banks(self, log: Log, side: int) -> None:
+        """Add the tokens left before each decision point to that point's total of [tokens, matches]."""
         bank = self._side["bank"]
         for index, step in enumerate(log.match.steps if bank is not None else ()):
             if index == len(self._banks):
@@ -70,6 +77,7 @@ class Profile:
             bank = next((ruling.bank for ruling in step.rulings if ruling.side == side), bank)
 
     def _add_grade(self, grade: Grade, log: Log, path: str) -> None:
+        """Add one of the entrant's graded decisions to the totals, and keep it if it is among the worst."""
         ruling = grade.ruling
         reflex = self._metered and ruling.reflex
         if self._metered and not reflex:
@@ -83,27 +91,36 @@ class Profile:
             self._counts[mode] += 1
             self._accuracy[mode] += grade.accuracy
             self._accuracy["random"] += grade.random_accuracy
-        if grade.regret >= LIVE and (len(self._worst) < _WORST or grade.regret > self._worst[-1]["regret"]):
+        if grade.regret >= LIVE and (
+            len(self._worst) < _WORST_KEPT or grade.regret > self._worst[-1]["regret"]
+        ):
             step, opponent = log.match.steps[ruling.decision], log.header["agents"][1 - ruling.side]["name"]
-            found = {"log": path, "index": ruling.decision, "side": ruling.side, "opponent": opponent}
-            found |= {"position": log.match.game.sketch(step.state, "AB"), "action": ruling.action}
-            found |= {
+            found: dict[str, Any] = {
+                "log": path,
+                "index": ruling.decision,
+                "side": ruling.side,
+                "opponent": opponent,
+                "position": log.match.game.sketch(step.state, "AB"),
+                "action": ruling.action,
                 "verdict": ruling.verdict,
                 "regret": grade.regret,
                 "label": grade.label,
                 "mix": grade.mix,
+                "tokens": ruling.tokens,
+                "reflex": reflex,
+                "text": _excerpt(ruling.answer.text),
+                "reasoning": _excerpt(ruling.answer.reasoning),
             }
-            found |= {"tokens": ruling.tokens, "reflex": reflex, "text": _excerpt(ruling.answer.text)}
-            found["reasoning"] = _excerpt(ruling.answer.reasoning)
-            self._worst = sorted([*self._worst, found], key=lambda item: -item["regret"])[:_WORST]
+            self._worst = sorted([*self._worst, found], key=lambda item: -item["regret"])[:_WORST_KEPT]
 
     def as_data(self) -> dict[str, Any]:
+        """Return the entrant's entry in the `entrants` of the report's JSON."""
         side, counts, sums = self._side, self._counts, self._accuracy
         metered = self._metered and side["bank"] is not None
         keys = ("name", "kind", "provider", "model", "endpoint", "params", "overrides", "pacing")
         return (
             {key: side.get(key) for key in keys}
-            | thinking_terms(side)
+            | thinking_settings(side)
             | {
                 "thoughts": counts["thoughts"],
                 "thoughts_that_helped": counts["helped"],
@@ -117,7 +134,7 @@ class Profile:
                 "verdicts": dict(self._verdicts.most_common()),
                 "metering": dict(self._metering.most_common()),
                 "reflex_share": _ratio(counts["in_reflex"], counts["decisions"]) if metered else None,
-                "dry_share": _ratio(counts["dry"], counts["matches"]) if metered else None,
+                "dry_share": _ratio(counts["reached_reflex"], counts["matches"]) if metered else None,
                 "accuracy_thinking": _ratio(sums["thinking"], counts["thinking"]),
                 "accuracy_reflex": _ratio(sums["reflex"], counts["reflex"]),
                 "accuracy_random": _ratio(sums["random"], counts["thinking"] + counts["reflex"]),
@@ -133,7 +150,7 @@ class Profile:
 
 
 class Provenance:
-    """What the logs themselves say was run."""
+    """Accumulates what the logs' headers say about a run: its dates, versions and prompts."""
 
     def __init__(self) -> None:
         self._dates: list[str] = []

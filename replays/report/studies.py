@@ -1,4 +1,7 @@
-"""What entering one model several times shows: strength against budget, and what its pacing is worth."""
+"""Figures for a tournament in which one model was entered several times with different settings.
+
+They show how its rating varies with its bank, and what it gains by pacing itself.
+"""
 
 import json
 from collections.abc import Container, Iterable
@@ -11,19 +14,27 @@ from tokenbrawl.replays.tournament.standings import records_of
 from tokenbrawl.replays.tournament.state import TournamentState
 
 
-def _alike(plan: TournamentPlan, but: str, unfair: Container[int]) -> Iterable[list[int]]:
-    """Groups of entrants that differ in one setting, and in nothing else that affects play."""
+def _differing_only_in(plan: TournamentPlan, setting: str, unfair: Container[int]) -> Iterable[list[int]]:
+    """Return the groups of entrants that differ in `setting`, and in nothing else that affects play.
+
+    Bots, entrants with no bank and the entrants in `unfair` are left out.
+    """
     groups: dict[str, list[int]] = {}
     for entrant, side in enumerate(plan.entrants):
         if side["kind"] != "bot" and side["bank"] is not None and entrant not in unfair:
-            same = {key: value for key, value in side.items() if key not in ("name", "price", "source", but)}
+            same = {
+                key: value for key, value in side.items() if key not in ("name", "price", "source", setting)
+            }
             groups.setdefault(json.dumps(same, sort_keys=True), []).append(entrant)
-    return (group for group in groups.values() if len({plan.entrants[n].get(but) for n in group}) > 1)
+    return (group for group in groups.values() if len({plan.entrants[n].get(setting) for n in group}) > 1)
 
 
-def unfair_controls(event: TournamentState) -> set[int]:
-    """The evenly paced entrants that had most of their replies cut off. No figure is drawn from them."""
-    entrants = enumerate(zip(event.plan.entrants, records_of(event), strict=True))
+def unfair_controls(tournament: TournamentState) -> set[int]:
+    """Return the evenly paced entrants that had most of their replies cut off.
+
+    They would be unfair baselines, so the figures in this module leave them out.
+    """
+    entrants = enumerate(zip(tournament.plan.entrants, records_of(tournament), strict=True))
     return {
         n for n, (side, record) in entrants if side["pacing"] == "even" and record.bank_use.mostly_cut_off
     }
@@ -34,8 +45,9 @@ def _about(side: Side) -> dict[str, Any]:
 
 
 def budget_curves(plan: TournamentPlan, ratings: Ratings, unfair: Container[int]) -> list[dict[str, Any]]:
+    """Return the rating at each bank size, for each agent that was entered with several bank sizes."""
     curves = []
-    for group in _alike(plan, "bank", unfair):
+    for group in _differing_only_in(plan, "bank", unfair):
         points = [
             {
                 "name": plan.names[n],
@@ -54,8 +66,9 @@ def budget_curves(plan: TournamentPlan, ratings: Ratings, unfair: Container[int]
 
 
 def pacing_worth(plan: TournamentPlan, ratings: Ratings, unfair: Container[int]) -> list[dict[str, Any]]:
+    """Return the Elo gain of `own` pacing over `even` pacing, for each agent that was entered with both."""
     rows = []
-    for group in _alike(plan, "pacing", unfair):
+    for group in _differing_only_in(plan, "pacing", unfair):
         by_pacing = {plan.entrants[n]["pacing"]: n for n in reversed(group)}
         own, even = by_pacing.get("own"), by_pacing.get("even")
         if own is not None and even is not None and (gap := ratings.gap(own, even)):
@@ -67,7 +80,7 @@ def pacing_worth(plan: TournamentPlan, ratings: Ratings, unfair: Container[int])
 
 
 def frontier(points: Iterable[tuple[float, float]]) -> list[tuple[float, float]]:
-    """Of (price, rating) points, those that nothing as cheap beats, the cheapest first."""
+    """Return the (price, rating) points that no equally cheap or cheaper point beats, cheapest first."""
     best: list[tuple[float, float]] = []
     for price, rating in sorted(points, key=lambda point: (point[0], -point[1])):
         if not best or rating > best[-1][1]:

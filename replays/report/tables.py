@@ -1,4 +1,4 @@
-"""The CSV files. Unknown is an empty cell."""
+"""Writing a report's CSV files. An unknown value is written as an empty cell."""
 
 import csv
 import re
@@ -13,7 +13,7 @@ _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")
 
 
 def cell(text: str) -> str:
-    """Text that a spreadsheet will not take for a formula."""
+    """Make text safe for a spreadsheet: escape control characters, and put a `'` before any formula."""
     text = _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
     return (
         f"'{text}"

@@ -1,1 +1,1 @@
-"""What tournaments and benches share when they are read: the schedule, the ledger and match summaries."""
+"""The code for reading a run that tournaments and benches share: schedules, the ledger and summaries."""

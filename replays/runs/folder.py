@@ -1,4 +1,4 @@
-"""Reading a tournament's or a bench's folder. Every log is replayed and held against the plan."""
+"""Reading a tournament's or a bench's folder. Every log is replayed, and checked against the run's plan."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -18,7 +18,7 @@ from tokenbrawl.sim.solving import TooLarge, watcher
 
 C = TypeVar("C", bound=RunState, covariant=True)
 Visit = Callable[[ScheduledMatch, Log, Sequence[Grade]], None]
-"""Sees each finished match that counts."""
+"""A callback that is given each finished match that counts toward the results, with its log and grades."""
 
 
 class VerificationFailed(LogError):
@@ -26,7 +26,7 @@ class VerificationFailed(LogError):
 
     def __init__(self, problems: list[str]) -> None:
         super().__init__(
-            f"Nothing was rated, since logs failed ({len(problems):,}). "
+            f"Nothing was rated, since logs failed verification ({len(problems):,}). "
             "Move them out of the folder and run the command that made it again to replay those matches."
         )
         self.problems = problems
@@ -34,6 +34,7 @@ class VerificationFailed(LogError):
 
 
 def gradable(game: Game[Any]) -> bool:
+    """Return whether the game's rules are small enough to solve. This solves them if they are not cached."""
     try:
         game.solver().assess([])
     except TooLarge:
@@ -42,23 +43,27 @@ def gradable(game: Game[Any]) -> bool:
 
 
 def _problem(path: Path, error: OSError | LogError) -> str:
+    """Return a one-sentence description of why a log could not be read."""
     return f"{path}: {error.strerror}." if isinstance(error, OSError) else str(error)
 
 
 @dataclass(frozen=True)
 class RunFolder(Generic[C]):
+    """Everything that was read from a run's folder: its progress, its spending and any bad logs."""
+
     path: Path
     state: C
     ledger: Ledger
     others: dict[str, MatchSummary] = field(default_factory=dict)
-    """Logs that the plan has no place for. They were paid for all the same."""
+    """Summaries of the logs that are not in the plan, by path. They count toward cost, but not results."""
     damaged: list[str] = field(default_factory=list)
+    """A message for each log that is unreadable or fails verification."""
     changed: list[str] = field(default_factory=list)
-    """Logs that are sound, but not the match that the plan has in their place."""
+    """A message for each valid log whose settings differ from those that the plan gives its match."""
     calibrations: list[MatchSummary] = field(default_factory=list)
 
     def read_calibrations(self) -> None:
-        """Replay the logs that calibration has made, for what they cost."""
+        """Read the calibration logs into `calibrations`, so that their cost is counted."""
         self.calibrations.clear()
         for path in sorted((self.path / CALIBRATION_FOLDER).glob(f"*{CALIBRATION_SUFFIX}")):
             try:
@@ -69,33 +74,44 @@ class RunFolder(Generic[C]):
                 self.damaged.append(_problem(path, error))
 
     def logs(self) -> list[MatchSummary]:
-        own = [played for group in self.state.in_order() for played in group.played.values()]
+        """Return the summary of every match that has a log, whether or not it is finished or in the plan."""
+        own = [summary for group in self.state.in_order() for summary in group.played.values()]
         return own + list(self.others.values())
 
     def spent(self) -> float:
-        """What counts toward a spending limit."""
-        recorded = sum(part.counted for played in self.logs() + self.calibrations for part in played.parts)
+        """Return the dollars that count toward a spending limit.
+
+        That is the known cost of matches, calibration and probes, plus the most that each call still open in
+        the ledger can have cost.
+        """
+        recorded = sum(
+            part.known_cost for summary in self.logs() + self.calibrations for part in summary.parts
+        )
         return recorded + self.ledger.probes_cost + sum(self.ledger.open.values())
 
     def costs(self) -> dict[str, Any]:
-        data: dict[str, Any] = {}
-        calibrations = [played.parts[0].cost for played in self.calibrations]
-        costs = [part.cost for played in self.logs() for part in played.parts] + calibrations
+        """Return the `cost_usd` and `spend` fields of the run's JSON."""
+        calibrations = [summary.parts[0].cost for summary in self.calibrations]
+        costs = [part.cost for summary in self.logs() for part in summary.parts] + calibrations
         probes = [report.get("cost_usd") for report in self.ledger.probes.values()]
         known = round(sum(filter(None, costs)) + self.ledger.probes_cost, 9)
-        data["cost_usd"] = None if None in costs + probes else known
-        data["spend"] = {
+        spend = {
             "known_usd": known,
             "probes_usd": round(self.ledger.probes_cost, 9),
             "calibration_usd": round(float(sum(filter(None, calibrations))), 9),
             "unrecorded_calls": len(self.ledger.open),
             "unrecorded_usd_at_most": round(float(sum(self.ledger.open.values())), 9),
         }
-        return data
+        return {"cost_usd": None if None in costs + probes else known, "spend": spend}
 
 
 class FolderReader(Generic[C]):
-    """Reads a folder, and on a later call only the logs that have changed."""
+    """Reads a run's folder. On later reads, it replays only the match logs that have changed.
+
+    `begin` returns the state of a run with no matches. With `graded`, finished matches are graded if the game
+    can be solved. `visit` is called for each finished match that is replayed. `label` names the run in the
+    progress message.
+    """
 
     def __init__(
         self,
@@ -104,30 +120,30 @@ class FolderReader(Generic[C]):
         begin: Callable[[], C],
         graded: bool,
         visit: Visit | None,
-        whose: str = "",
+        label: str = "",
     ) -> None:
-        self._whose = whose and f" of {whose}"
+        self._label = f" of {label}" if label else ""
         self._path, self.plan, self._begin, self._graded, self._visit = path, plan, begin, graded, visit
         self._prices = {side["name"]: side["price"] for side in plan.entrants if "price" in side}
         self._known: dict[str, tuple[tuple[int, int], MatchSummary | None]] = {}
 
     def read_verified(self) -> RunFolder[C]:
-        """Read the folder. Raises VerificationFailed unless every log is sound and as planned."""
+        """Read the folder. Raises VerificationFailed if any log is damaged or does not match the plan."""
         folder = self.read()
         if problems := folder.damaged + folder.changed:
             raise VerificationFailed(problems)
         return folder
 
     def read(self) -> RunFolder[C]:
-        path = self._path
-        folder = RunFolder(path, self._begin(), Ledger.read(path))
+        """Read the folder. Bad logs raise no error, but are listed in `damaged` and `changed`."""
+        folder = RunFolder(self._path, self._begin(), Ledger.read(self._path))
         folder.read_calibrations()
-        unread = {log.relative_to(path).as_posix() for log in (path / "matches").rglob("*.tbr")}
+        unread = {log.relative_to(self._path).as_posix() for log in (self._path / "matches").rglob("*.tbr")}
         if not unread:
             return folder
         self._graded = self._graded and gradable(self.plan.make_game())
         total, groups = len(unread), list(folder.state.in_order())
-        with watcher.get().task(f"Verifying {total:,} logs{self._whose}") as advance:
+        with watcher.get().task(f"Verifying {total:,} logs{self._label}") as advance:
             for group in groups:
                 slot = 0
                 while slot < group.wanted() and unread:
@@ -135,19 +151,25 @@ class FolderReader(Generic[C]):
                     if scheduled.path in unread:
                         unread.remove(scheduled.path)
                         advance(1 - len(unread) / total)
-                        if played := self._played(folder, scheduled.path, scheduled):
-                            groups += folder.state.add(scheduled, played)
+                        if summary := self._read_log(folder, scheduled.path, scheduled):
+                            groups += folder.state.add(scheduled, summary)
             for name in sorted(unread):
-                if played := self._played(folder, name, None):
-                    folder.others[name] = played
+                if summary := self._read_log(folder, name, None):
+                    folder.others[name] = summary
         return folder
 
-    def _played(
+    def _read_log(
         self, folder: RunFolder[C], name: str, scheduled: ScheduledMatch | None
     ) -> MatchSummary | None:
+        """Return the summary of the log at the relative path `name`, from the cache if the file is unchanged.
+
+        `scheduled` is None for a log that is not in the plan. Return None if the log has no replies, or if it
+        is bad, in which case the problem is added to `folder`.
+        """
         path = self._path / name
         try:
             status = path.stat()
+            # The sign forces a fresh read if the log has entered or left the plan.
             stamp = (status.st_mtime_ns, status.st_size if scheduled else -status.st_size)
             if name in self._known and self._known[name][0] == stamp:
                 return self._known[name][1]
@@ -156,7 +178,7 @@ class FolderReader(Generic[C]):
         except (OSError, LogError) as error:
             folder.damaged.append(_problem(path, error))
             return None
-        played = None
+        summary = None
         if log is not None and log.match.answered:
             if scheduled and (changes := self._changes(log, scheduled)):
                 folder.changed.append(f"{path} was played under other settings: {changes}.")
@@ -164,12 +186,14 @@ class FolderReader(Generic[C]):
             grades = grade(log.match) if scheduled and log.finished and self._graded else []
             if scheduled and log.finished and self._visit:
                 self._visit(scheduled, log, grades)
-            played = summarise_match(log, grades, self._prices)
-        self._known[name] = (stamp, played)
-        return played
+            summary = summarise_match(log, grades, self._prices)
+        self._known[name] = (stamp, summary)
+        return summary
 
     def _changes(self, log: Log, scheduled: ScheduledMatch) -> str:
+        """Describe how a log's set-up differs from the planned one. Return "" if it does not."""
         changes = differences(log.header, self.plan.set_up(scheduled)[1], by_name=True)
-        # Seeds and openings follow from the rest, so they are the cause only when nothing else is.
+        # A match's seed and opening derive from the other settings, so name them only if nothing else
+        # differs.
         causes = [change for change in changes if not change.startswith(("seed was", "opening was"))]
         return "; ".join((causes or changes)[:4])

@@ -1,4 +1,4 @@
-"""The little that standings need of a log, so that tens of thousands fit in memory."""
+"""The few facts about a match that standings need, kept small so that tens of thousands fit in memory."""
 
 from collections.abc import Mapping, Sequence
 from math import nan
@@ -15,28 +15,40 @@ from tokenbrawl.sim.ruling import Ruling
 
 
 class SideSummary(NamedTuple):
-    """One side's share of a match. `accuracy` is a sum over the `live` decisions."""
+    """One side's totals for a match."""
 
     tokens: int
     cost: float | None
-    counted: float
-    """The part of the cost that is known, for a spending limit."""
+    """The cost in dollars, or None if any part of it is unknown."""
+    known_cost: float
+    """The part of the cost that is known, which is what counts toward a spending limit."""
     live: int
+    """The number of graded decisions at which the choice of action mattered."""
     accuracy: float
+    """The sum, not the mean, of the accuracy of the `live` decisions."""
     source: str | None = None
+    """A digest of a Python agent's source file."""
     bank_use: BankUse | None = None
+    """How the side used its bank. None for a bot, a person, or an unfinished match."""
 
 
 class MatchSummary(NamedTuple):
+    """The result of one match, finished or not, and each side's totals."""
+
     score: float | None
-    """Side 0's, if the match is finished. Only a bench has matches that end with none, and then it is NaN."""
-    play: int
-    """Equal for matches that went move for move the same."""
+    """Side 0's score, or None if the match is unfinished.
+
+    It is NaN for a bench task that ended with no score.
+    """
+    fingerprint: int
+    """A hash that is equal for matches that had the same opening and moves. It is 0 if unfinished."""
     parts: tuple[SideSummary, ...]
+    """The totals of each side, in order."""
     forfeit: bool = False
 
 
-def _known(side: Side, rulings: Sequence[Ruling], failed: Sequence[Usage]) -> float:
+def _known_cost(side: Side, rulings: Sequence[Ruling], failed: Sequence[Usage]) -> float:
+    """Return the total cost in dollars of those calls whose cost is known."""
     each = [cost(side, [call]) for ruling in rulings for call in ruling.calls]
     each += [cost(side, (), [usage]) for usage in failed]
     return sum(filter(None, each))
@@ -45,24 +57,28 @@ def _known(side: Side, rulings: Sequence[Ruling], failed: Sequence[Usage]) -> fl
 def summarise_match(
     log: Log, grades: Sequence[Grade] = (), prices: Mapping[str, Price] | None = None
 ) -> MatchSummary:
-    """`prices` are today's, by name. A spending limit goes by them where they come to more than the log's."""
+    """Return the summary of a log. Without `grades`, each side's `live` and `accuracy` are 0.
+
+    `prices` gives the current prices, by entrant name. If they make a side dearer than the prices in the log
+    do, its `known_cost` uses them.
+    """
     match, live, accuracy, parts = log.match, [0, 0], [0.0, 0.0], []
     for grade in grades:
         if grade.live:
             live[grade.ruling.side] += 1
             accuracy[grade.ruling.side] += grade.accuracy
     for side, info in enumerate(log.header["agents"]):
-        tokens, dollars, counted = 0, cost(info, ()), 0.0
+        tokens, dollars, known_cost = 0, cost(info, ()), 0.0
         if info["kind"] != "bot":
             rulings = [*rulings_of(match, side), *match.unplayed(side)]
             failed, tokens = billed(log.faults, side), sum(ruling.tokens for ruling in rulings)
             dollars = cost(info, rulings, failed) if rulings or failed or info["kind"] == "remote" else 0.0
-            counted = dollars if dollars is not None else _known(info, rulings, failed)
+            known_cost = dollars if dollars is not None else _known_cost(info, rulings, failed)
             if prices and (price := prices.get(info["name"])) and price != info.get("price"):
-                counted = max(counted, _known(info | {"price": price}, rulings, failed))
+                known_cost = max(known_cost, _known_cost(info | {"price": price}, rulings, failed))
         use = bank_use(match, side, info) if log.end else None
         parts.append(
-            SideSummary(tokens, dollars, counted, live[side], accuracy[side], info.get("source"), use)
+            SideSummary(tokens, dollars, known_cost, live[side], accuracy[side], info.get("source"), use)
         )
     if log.end is None:
         return MatchSummary(None, 0, tuple(parts))

@@ -17,13 +17,19 @@ M = TypeVar("M", bound=BaseModel)
 
 
 def slug(name: str) -> str:
-    """A file name that any system takes, and that differs for names that differ only in case or accents."""
+    """Turn a name into a file name that is valid on every system.
+
+    It ends in a checksum, so names that differ only in case or accents get different file names.
+    """
     plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode().lower()
     return f"{re.sub(r'[^a-z0-9]+', '-', plain)[:24].strip('-') or 'entrant'}-{zlib.crc32(name.encode()):08x}"
 
 
 def continued_side(side: Side, earlier: Side | None) -> Side:
-    """The side with what an earlier run worked out for it, such as its bank, if its settings are the same."""
+    """Return `side` with the values that an earlier run worked out for it, such as its calibrated bank.
+
+    If there was no earlier run, or the side's settings have changed since, return it unchanged.
+    """
     if earlier is None or changed_settings(earlier, side):
         return side
     worked_out = ("bank", "calibration", "instinct_cap", "reflex")
@@ -31,7 +37,10 @@ def continued_side(side: Side, earlier: Side | None) -> Side:
 
 
 def load(path: Path, model: type[M], version: int) -> M:
-    """Read a plan of any version up to `version`. A field that an older one lacks takes its default."""
+    """Read a plan file of any version up to `version`, as an instance of `model`. Raises InputError.
+
+    A field that an older version lacks takes its default.
+    """
     try:
         data = json.loads(path.read_bytes())
         if isinstance(data, dict) and data.get("version") not in range(1, version + 1):
@@ -41,11 +50,13 @@ def load(path: Path, model: type[M], version: int) -> M:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     except (ValueError, RecursionError) as error:
         cause = error.errors()[0]["msg"] if isinstance(error, ValidationError) else "it is not JSON"
-        cure = "Delete it, and run the command that made it again to write it anew."
-        raise InputError(f"{path} is damaged ({cause}). {cure}") from None
+        raise InputError(
+            f"{path} is damaged ({cause}). Delete it, and run the command that made it again to rewrite it."
+        ) from None
 
 
 def store(path: Path, text: str) -> None:
+    """Write a plan file atomically, so that an interruption cannot leave half of it."""
     partial = path.with_name(f".{path.name}.part")
     partial.write_text(text + "\n", encoding="utf-8")
     partial.replace(path)

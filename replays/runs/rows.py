@@ -11,26 +11,39 @@ from tokenbrawl.replays.runs.match_summary import summarise_match
 
 @dataclass
 class MatchRow:
-    """One finished match. `a_` columns are for the left side, and `b_` columns for the right, if any."""
+    """One finished match, as a row of a table.
+
+    The `a_` fields describe side 0, on the left. The `b_` fields describe side 1 in the same way, and are
+    None in a game for one player.
+    """
 
     log: str
+    """The path of the match's log, relative to the run's folder."""
     stage: str
-    """In a tournament, the short name of its round, or empty. In a bench, the task's group."""
+    """The short name of the match's tournament round, which may be empty, or the name of its bench cell."""
     pair: int | None
-    """Its mirrored pair within its meeting, from 1. A bench has no pairs."""
+    """The number of the match's mirrored pair within its meeting, from 1. None in a bench."""
     date: str
+    """When the match began, in ISO 8601."""
     seed: int
     opening: str
+    """The numbers that define the starting position, separated by spaces."""
     decisions: int
+    """The number of decision points that were played."""
     reason: str
+    """Why the match ended, such as `ko`."""
     final_hash: str
+    """A hash of the game, the opening, the moves and the final state."""
     a_name: str
     a_kind: str
     a_score: float | None
+    """1 for a win, 0.5 for a draw and 0 for a loss. None if the match ended without scores."""
     a_tokens: int
     a_cost_usd: float | None
     a_live: int | None
+    """The number of decisions at which the choice of action mattered. None if the match was not graded."""
     a_accuracy: float | None
+    """The mean accuracy of those decisions, from 1 for the best action to 0 for the worst."""
     b_name: str | None = None
     b_kind: str | None = None
     b_score: float | None = None
@@ -42,20 +55,32 @@ class MatchRow:
 
 @dataclass
 class DecisionRow:
-    """One side's decision in a finished match. `log` is that of its `MatchRow`."""
+    """One side's decision in a finished match, as a row of a table.
+
+    The fields from `value` to `label` are its grade (see docs/explanation/grades.md), and are None if it has
+    none. The `instinct_` and `thought_` fields describe the separate replies under `ask` pacing, and are None
+    where there was no such reply.
+    """
 
     log: str
+    """The path of the match's log, which is the same as in the match's `MatchRow`."""
     index: int
+    """The number of the decision point, from 0."""
     side: int
     name: str
     kind: str
     action: str
     verdict: str
+    """`ok`, or the way in which the reply failed, such as `truncated` or `illegal`."""
     tokens: int
     metering: str
+    """Where the token count came from, such as `provider`. It is `none` for a bot or a person."""
     cap: int | None
+    """The most tokens that the reply was allowed."""
     bank: int | None
+    """The tokens left in the bank after this decision."""
     reflex: bool | None
+    """Whether the decision was made in Reflex Mode."""
     value: float | None
     stakes: float | None
     regret: float | None
@@ -72,10 +97,13 @@ class DecisionRow:
     thought_tokens: int | None
     thought_regret: float | None
     thought_asked: str | None
+    """The number of tokens that the instinct asked for, if it asked for a thought."""
     played_by: str | None
+    """The bot that made this move for the side in Reflex Mode, if one did."""
 
 
 def match_row(path: str, stage: str, pair: int | None, log: Log, grades: Sequence[Grade]) -> MatchRow:
+    """Build the row for a finished match. `path`, `stage` and `pair` become its first three fields."""
     header, end = log.header, log.end
     assert end is not None
     row: list[Any] = [
@@ -85,8 +113,10 @@ def match_row(path: str, stage: str, pair: int | None, log: Log, grades: Sequenc
         header["date"],
         header["seed"],
         " ".join(map(str, header["opening"])),
+        len(log.match.steps),
+        end["reason"],
+        end["hash"],
     ]
-    row += [len(log.match.steps), end["reason"], end["hash"]]
     for number, (side, part) in enumerate(
         zip(header["agents"], summarise_match(log, grades).parts, strict=True)
     ):
@@ -96,12 +126,14 @@ def match_row(path: str, stage: str, pair: int | None, log: Log, grades: Sequenc
             end["scores"][number] if end["scores"] else None,
             part.tokens,
             part.cost,
+            part.live if grades else None,
+            round(part.accuracy / part.live, 6) if part.live else None,
         ]
-        row += [part.live if grades else None, round(part.accuracy / part.live, 6) if part.live else None]
     return MatchRow(*row)
 
 
 def decision_rows(path: str, log: Log, grades: Sequence[Grade]) -> Iterator[DecisionRow]:
+    """Yield a row for each side's decision in a match, in order. `path` becomes each row's `log`."""
     graded = by_decision(grades)
     for ruling in (ruling for step in log.match.steps for ruling in step.rulings):
         side = log.header["agents"][ruling.side]

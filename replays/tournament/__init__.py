@@ -1,1 +1,1 @@
-"""A tournament as its plan and its logs tell it: who meets next, standings and ratings."""
+"""What is computed from a tournament's plan and logs: who meets next, the standings and the ratings."""

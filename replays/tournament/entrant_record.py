@@ -10,19 +10,26 @@ from tokenbrawl.replays.runs.match_summary import SideSummary
 
 @dataclass
 class EntrantRecord:
+    """One entrant's totals over its finished matches. `standings.records_of` builds these."""
+
     scores: Counter[float] = field(default_factory=Counter)
+    """The number of matches with each score: 1 for a win, 0.5 for a draw and 0 for a loss."""
     against: Counter[int] = field(default_factory=Counter)
-    """Half-points taken from each opponent."""
+    """The points won against each opponent, by entrant number. They are doubled, to make them whole."""
     parts: list[SideSummary] = field(default_factory=list)
+    """The entrant's side of each finished match."""
     costs: list[float | None] = field(default_factory=list)
-    """Of its unfinished matches too."""
+    """The entrant's cost in each match, unfinished ones included. None means unknown."""
     lost: list[int] = field(default_factory=list)
-    """The round of each meeting that it lost."""
+    """The `Meeting.number` of each meeting that the entrant lost, in order."""
     won: int = 0
+    """The number of meetings that the entrant won."""
     forfeits: int = 0
+    """The number of matches that the entrant forfeited."""
 
     @property
     def points(self) -> float:
+        """One point for each match won, and half a point for each match drawn."""
         return self.scores[1] + self.scores[0.5] / 2
 
     @cached_property
@@ -31,4 +38,5 @@ class EntrantRecord:
 
     @property
     def share(self) -> float:
+        """The mean score per match, from 0 to 1. It is 0.5 before the first match."""
         return self.points / len(self.parts) if self.parts else 0.5

@@ -17,6 +17,8 @@ TournamentFolder = RunFolder[TournamentState]
 
 
 class TournamentReader(FolderReader[TournamentState]):
+    """Reads and verifies a tournament's folder against its plan."""
+
     def __init__(
         self, path: Path, plan: TournamentPlan, graded: bool = True, visit: Visit | None = None
     ) -> None:
@@ -24,11 +26,12 @@ class TournamentReader(FolderReader[TournamentState]):
 
 
 def tournament_row(scheduled: ScheduledMatch, log: Log, grades: Sequence[Grade]) -> MatchRow:
+    """Build the `MatchRow` of a finished tournament match."""
     return match_row(scheduled.path, scheduled.group.stage, scheduled.slot // 2 + 1, log, grades)
 
 
 def folder_overview(folder: TournamentFolder) -> dict[str, Any]:
-    """The standings and what they cost, as the JSON of `tournament` and `compare`."""
+    """Return the standings and the costs, as the JSON of `tournament` and `compare`."""
     data = overview(folder.state) | folder.costs()
     if folder.others and not folder.state.plan.pairing.sequential:
         data["warnings"].append(

@@ -1,4 +1,4 @@
-"""What a tournament is to play. It is stored with the logs, and holds no results."""
+"""A tournament's plan: its entrants, format and settings. It is stored with the logs, and has no results."""
 
 import json
 from functools import cached_property
@@ -24,31 +24,38 @@ MOST_ENTRANTS, MOST_PAIRS = 256, 100_000
 
 
 class TournamentPlan(BaseModel):
+    """Everything that decides a tournament's matches, as stored in `tournament.json`. It is a `Schedule`."""
+
     model_config = ConfigDict(frozen=True, strict=True, allow_inf_nan=False)
 
     version: int = PLAN_VERSION
     title: str
     format: str
     pairs: Annotated[int, Field(ge=1, le=MOST_PAIRS)]
-    """In each meeting. For a comparison, the most."""
+    """The number of mirrored pairs in each meeting. For a comparison, this is the maximum."""
     rounds: Annotated[int, Field(ge=1)] | None = None
-    """For a format that lets the organiser choose how many."""
+    """The number of rounds, for a format that lets the organiser choose it."""
     margin: Annotated[float, Field(gt=0, le=800)] = 100
+    """In a comparison, the Elo gap within which the two agents count as close."""
     alpha: Annotated[float, Field(gt=0, lt=1)] = 0.05
-    """With `margin`, a comparison's test."""
+    """In a comparison, the highest acceptable chance of a wrong finding."""
     seed: int
     game: str
     rules: Plain
     prompt: str
     own_prompt: bool
+    """Whether `prompt` is the organiser's own template, and not the standard one."""
     grammar: int = 1
     wording: int = 1
-    """The versions that all its matches use. Version 1 of this file had only the first of each."""
+    """The versions of the reply grammar and the prompt wording that all the matches use.
+
+    Version 1 of this file has neither field, and means version 1 of each.
+    """
     entrants: Annotated[list[Side], Field(min_length=2, max_length=MOST_ENTRANTS)]
-    """In seeding order. Everything else refers to them by place in this list."""
+    """The entrants in seeding order. Other code refers to an entrant by its index in this list."""
 
     @model_validator(mode="after")
-    def _possible(self) -> "TournamentPlan":
+    def _check_names_and_rounds(self) -> "TournamentPlan":
         if len(set(self.slugs)) < len(self.entrants):
             raise ValueError("two entrants have one name")
         try:
@@ -63,6 +70,7 @@ class TournamentPlan(BaseModel):
 
     @cached_property
     def slugs(self) -> list[str]:
+        """Each entrant's name in the form that is used in folder names."""
         return [slug(name) for name in self.names]
 
     @cached_property
@@ -73,10 +81,14 @@ class TournamentPlan(BaseModel):
     def make_game(self) -> Game[Any]:
         return make_game(self.game, self.rules)
 
-    def match_seed(self, sides: tuple[int, ...], turn: int) -> int:
-        """It depends on who the agents are, not on their names or order, which must not change a result."""
+    def match_seed(self, sides: tuple[int, ...], pair_number: int) -> int:
+        """Return the random seed for the matches of one mirrored pair.
+
+        It depends on the agents and their settings, but not on their names or order, so that renaming or
+        reordering entrants changes no result.
+        """
         pair = [self.entrants[side] for side in sides]
-        # One agent entered under several settings must not meet the same luck in each.
+        # One agent entered under several settings must not get the same random numbers under each.
         sizes = [f"{side['thoughts']} thoughts" if "thoughts" in side else side["bank"] for side in pair]
         agents = sorted(
             f"{side['provider']}:{side['model']}"
@@ -85,20 +97,23 @@ class TournamentPlan(BaseModel):
             + (json.dumps(side["params"], sort_keys=True) if "params" in side else "")
             for side, size in zip(pair, sizes, strict=True)
         )
-        return int.from_bytes(blake2b(repr((self.seed, turn, agents)).encode(), digest_size=6).digest())
+        return int.from_bytes(
+            blake2b(repr((self.seed, pair_number, agents)).encode(), digest_size=6).digest()
+        )
 
     def pair_number(self, meeting: Meeting, pair: int) -> int:
-        """The number that picks a pair's opening. It differs by stage, so a rematch has new openings."""
+        """Return the number that picks the opening for a meeting's pair, where `pair` counts from 0.
+
+        The numbers differ from stage to stage, so that a rematch has new openings.
+        """
         return meeting.number * (self.pairs + EXTRA_PAIRS) + pair
 
     def set_up(self, scheduled: ScheduledMatch) -> tuple[Game[Any], Header]:
-        game, sides, turn = (
-            self.make_game(),
-            scheduled.sides,
-            self.pair_number(scheduled.group, scheduled.slot // 2),
-        )
-        agents, opening = [self.entrants[side] for side in sides], game.opening(self.seed + turn)
-        seed = self.match_seed(sides, turn)
+        """Return the game for a scheduled match, and the header for its log."""
+        game, sides = self.make_game(), scheduled.sides
+        pair_number = self.pair_number(scheduled.group, scheduled.slot // 2)
+        agents, opening = [self.entrants[side] for side in sides], game.opening(self.seed + pair_number)
+        seed = self.match_seed(sides, pair_number)
         header = records.header(game, seed, opening, self.prompt, agents, self.grammar, self.wording)
         if self.own_prompt:
             header["own_prompt"] = True
@@ -109,13 +124,17 @@ class TournamentPlan(BaseModel):
         return self.prompt
 
     def continuing(self, earlier: "TournamentPlan") -> "TournamentPlan":
-        """This plan on the terms that an earlier run in the same folder began with."""
+        """Return this plan, adjusted so that it can resume an earlier run in the same folder.
+
+        It keeps that run's grammar, wording and standard prompt, and what was measured for each unchanged
+        entrant.
+        """
         before = {side["name"]: side for side in earlier.entrants}
         entrants = [continued_side(side, before.get(side["name"])) for side in self.entrants]
-        terms = {"grammar": earlier.grammar, "wording": earlier.wording, "entrants": entrants}
+        settings = {"grammar": earlier.grammar, "wording": earlier.wording, "entrants": entrants}
         if not (self.own_prompt or earlier.own_prompt) and self.game == earlier.game:
-            terms["prompt"] = earlier.prompt
-        return self.model_copy(update=terms)
+            settings["prompt"] = earlier.prompt
+        return self.model_copy(update=settings)
 
     def save(self, folder: Path) -> None:
         store(folder / PLAN_FILE, self.model_dump_json(indent=1))
@@ -126,6 +145,7 @@ def is_tournament(folder: Path) -> bool:
 
 
 def read_plan(folder: Path) -> TournamentPlan:
+    """Read the plan in a tournament's folder. Raises InputError if it is missing or damaged."""
     path = folder / PLAN_FILE
     if not path.is_file():
         raise InputError(f"{folder} is not a tournament's folder: it has no {PLAN_FILE}.")

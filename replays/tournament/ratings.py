@@ -1,4 +1,7 @@
-"""Bradley-Terry ratings on the Elo scale, from mirrored pairs. docs/ratings.md gives the method."""
+"""Bradley-Terry ratings on the Elo scale, from mirrored pairs.
+
+docs/explanation/ratings.md gives the method.
+"""
 
 from collections.abc import Iterable
 from math import log, sqrt
@@ -9,13 +12,18 @@ from numpy.typing import NDArray
 
 MEAN, PRIOR_SPREAD = 1500.0, 600.0
 ELO = 400 / log(10)
+"""Elo points per unit of log-odds."""
 Z = 1.959964
-_IMAGINED = 3
-"""Pairs of the widest spread that each meeting is given, so that a few alike do not claim certainty."""
+"""The normal quantile for a two-sided 95% interval."""
+_PSEUDO_PAIRS = 3
+"""How many made-up pairs of the largest possible variance are added to each meeting's variance estimate.
+
+Without them, a few pairs with the same result would give an interval that is far too narrow.
+"""
 
 
 class Observation(NamedTuple):
-    """One pair: `a`'s score against `b`, out of 2."""
+    """The result of one mirrored pair: `score` is what entrant `a` scored against `b`, out of 2."""
 
     a: int
     b: int
@@ -24,19 +32,24 @@ class Observation(NamedTuple):
 
 
 class Ratings(NamedTuple):
-    """`groups` are the entrants linked by play. Ratings compare only within one."""
+    """Every entrant's fitted rating, and the covariance of the ratings, indexed by entrant number.
+
+    Each of `groups` lists entrants that are connected by matches, directly or through others. Ratings are
+    comparable only within a group.
+    """
 
     elo: NDArray[np.float64]
     covariance: NDArray[np.float64]
     groups: list[list[int]]
 
     def of(self, entrant: int) -> tuple[float, float, float] | None:
-        """The rating with its 95% interval, unless the entrant has no complete pair."""
+        """Return an entrant's rating and 95% interval as (rating, low, high), or None if it has no pair."""
         if not any(entrant in group for group in self.groups):
             return None
         return _interval(self.elo[entrant], self.covariance[entrant, entrant])
 
     def gap(self, a: int, b: int) -> tuple[float, float, float] | None:
+        """Return `a`'s rating minus `b`'s as (gap, low, high), or None if they are not in the same group."""
         if not any(a in group and b in group for group in self.groups):
             return None
         c = self.covariance
@@ -44,16 +57,22 @@ class Ratings(NamedTuple):
 
 
 def _interval(middle: float, variance: float) -> tuple[float, float, float]:
+    """Return (estimate, low, high) for a 95% normal interval, rounded to one decimal place."""
     half = Z * sqrt(max(0, variance))
     return round(float(middle), 1), round(float(middle - half), 1), round(float(middle + half), 1)
 
 
 def _laplacian(edges: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Return the Laplacian matrix of a graph with these edge weights."""
     laplacian: NDArray[np.float64] = np.diag(edges.sum(axis=1)) - edges
     return laplacian
 
 
 def rate(count: int, observations: Iterable[Observation]) -> Ratings:
+    """Fit ratings for `count` entrants to the results of their pairs.
+
+    The fit uses Newton's method with a normal prior, and the covariance is a sandwich estimate.
+    """
     pairs, points, squares = np.zeros((3, count, count))
     for a, b, score, weight in observations:
         for row, column, own in ((a, b, score), (b, a, 2 - score)):
@@ -70,7 +89,7 @@ def rate(count: int, observations: Iterable[Observation]) -> Ratings:
         if abs(step).max() < 1e-10:
             break
     residuals = squares - 4 * chance * points + 4 * chance**2 * pairs
-    variance = (residuals + _IMAGINED * 4 * spread) / (pairs + _IMAGINED)
+    variance = (residuals + _PSEUDO_PAIRS * 4 * spread) / (pairs + _PSEUDO_PAIRS)
     inverse, groups, centre = np.linalg.inv(curvature), _groups(pairs > 0), np.eye(count)
     for group in groups:
         centre[np.ix_(group, group)] -= 1 / len(group)
@@ -79,6 +98,7 @@ def rate(count: int, observations: Iterable[Observation]) -> Ratings:
 
 
 def _groups(met: NDArray[np.bool_]) -> list[list[int]]:
+    """Return the connected groups of entrants, given who has met whom. Those who met nobody are left out."""
     groups: list[list[int]] = []
     for start in range(len(met)):
         if met[start].any() and not any(start in group for group in groups):
@@ -90,9 +110,11 @@ def _groups(met: NDArray[np.bool_]) -> list[list[int]]:
 
 
 def ratio_interval(clusters: list[tuple[float, float, float]]) -> tuple[float, float] | None:
-    """A 95% interval for a mean of values from 0 to 1, given each pair's sum, count and weight.
+    """Return a 95% interval for the mean of values from 0 to 1 that come in correlated clusters.
 
-    It is Wilson's, at the number of independent values that would vary as much as the pairs do.
+    Each cluster, such as a mirrored pair, is given as (sum of its values, number of values, weight). The
+    result is Wilson's interval at the effective sample size: the number of independent values that would vary
+    as much as the clusters do. Return None if the weights add up to less than 2.
     """
     sums, counts, weights = np.array([c for c in clusters if c[1]], float).reshape(-1, 3).T
     if (distinct := weights.sum()) < 2:
@@ -100,15 +122,15 @@ def ratio_interval(clusters: list[tuple[float, float, float]]) -> tuple[float, f
     total = weights @ counts
     mean = min(1, max(0, weights @ sums / total))
     variance = weights @ (sums - mean * counts) ** 2 / total**2 * distinct / (distinct - 1)
-    # Student's quantile, by its series: the variance itself comes from few pairs.
-    free = distinct - 1
-    z = Z + 2.3723 / free + 2.8225 / free**2 + 2.5558 / free**3 + 3 / free**4
+    # The variance is estimated from few pairs, so use Student's t quantile (by a series expansion).
+    degrees = distinct - 1
+    z = Z + 2.3723 / degrees + 2.8225 / degrees**2 + 2.5558 / degrees**3 + 3 / degrees**4
     size = min(total, mean * (1 - mean) / variance) if variance > 1e-15 else total
     return wilson(float(mean), float(size), z)
 
 
 def wilson(mean: float, size: float, z: float = Z) -> tuple[float, float]:
+    """Return Wilson's score interval for a proportion `mean` observed in `size` trials, by default at 95%."""
     shift, half = z * z / (2 * size), z * sqrt(mean * (1 - mean) / size + z * z / (4 * size * size))
-    return float(max(0, mean + shift - half) / (1 + 2 * shift)), float(
-        min(1, (mean + shift + half) / (1 + 2 * shift))
-    )
+    low, high = max(0, mean + shift - half) / (1 + 2 * shift), min(1, (mean + shift + half) / (1 + 2 * shift))
+    return float(low), float(high)

@@ -1,4 +1,4 @@
-"""A tournament's outcome in sentences, for the terminal, the page and the window alike."""
+"""Sentences that state a tournament's outcome, shared by the terminal, the HTML report and the viewer."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -7,28 +7,31 @@ from tokenbrawl.replays.summary import dollars
 from tokenbrawl.replays.tournament.formats import FORMATS
 
 SELF_REPORTED = (
-    "Remote entrants report their own tokens, and could be anything, "
-    "so they are rated apart, on a scale of their own."
+    "Remote entrants report their own tokens, and the server cannot check what is playing, "
+    "so they are rated separately, on a scale of their own."
 )
 
 
 def headline(data: Mapping[str, Any]) -> str:
-    matches = f"{data['matches']:,} match{'es' * (data['matches'] != 1)}"
+    """Return who won, or what a comparison found, in a sentence or two. `data` is the tournament's JSON."""
+    matches = f"{data['matches']:,} {'match' if data['matches'] == 1 else 'matches'}"
     if data["status"] != "finished":
         return f"Unfinished, after {matches}."
     if (test := data["comparison"]) is None:
         kind = next((known.title for known in FORMATS if known.name == data["format"]), data["format"])
-        return f"{data['champion']} wins the {kind}{' on a tie-break' * data['tie_break']}, in {matches}."
+        how = " on a tie-break" if data["tie_break"] else ""
+        return f"{data['champion']} wins the {kind}{how}, in {matches}."
     first = next(row["name"] for row in data["standings"] if row["seed"] == 1)
     finding = {
         "close": f"They are within {test['margin']:g} Elo of each other",
-        "undecided": "Undecided" + ", as the two only repeat their matches" * test["repeating"],
+        "undecided": "Undecided, as the two only repeat their matches" if test["repeating"] else "Undecided",
     }.get(test["finding"], f"{test['stronger']} is stronger")
     interval = f"{test['low']:.2f} to {test['high']:.2f} at {100 * (1 - test['alpha']):g}%"
     return f"{finding}. In {test['pairs']:,} pairs {first} scored {test['score']:.2f} ({interval})."
 
 
 def spend(data: Mapping[str, Any]) -> str:
+    """Return what the tournament cost, in a sentence or two. `data` is the tournament's JSON."""
     parts = data["spend"]
     words = f"Cost: {dollars(data['cost_usd'])}"
     if data["cost_usd"] is None and parts["known_usd"]:

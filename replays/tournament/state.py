@@ -1,4 +1,8 @@
-"""A tournament's state. It takes finished matches in any order, and reads them in the plan's."""
+"""The progress of a tournament.
+
+Matches may be added in any order, but are counted in the plan's order, so the results do not depend on which
+match finished first.
+"""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -10,21 +14,25 @@ from tokenbrawl.replays.tournament.formats.base import EXTRA_PAIRS, Meeting, Mee
 from tokenbrawl.replays.tournament.plan import TournamentPlan
 from tokenbrawl.replays.tournament.sequential import Finding, SequentialTest
 
-STALE_AFTER = 10
-"""A comparison stops when so many pairs in a row only repeat earlier ones."""
+MAX_REPEATED_PAIRS = 10
+"""A comparison stops after this many pairs in a row have repeated earlier pairs move for move."""
 
 
 class Pair(NamedTuple):
-    """`weight` is under 1 where pairs repeat move for move, so that together they count once."""
+    """Two finished matches from the same opening, with the entrants' sides swapped."""
 
     matches: tuple[MatchSummary, MatchSummary]
     score: float
-    """The meeting's `a`'s, out of 2."""
+    """The points that the meeting's entrant `a` won, out of 2."""
     weight: float
+    """The pair's weight in the ratings.
+
+    It is under 1 if pairs repeat move for move, so that repeats count once.
+    """
 
 
 class MeetingState:
-    """One meeting between two entrants."""
+    """The matches so far in one meeting between two entrants, and its result. It is a `MatchGroup`."""
 
     set_size = 2
 
@@ -36,47 +44,59 @@ class MeetingState:
         self.test = SequentialTest(plan.margin, plan.alpha) if plan.pairing.sequential else None
         self.finding: Finding | None = None
         self.read = 0
-        """The pairs, from the first, that are complete."""
-        self._points, self._stale = 0.0, 0
+        """The number of pairs counted so far. They are counted in order, with none skipped."""
+        self._points, self._repeats_in_a_row = 0.0, 0
         self._seen: set[tuple[int, int]] = set()
-        # By name and not by seed, so that reordering a round robin keeps its logs.
+        # Name the folder in alphabetical order and not in seeding order, so that a round robin still
+        # finds its logs after its entrants are reordered.
         self._first, second = sorted(meeting[2:], key=plan.slugs.__getitem__)
         stage = f"{meeting.stage}/" if meeting.stage else ""
         self.folder = f"matches/{stage}{plan.slugs[self._first]}_{plan.slugs[second]}"
 
     @property
     def done(self) -> int:
+        """The number of finished matches that count toward the results."""
         return sum(1 for _ in self.matches())
 
     def scheduled(self, slot: int) -> ScheduledMatch:
-        """`slot` is twice its pair's number, plus one if the meeting's `b` is on the left."""
+        """Return the match in a slot.
+
+        Pair n, counting from 0, has slots 2n and 2n + 1. Entrant `a` is on the left in the first, and `b` in
+        the second.
+        """
         _, _, a, b = self.meeting
         sides, pair = (b, a) if slot % 2 else (a, b), slot // 2
         path = f"{self.folder}/{pair + 1}{'a' if sides[0] == self._first else 'b'}.tbr"
         return ScheduledMatch(self.meeting, slot, sides, path)
 
     def wanted(self, ahead: int = 1) -> int:
-        """The matches that count as things stand. A comparison may look so many pairs ahead."""
+        """Return how many matches the meeting needs in all, judging by the results so far.
+
+        An undecided comparison asks for `ahead` pairs beyond those that have been counted.
+        """
         if self.result:
             return 2 * self.read
         if self.test:
             return 2 * min(self._plan.pairs, self.read + ahead)
         return 2 * max(self._plan.pairs, self.read + 1)
 
-    def add(self, slot: int, played: MatchSummary) -> None:
-        self.played[slot] = played
+    def add(self, slot: int, summary: MatchSummary) -> None:
+        """Record a match, count any pairs that it completes, and set `result` if they decide the meeting."""
+        self.played[slot] = summary
         while self.result is None and (pair := self._pair(self.read)):
             self.read += 1
             self._points += pair.score
-            self.result = self._compared(pair) if self.test else self._counted()
+            self.result = self._sequential_result(pair) if self.test else self._fixed_length_result()
 
     def _pair(self, number: int) -> Pair | None:
+        """Return the pair with this number, or None unless both its matches are finished."""
         first, second = self.played.get(2 * number), self.played.get(2 * number + 1)
         if first is None or second is None or first.score is None or second.score is None:
             return None
         return Pair((first, second), first.score + 1 - second.score, 1)
 
-    def _counted(self) -> MeetingResult | None:
+    def _fixed_length_result(self) -> MeetingResult | None:
+        """Return the meeting's result, or None if it needs more pairs. A tied knockout gets extra pairs."""
         plan, (_, _, a, b), share = self._plan, self.meeting, self._points / (2 * self.read)
         if self.read < plan.pairs:
             return None
@@ -84,12 +104,13 @@ class MeetingState:
             return MeetingResult(share, None if share == 0.5 else a if share > 0.5 else b)
         return MeetingResult(share, min(a, b)) if self.read == plan.pairs + EXTRA_PAIRS else None
 
-    def _compared(self, pair: Pair) -> MeetingResult | None:
+    def _sequential_result(self, pair: Pair) -> MeetingResult | None:
+        """Give the next pair to the sequential test. Return the result if the comparison is over."""
         assert self.test is not None
-        plays = (pair.matches[0].play, pair.matches[1].play)
-        self._stale = self._stale + 1 if plays in self._seen else 0
-        self._seen.add(plays)
-        # Repeats count too. Leaving them out would favour whoever wins in more varied ways.
+        fingerprints = (pair.matches[0].fingerprint, pair.matches[1].fingerprint)
+        self._repeats_in_a_row = self._repeats_in_a_row + 1 if fingerprints in self._seen else 0
+        self._seen.add(fingerprints)
+        # Repeated pairs count too. Leaving them out would favour whoever wins in more varied ways.
         self.finding = self.test.add(pair.score / 2)
         if self.finding is None and (self.read == self._plan.pairs or self.repeating):
             self.finding = "undecided"
@@ -98,22 +119,24 @@ class MeetingState:
 
     @property
     def repeating(self) -> bool:
-        return self._stale >= STALE_AFTER
+        """Whether a comparison's latest pairs have only repeated earlier ones, for long enough to stop it."""
+        return self._repeats_in_a_row >= MAX_REPEATED_PAIRS
 
     def matches(self) -> Iterator[tuple[tuple[int, int], MatchSummary]]:
-        """The finished matches that count, each with its entrants by side."""
+        """Yield each finished match that counts, as (the entrant on each side, the match's summary)."""
         _, _, a, b = self.meeting
         for slot in range(self.wanted(0)):
-            if (played := self.played.get(slot)) and played.score is not None:
-                yield ((b, a) if slot % 2 else (a, b)), played
+            if (summary := self.played.get(slot)) and summary.score is not None:
+                yield ((b, a) if slot % 2 else (a, b)), summary
 
     def points(self) -> tuple[float, float]:
-        scores = [(played.score or 0, sides[0] == self.meeting.a) for sides, played in self.matches()]
+        """Return the points that entrants `a` and `b` have won so far."""
+        scores = [(summary.score or 0, sides[0] == self.meeting.a) for sides, summary in self.matches()]
         own = sum(score if left else 1 - score for score, left in scores)
         return float(own), float(len(scores) - own)
 
     def pairs(self) -> list[Pair]:
-        """The complete pairs that count toward ratings."""
+        """Return the complete pairs that count toward ratings, with their weights. Forfeits are left out."""
         game, found = self._plan.make_game(), []
         for number in range(self.wanted(0) // 2):
             if (pair := self._pair(number)) and not any(match.forfeit for match in pair.matches):
@@ -121,12 +144,14 @@ class MeetingState:
                     (game.opening(self._plan.seed + self._plan.pair_number(self.meeting, number)), pair)
                 )
         total = Counter(opening for opening, _ in found)
-        plays = {(opening, *(match.play for match in pair.matches)) for opening, pair in found}
-        distinct = Counter(opening for opening, *_ in plays)
+        fingerprints = {(opening, *(match.fingerprint for match in pair.matches)) for opening, pair in found}
+        distinct = Counter(opening for opening, *_ in fingerprints)
         return [pair._replace(weight=distinct[opening] / total[opening]) for opening, pair in found]
 
 
 class TournamentState:
+    """A tournament's rounds so far, and the state of each of its meetings. It is a `RunState`."""
+
     def __init__(self, plan: TournamentPlan) -> None:
         self.plan = plan
         self.meeting_states: dict[Meeting, MeetingState] = {}
@@ -138,9 +163,11 @@ class TournamentState:
         return self.meeting_states[key]
 
     def result_of(self, meeting: Meeting) -> MeetingResult | None:
+        """Return a meeting's result, or None if it has not finished."""
         return self.meeting_states[meeting].result if meeting in self.meeting_states else None
 
     def _redraw(self) -> list[MeetingState]:
+        """Ask the format for the rounds again, and return the meetings that are new."""
         self.rounds = self.plan.pairing.draw(self.result_of)
         meetings = [meeting for drawn in self.rounds for meeting in drawn.meetings if meeting.real]
         new = [MeetingState(self.plan, meeting) for meeting in meetings if meeting not in self.meeting_states]
@@ -148,6 +175,7 @@ class TournamentState:
         return new
 
     def add(self, scheduled: ScheduledMatch, summary: MatchSummary) -> list[MeetingState]:
+        """Record a match. Return any new meetings whose entrants its result has decided."""
         meeting_state = self.meeting_states[scheduled.group]
         undecided = meeting_state.result is None
         meeting_state.add(scheduled.slot, summary)
@@ -158,6 +186,7 @@ class TournamentState:
         )
 
     def in_order(self) -> list[MeetingState]:
+        """Return the meetings whose two entrants are known, round by round."""
         return [
             self.meeting_states[meeting]
             for drawn in self.rounds

@@ -1,1 +1,1 @@
-"""Running a bench: choosing its tasks, taking its folder, and what it can cost."""
+"""Running a bench: choosing its tasks, preparing its folder, and forecasting its cost."""

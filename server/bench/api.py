@@ -8,7 +8,7 @@ from tokenbrawl.replays.bench.results import AgentResults
 from tokenbrawl.replays.bench.tasks import BenchOptions
 from tokenbrawl.replays.results import RunResults, bench_results
 from tokenbrawl.server.bench.config import bench_config
-from tokenbrawl.server.bench.directory import claim
+from tokenbrawl.server.bench.directory import locked_folder
 from tokenbrawl.server.display.progress import Progress
 from tokenbrawl.server.display.slow_work import notices_shown
 from tokenbrawl.server.interrupts import blocking, retry_policy_here
@@ -50,8 +50,9 @@ run_bench = blocking(run_bench_async)
 async def play_bench(
     config: RunConfig[BenchPlan], out: Path, cluster: str | None, probe: bool, retries: int, progress: bool
 ) -> RunResults:
+    """Lock the agent's folder within `out`, play the tasks that are left, and return the results."""
     retry_policy = retry_policy_here(retries)
-    with claim(out, config.plan) as folder:
+    with locked_folder(out, config.plan) as folder:
         run = Run(config, folder, retry_policy)
         with Progress(run.scheduler).shown(progress) as refresh:
             await run.play(await run.executor(cluster), probe, refresh)

@@ -8,7 +8,7 @@ from tokenbrawl.replays.bench.plan import SOLVER, BenchPlan
 from tokenbrawl.replays.bench.suites import suite_named, tasks_for
 from tokenbrawl.replays.bench.tasks import BANK_OPTIONS, BenchOptions
 from tokenbrawl.server.match_setup import AgentSpec, enter, settings_of
-from tokenbrawl.server.runs.config import MOST_AT_ONCE, RunConfig, RunEntrant, parse_entrant, require_price
+from tokenbrawl.server.runs.config import MAX_CONCURRENCY, RunConfig, RunEntrant, parse_entrant, require_price
 from tokenbrawl.server.sides import shared_settings
 from tokenbrawl.sim.errors import InputError
 from tokenbrawl.sim.games import make_game
@@ -26,8 +26,8 @@ def bench_config(
     """Plan one agent's run of the suite called `name`. Raises InputError."""
     if max_cost is not None and not (isinstance(max_cost, int | float) and 0 <= max_cost < inf):
         raise InputError("--max-cost must be a number of dollars, 0 or more.")
-    if concurrency not in range(1, MOST_AT_ONCE + 1):
-        raise InputError(f"--concurrency must be from 1 to {MOST_AT_ONCE:,}, not {concurrency!r}.")
+    if concurrency not in range(1, MAX_CONCURRENCY + 1):
+        raise InputError(f"--concurrency must be from 1 to {MAX_CONCURRENCY:,}, not {concurrency!r}.")
     entrant = parse_entrant(settings_of(agent), "Agent settings", Path())
     suite, tasks = suite_named(name), tasks_for(name, options)
     game = make_game(suite.game, next(iter(tasks.cells.values())).rules)

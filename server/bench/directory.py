@@ -12,14 +12,15 @@ from tokenbrawl.replays.writer import changed_settings
 from tokenbrawl.server.runs.directory import explaining_write_errors, first_of, locked, read_undamaged
 from tokenbrawl.sim.errors import InputError
 
-_CURE = "Nothing was changed. Run it as before, or give this one its own name with -a name=NAME."
+_ADVICE = "Nothing was changed. Run it as before, or give this one its own name with -a name=NAME."
 
 
 def _shown(setting: object) -> object:
     return "not set" if setting is None else setting
 
 
-def _place(out: Path, plan: BenchPlan) -> Path:
+def _agent_folder(out: Path, plan: BenchPlan) -> Path:
+    """Return the agent's own folder within `out`. Raises InputError if `out` cannot hold a bench."""
     if out.is_file() or is_tournament(out):
         raise InputError(
             f"{out} {'is a file' if out.is_file() else 'holds a tournament'}. Name another folder."
@@ -27,9 +28,13 @@ def _place(out: Path, plan: BenchPlan) -> Path:
     return plan.folder(out)
 
 
-def survey(out: Path, plan: BenchPlan) -> RunFolder[BenchState]:
-    """What the agent's folder holds of the plan, on the terms of its earlier runs."""
-    path = _place(out, plan)
+def inspect_folder(out: Path, plan: BenchPlan) -> RunFolder[BenchState]:
+    """Read how much of the plan the agent's folder already holds, without changing anything.
+
+    The plan that is returned with it keeps the settings of the earlier runs. Raises InputError if the agent
+    or its tasks have changed since then.
+    """
+    path = _agent_folder(out, plan)
     earlier = (
         read_bench(path) if (path / BENCH_FILE).is_file() and any((path / "matches").rglob("*.tbr")) else None
     )
@@ -37,21 +42,20 @@ def survey(out: Path, plan: BenchPlan) -> RunFolder[BenchState]:
     if earlier and (folder.logs() or folder.changed):
         for key in changed_settings(earlier.agent, plan.agent):
             was, now = _shown(earlier.agent.get(key)), _shown(plan.agent.get(key))
-            raise InputError(f"{path} holds a run whose {key} was {was}, now {now}. {_CURE}")
+            raise InputError(f"{path} holds a run whose {key} was {was}, now {now}. {_ADVICE}")
     elif earlier:
-        folder = read_undamaged(
-            path, reader(path, plan)
-        )  # No reply was logged, so its terms need not be kept.
+        # No reply was logged, so the earlier run's settings need not be kept.
+        folder = read_undamaged(path, reader(path, plan))
     if folder.changed:
-        raise InputError(f"{first_of(folder.changed)} {_CURE}")
+        raise InputError(f"{first_of(folder.changed)} {_ADVICE}")
     return folder
 
 
 @contextmanager
-def claim(out: Path, plan: BenchPlan) -> Iterator[RunFolder[BenchState]]:
-    """The agent's folder, locked, with its plan written in it."""
-    with locked(_place(out, plan)):
-        folder = survey(out, plan)
+def locked_folder(out: Path, plan: BenchPlan) -> Iterator[RunFolder[BenchState]]:
+    """Lock the agent's folder, check it, save the plan in it, and yield its contents."""
+    with locked(_agent_folder(out, plan)):
+        folder = inspect_folder(out, plan)
         with explaining_write_errors(folder.path):
             if not folder.logs():
                 (folder.path / BENCH_FILE).unlink(missing_ok=True)

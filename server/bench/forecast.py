@@ -1,4 +1,4 @@
-"""What is left of a bench: the most that it can cost, and what perfect play would."""
+"""A bench's dry run: what is left to play, the most that it can cost, and what perfect play would cost."""
 
 from collections import Counter
 from pathlib import Path
@@ -13,37 +13,38 @@ from tokenbrawl.replays.calibration import needs_calibration
 from tokenbrawl.replays.log import Log
 from tokenbrawl.replays.records import Header, Side
 from tokenbrawl.replays.summary import is_free
-from tokenbrawl.server.bench.directory import survey
+from tokenbrawl.server.bench.directory import inspect_folder
 from tokenbrawl.server.costs import (
     BYTES_A_TOKEN,
-    FRAMING,
-    most_calls,
-    most_cost,
-    most_for_calibration,
-    most_handed_back,
-    most_match_output,
-    most_output,
+    MESSAGE_OVERHEAD,
+    max_calibration_totals,
+    max_call_output,
+    max_calls,
+    max_match_output,
+    max_resent_tokens,
     prompt_bytes,
+    worst_case_cost,
 )
 from tokenbrawl.server.probe import PROBE_CALLS, PROBE_OUTPUT
 from tokenbrawl.server.runs.config import RunConfig
-from tokenbrawl.server.runs.preparation import model_of
+from tokenbrawl.server.runs.preparation import model_key
 from tokenbrawl.sim.game import Game
 
 USUAL_REPLY = 400
-_NEWS = 300
-"""Bytes by which a later turn's prompt can be longer than the first, for telling what happened."""
+"""The tokens in a reply that the estimate for perfect play assumes."""
+_TURN_REPORT_BYTES = 300
+"""The most bytes that a later turn's prompt adds to the first one's, to report what has happened."""
 _KEYS = ("calls", "input_tokens", "output_tokens")
 
 
-def _first_prompt(game: Game[Any], header: Header) -> tuple[int, int]:
-    """Its bytes, and those of its last message, which is the part that each turn adds."""
+def _first_prompt_bytes(game: Game[Any], header: Header) -> tuple[int, int]:
+    """Return the size of a match's first prompt, and of its last message, which each turn adds again."""
     turn = Turn(Log(header, game).match, 0, 0, prompter_for(game, header))
-    return prompt_bytes(turn), len(turn.messages[-1]["content"].encode()) + 2 * FRAMING
+    return prompt_bytes(turn), len(turn.messages[-1]["content"].encode()) + 2 * MESSAGE_OVERHEAD
 
 
 def _perfect_calls(game: Game[Any], header: Header) -> Counter[int]:
-    """By side."""
+    """Return how many calls each side makes if the solver plays the whole match."""
     match = Log(header | {"agents": [SOLVER] * game.sides}, game).match
     prompts, oracle, calls = prompter_for(game, header), bots.make("oracle", game), Counter[int]()
     while match.result is None:
@@ -54,54 +55,64 @@ def _perfect_calls(game: Game[Any], header: Header) -> Counter[int]:
     return calls
 
 
-def _tokens(calls: int, first: float, growth: float, output: int) -> Counter[str]:
+def _totals(calls: int, first: float, growth: float, output: int) -> Counter[str]:
+    """Total the calls and tokens for prompts that start at `first` tokens and grow by `growth` each call."""
     read = round(calls * first + growth * calls * (calls - 1) / 2)
     return Counter(dict(zip(_KEYS, (calls, read, output), strict=True)))
 
 
 def _priced(side: Side, counts: Counter[str]) -> dict[str, Any]:
+    """Return the counts of calls and tokens with their cost in dollars, which is None without a price."""
     cost = 0.0 if is_free(side) or not counts["calls"] else None
     if cost is None and "price" in side:
-        cost = round(most_cost(side, counts["input_tokens"], counts["output_tokens"]), 6)
+        cost = round(worst_case_cost(side, counts["input_tokens"], counts["output_tokens"]), 6)
     return {key: counts[key] for key in _KEYS} | {"cost_usd": cost}
 
 
 def forecast(config: RunConfig[BenchPlan], out: Path) -> dict[str, Any]:
     """Return the JSON of a dry run: what is left to play in the folder `out`, and what it can cost."""
-    folder = survey(out, config.plan)
-    plan, most, usual = folder.state.plan, Counter[str](), Counter[str]()
+    folder = inspect_folder(out, config.plan)
+    plan, at_most, usual = folder.state.plan, Counter[str](), Counter[str]()
     left = [scheduled for cell_tasks in folder.state.in_order() for scheduled in cell_tasks.left()]
     for scheduled in left if plan.agent["kind"] in ("model", "custom") else ():
         game, header = plan.set_up(scheduled)
-        agent, remembers, perfect = (
-            header["agents"][0],
-            "conversation" in header,
-            _perfect_calls(game, header),
-        )
-        first, turn = _first_prompt(game, header)
-        longest = header.get("stop") or game.most_left(game.start(tuple(header["opening"])), 0)
-        reply = most_output(agent, agent.get("cap"))
-        short = min(USUAL_REPLY, reply)
+        agent, is_conversation = header["agents"][0], "conversation" in header
+        perfect = _perfect_calls(game, header)
+        first, turn_bytes = _first_prompt_bytes(game, header)
+        max_decisions = header.get("stop") or game.most_left(game.start(tuple(header["opening"])), 0)
+        reply = max_call_output(agent, agent.get("cap"))
+        usual_reply = min(USUAL_REPLY, reply)
         for side in (side for side, entrant in enumerate(scheduled.sides) if entrant == 0):
-            written, each = most_match_output(agent, longest), most_calls(agent, 1)
-            if each == 1:
-                written = min(written, longest * reply)
-            once = _tokens(longest, first + _NEWS * (longest > 1), (turn + _NEWS) * remembers, 0)
-            # Each reply is read again on every later turn.
-            longest_reply = reply if each == 1 else written
-            once["input_tokens"] += remembers * min(
-                written * (longest - 1), longest_reply * longest * (longest - 1) // 2
+            written, calls_per_decision = max_match_output(agent, max_decisions), max_calls(agent, 1)
+            if calls_per_decision == 1:
+                written = min(written, max_decisions * reply)
+            once = _totals(
+                max_decisions,
+                first + _TURN_REPORT_BYTES if max_decisions > 1 else first,
+                turn_bytes + _TURN_REPORT_BYTES if is_conversation else 0,
+                0,
             )
-            most += Counter({key: each * count for key, count in once.items()})
-            most += Counter(input_tokens=most_handed_back(agent, longest), output_tokens=written)
-            calls, growth = perfect[side], (turn / BYTES_A_TOKEN + short) * remembers
-            usual += _tokens(
-                calls, first / BYTES_A_TOKEN, growth, min(calls * short, most_match_output(agent, calls))
+            if is_conversation:
+                # In a conversation, each reply is sent back as input on every later turn.
+                longest_reply = reply if calls_per_decision == 1 else written
+                once["input_tokens"] += min(
+                    written * (max_decisions - 1), longest_reply * max_decisions * (max_decisions - 1) // 2
+                )
+            at_most += Counter({key: calls_per_decision * count for key, count in once.items()})
+            at_most += Counter(input_tokens=max_resent_tokens(agent, max_decisions), output_tokens=written)
+            calls, growth = (
+                perfect[side],
+                (turn_bytes / BYTES_A_TOKEN + usual_reply if is_conversation else 0),
             )
-    if left and plan.agent["kind"] == "model" and model_of(plan.agent) not in folder.ledger.probes:
-        most += _tokens(PROBE_CALLS, 2 * first, 0, PROBE_OUTPUT)
+            usual += _totals(
+                calls, first / BYTES_A_TOKEN, growth, min(calls * usual_reply, max_match_output(agent, calls))
+            )
+    if left and plan.agent["kind"] == "model" and model_key(plan.agent) not in folder.ledger.probes:
+        at_most += _totals(PROBE_CALLS, 2 * first, 0, PROBE_OUTPUT)
     if left and needs_calibration(plan.agent):
-        most += Counter(dict(zip(_KEYS, most_for_calibration(plan.agent, first + _NEWS), strict=True)))
+        at_most += Counter(
+            dict(zip(_KEYS, max_calibration_totals(plan.agent, first + _TURN_REPORT_BYTES), strict=True))
+        )
     return {
         "uncalibrated": [plan.agent["name"]] if needs_calibration(plan.agent) else [],
         "suite": plan.suite,
@@ -110,7 +121,7 @@ def forecast(config: RunConfig[BenchPlan], out: Path) -> dict[str, Any]:
         "cells": {name: len(cell.tasks) for name, cell in plan.cells.items()},
         "tasks_done": sum(cell_tasks.done for cell_tasks in folder.state.in_order()),
         "tasks_left": len(left),
-        "at_most": _priced(plan.agent, most),
+        "at_most": _priced(plan.agent, at_most),
         "perfect_play": _priced(plan.agent, usual),
         "spent_usd": round(folder.spent(), 9),
         "max_cost_usd": config.max_cost,

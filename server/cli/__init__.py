@@ -1,4 +1,7 @@
-"""The `tokenbrawl` command. Command modules import their machinery when they run, to keep `--help` quick."""
+"""The `tokenbrawl` command.
+
+Each command imports what it needs only when it runs, so that `--help` stays quick.
+"""
 
 import io
 import sys
@@ -19,7 +22,7 @@ _COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
     "Play and watch": (matches.demo, matches.match, view.watch, view.play),
     "Measure models": (matches.probe, tournament.compare, tournament.tournament, bench.bench),
     "Study and share results": (inspect.show, tournament.report, export.export, inspect.verify),
-    "Host or join an event": (host.serve, host.join),
+    "Host or join over the network": (host.serve, host.join),
     "Look up or change the rules": (reference.rules, reference.prompt, balance.balance, reference.solution),
 }
 
@@ -61,13 +64,14 @@ def _version(wanted: bool) -> None:
 @app.callback()
 def _options(
     version: Annotated[
-        bool, typer.Option("--version", callback=_version, is_eager=True, help="Print the version.")
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Print the version and exit.")
     ] = False,
 ) -> None:
-    pass
+    """Declare the options that come before a command's name."""
 
 
 def main() -> None:
+    """Run the command line. An error in the user's input is printed as one line, with exit status 2."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -10,13 +10,22 @@ from tokenbrawl.server.display.terminal import console, print_json
 
 def balance(
     rules: Annotated[
-        str, typer.Argument(metavar="RULES", help="A rules file, or a shipped ruleset's name.")
+        str,
+        typer.Argument(
+            metavar="RULES", help="The rules to check, as a file or the name of a built-in ruleset."
+        ),
     ] = "standard",
     matches: Annotated[
-        int, typer.Option(min=1, max=10**6, metavar="N", help="Matches for each figure.")
+        int,
+        typer.Option(min=1, max=10**6, metavar="N", help="Simulate this many matches for each measurement."),
     ] = 3000,
-    seed: Annotated[int, typer.Option(min=0, metavar="N", help="Seeds the test matches.")] = 0,
-    strict: Annotated[bool, typer.Option("--strict", help="Exit 1 if there is a warning.")] = False,
+    seed: Annotated[
+        int,
+        typer.Option(min=0, metavar="N", help="The seed picks the random choices in the simulated matches."),
+    ] = 0,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Exit with status 1 if there is a warning.")
+    ] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Solve a fighter ruleset, and check that it rewards skill."""

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from tokenbrawl.server.cli.options import (
+    AGENT_HELP,
     ClusterOption,
     DryRunFlag,
     JsonFlag,
@@ -29,74 +30,98 @@ if TYPE_CHECKING:
 Names = list[str] | None
 
 
-def _some(help: str) -> Any:
+def _names_option(help: str) -> Any:
+    """Declare an option that takes a list of names with commas between them."""
     return typer.Option(metavar="NAMES", help=help)
 
 
-def _count(help: str, least: int = 1, most: int = 10**9) -> Any:
+def _count_option(help: str, least: int = 1, most: int = 10**9) -> Any:
+    """Declare an option that takes a whole number from `least` to `most`."""
     return typer.Option(min=least, max=most, metavar="N", help=help)
 
 
 def bench(
     suite: Annotated[
-        str, typer.Argument(metavar="SUITE", help="fighter, chopsticks, farm, battle or wager.")
+        str,
+        typer.Argument(
+            metavar="SUITE", help="The suite to run, named after its game, such as fighter or chopsticks."
+        ),
     ],
-    agent: Annotated[str, typer.Argument(metavar="AGENT", help="Any agent that `match` takes.")],
+    agent: Annotated[str, typer.Argument(metavar="AGENT", help=f"The agent to score. {AGENT_HELP}")],
     out: Annotated[
         Path,
         typer.Option(metavar="DIR", help="The folder for the logs. Other agents and suites may share it."),
     ],
     mode: Annotated[
         Names,
-        _some(
-            "Chopsticks: bench-a, benchx-a, benchx-b, bench-a-o, benchx-o, bench-c, or all. "
-            "[default: bench-a,benchx-o]"
+        _names_option(
+            "In Chopsticks, run these kinds of task: bench-a, benchx-a, benchx-b, bench-a-o, benchx-o, "
+            "bench-c, or all. [default: bench-a,benchx-o]"
         ),
     ] = None,
     family: Annotated[
-        Names, _some("Chopsticks: strict-tag, no-examples, json, natural-language, minimal. [default: all]")
+        Names,
+        _names_option(
+            "In Chopsticks, use these prompt styles: strict-tag, no-examples, json, natural-language "
+            "or minimal. [default: all]"
+        ),
     ] = None,
     variant: Annotated[
-        Names, _some("Farm and Battle: which of the game's four variants to run. [default: all]")
+        Names, _names_option("In Farm and Battle, run only these of the game's four variants. [default: all]")
     ] = None,
     framing: Annotated[
-        Names, _some("The fighter, Farm and Battle: neutral, terse, high-stakes. [default: all]")
+        Names,
+        _names_option(
+            "In the fighter, Farm and Battle, use these wordings of the prompt: neutral, terse "
+            "or high-stakes. [default: all]"
+        ),
     ] = None,
     cap: Annotated[
         Names,
         typer.Option(
             metavar="N",
-            help="The most tokens for one reply. The fighter's suite takes several caps, and runs each. "
-            "[default: 8,64,512,2048 there]",
+            help="Limit each reply to this many tokens. The fighter's suite takes several caps, with commas "
+            "between them, and runs each. [default: 8,64,512,2048 there]",
         ),
     ] = None,
-    bank: Annotated[int | None, _count("A Token Bank for each task. [default: none]", 0)] = None,
+    bank: Annotated[
+        int | None,
+        _count_option("Give the agent a Token Bank of this many tokens for each task. [default: none]", 0),
+    ] = None,
     thoughts: ThoughtsOption = None,
     pacing: PacingOption = None,
     max_thought: MaxThoughtOption = None,
     reflex: ReflexOption = None,
-    limit: Annotated[int | None, _count("Run only the first N positions, scenarios or questions.")] = None,
+    limit: Annotated[
+        int | None, _count_option("Run only the first N positions, scenarios or questions.")
+    ] = None,
     samples: Annotated[
         int | None,
-        _count(
-            "How many times to ask each position whose best play is a random mix, "
-            "and each position in bench-a-o. [default: 16]",
+        _count_option(
+            "Ask this many times about each position whose best play is a random mix, "
+            "and about each position in bench-a-o. [default: 16]",
             0,
             1000,
         ),
     ] = None,
     rounds: Annotated[
-        int | None, _count("How many times bench-c goes through the suite. [default: 3]", 1, 30)
+        int | None,
+        _count_option("In the mode bench-c, go through the suite this many times. [default: 3]", 1, 30),
     ] = None,
-    play_out: Annotated[bool, typer.Option("--play-out", help="Farm and Battle: do not stop early.")] = False,
-    seed: Annotated[int, _count("Picks random starts, questions and the bots' choices.", 0)] = 0,
+    play_out: Annotated[
+        bool, typer.Option("--play-out", help="In Farm and Battle, keep playing after the result is known.")
+    ] = False,
+    seed: Annotated[
+        int, _count_option("The seed picks the random starts, the questions and the bots' choices.", 0)
+    ] = 0,
     max_cost: Annotated[
         float | None,
         typer.Option(
-            metavar="USD", help="A spending limit for this agent's folder, counted over all its runs."
+            metavar="USD",
+            help="Stop before this agent's runs in the folder cost more than this many dollars in all.",
         ),
     ] = None,
-    concurrency: Annotated[int, _count("How many tasks to run at once.", 1, 2000)] = 8,
+    concurrency: Annotated[int, _count_option("Run up to this many tasks at once.", 1, 2000)] = 8,
     settings: SettingsOption = None,
     dry_run: DryRunFlag = False,
     cluster: ClusterOption = None,
@@ -104,9 +129,10 @@ def bench(
     retries: RetriesOption = 6,
     as_json: JsonFlag = False,
 ) -> None:
-    """Score an agent on a suite of graded tasks, or resume that.
+    """Score an agent on a suite of graded tasks.
 
-    An option that takes NAMES can list several, with commas between them.
+    Run the same command again to resume. An option that takes NAMES can list several, with commas
+    between them.
     """
     from tokenbrawl.replays.bench.tasks import BenchOptions
     from tokenbrawl.server.bench.api import play_bench
@@ -115,10 +141,24 @@ def bench(
     from tokenbrawl.server.display.bench_results import print_forecast
     from tokenbrawl.server.interrupts import blocking
 
-    chosen: dict[str, Any] = {"mode": mode, "family": family, "variant": variant, "framing": framing}
-    chosen |= {"cap": _caps(cap), "samples": samples, "rounds": rounds, "play_out": play_out or None}
-    chosen |= {"limit": limit, "seed": seed, "bank": bank, "thoughts": thoughts, "pacing": pacing}
-    options = BenchOptions.parse(chosen | {"reflex": reflex, "max_thought": max_thought}, "Options")
+    chosen = {
+        "mode": mode,
+        "family": family,
+        "variant": variant,
+        "framing": framing,
+        "cap": _caps(cap),
+        "samples": samples,
+        "rounds": rounds,
+        "play_out": play_out or None,
+        "limit": limit,
+        "seed": seed,
+        "bank": bank,
+        "thoughts": thoughts,
+        "pacing": pacing,
+        "reflex": reflex,
+        "max_thought": max_thought,
+    }
+    options = BenchOptions.parse(chosen, "Options")
     need_key = not dry_run and cluster in (None, "local")
     with running_agents():
         config = bench_config(
@@ -149,6 +189,7 @@ def _print_results(as_json: bool, out: Path, results: "RunResults") -> None:
 
 
 def _caps(given: Names) -> list[int]:
+    """Parse the values of `--cap`, each of which may list several numbers with commas between them."""
     words = [word.strip() for text in given or () for word in text.split(",")]
     for word in words:
         if not (word.isascii() and word.isdecimal() and len(word) < 10 and word[0] != "0"):

@@ -31,9 +31,9 @@ def export(
 ) -> None:
     """Save a match as a picture, a GIF or a video. It needs no display."""
     from tokenbrawl.viewer.export import export_log
-    from tokenbrawl.viewer.kit import View
+    from tokenbrawl.viewer.game_view import DisplayOptions
 
-    made = export_log(log, out, tick, first, last, size, speed, View(meter=meter, reach=reach))
+    made = export_log(log, out, tick, first, last, size, speed, DisplayOptions(meter=meter, reach=reach))
     written = out.stat().st_size
     if as_json:
         print_json({"path": str(out), "bytes": written} | made)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from tokenbrawl.server.cli.options import (
+    AGENT_HELP,
     BankOption,
     GameOption,
     JsonFlag,
@@ -29,21 +30,53 @@ if TYPE_CHECKING:
 
 
 def serve(
-    out: Annotated[Path, typer.Option(metavar="DIR", help="For the logs and the tokens.")],
-    file: Annotated[Path | None, typer.Argument(metavar="FILE", help="A tournament file.")] = None,
-    host: Annotated[str, typer.Option(metavar="H", help="0.0.0.0 lets other machines in.")] = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="0 picks a free one.")] = 8765,
-    cert: Annotated[Path | None, typer.Option(metavar="FILE", help="A TLS certificate, in PEM.")] = None,
-    key: Annotated[Path | None, typer.Option(metavar="FILE", help="The certificate's private key.")] = None,
-    deadline: Annotated[float, typer.Option(metavar="SECONDS", help="The wait before a forfeit.")] = 1800,
+    out: Annotated[
+        Path, typer.Option(metavar="DIR", help="The folder for the logs and the entrants' access tokens.")
+    ],
+    file: Annotated[
+        Path | None,
+        typer.Argument(metavar="FILE", help="The tournament file to host. Omit it to host an open arena."),
+    ] = None,
+    host: Annotated[
+        str,
+        typer.Option(metavar="H", help="Listen on this address. Give 0.0.0.0 to let other machines connect."),
+    ] = "127.0.0.1",
+    port: Annotated[
+        int,
+        typer.Option(min=0, max=65535, metavar="N", help="Listen on this port. Give 0 to pick a free one."),
+    ] = 8765,
+    cert: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Encrypt connections with the TLS certificate in this PEM file."),
+    ] = None,
+    key: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Read the certificate's private key from this PEM file."),
+    ] = None,
+    deadline: Annotated[
+        float,
+        typer.Option(
+            metavar="SECONDS",
+            help="An agent forfeits a match if it is absent or does not answer for this long.",
+        ),
+    ] = 1800,
     start_now: Annotated[
-        bool, typer.Option("--start-now", help="Do not wait for everyone to check in.")
+        bool,
+        typer.Option(
+            "--start-now", help="Start the tournament without waiting for every entrant to connect."
+        ),
     ] = False,
     show_reasoning: Annotated[
-        bool, typer.Option("--show-reasoning", help="Let spectators read replies during a match.")
+        bool,
+        typer.Option(
+            "--show-reasoning", help="Let spectators read the agents' replies before a match is over."
+        ),
     ] = False,
     exit_when_done: Annotated[
-        bool, typer.Option("--exit-when-done", help="Stop when the event ends.")
+        bool,
+        typer.Option(
+            "--exit-when-done", help="Exit when the tournament ends, instead of serving its results."
+        ),
     ] = False,
     game: GameOption = "fighter",
     rules: RulesOption = None,
@@ -105,33 +138,48 @@ def serve(
 
 
 def join(
-    url: Annotated[str, typer.Argument(metavar="URL")],
-    agent: Annotated[str, typer.Argument(metavar="AGENT", help="Any agent that `match` takes.")],
-    token: Annotated[str | None, typer.Option(metavar="T", help="Yours. Or set TOKENBRAWL_TOKEN.")] = None,
-    opponent: Annotated[
-        str | None, typer.Option(metavar="NAME", help="In an arena, a house bot.  [default: anyone]")
+    url: Annotated[str, typer.Argument(metavar="URL", help="The server's address, such as ws://HOST:8765.")],
+    agent: Annotated[str, typer.Argument(metavar="AGENT", help=f"The agent to play with. {AGENT_HELP}")],
+    token: Annotated[
+        str | None,
+        typer.Option(
+            metavar="T",
+            help="The access token that the tournament's organiser gave you. You can set TOKENBRAWL_TOKEN "
+            "instead.",
+        ),
     ] = None,
-    count: Annotated[int, typer.Option(metavar="N", help="In an arena, the matches to play.")] = 1,
-    concurrency: Annotated[int, typer.Option(metavar="N", help="Matches at once.")] = 4,
+    opponent: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="In an arena, play against this bot, such as bot:rush, instead of the next "
+            "agent that is waiting.  [default: anyone]",
+        ),
+    ] = None,
+    count: Annotated[int, typer.Option(metavar="N", help="In an arena, play this many matches.")] = 1,
+    concurrency: Annotated[int, typer.Option(metavar="N", help="Play up to this many matches at once.")] = 4,
     max_cost: Annotated[
-        float | None, typer.Option(metavar="USD", help="A spending limit for this run.")
+        float | None,
+        typer.Option(metavar="USD", help="Stop before this command spends more than this many dollars."),
     ] = None,
     settings: SettingsOption = None,
     retries: RetriesOption = 6,
     as_json: JsonFlag = False,
 ) -> None:
-    """Enter an agent on a match server. Its keys stay on this machine."""
+    """Play on a match server with your own agent. Its API keys stay on this machine."""
     from tokenbrawl.agents.entrant import BankSettings
     from tokenbrawl.replays.summary import dollars
     from tokenbrawl.server.interrupts import blocking
-    from tokenbrawl.server.joining import Entry
+    from tokenbrawl.server.joining import JoinSession
 
     spec = agent_settings(agent, settings)
     if unused := sorted(spec.keys() & BankSettings.model_fields.keys()):
         raise InputError(f"The server sets the {unused[0]}, so leave it out.")
     with running_agents():
-        entry = Entry(url, spec, token, opponent, count, concurrency, max_cost, retries, print_to_stderr)
-        data = blocking(entry.run)()
+        session = JoinSession(
+            url, spec, token, opponent, count, concurrency, max_cost, retries, print_to_stderr
+        )
+        data = blocking(session.run)()
     if as_json:
         print_json(data)
         return

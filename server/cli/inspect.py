@@ -11,8 +11,10 @@ from tokenbrawl.sim.errors import InputError
 
 
 def show(
-    log: Annotated[Path, typer.Argument(metavar="LOG")],
-    full: Annotated[bool, typer.Option("--full", help="Print replies and reasoning whole.")] = False,
+    log: Annotated[Path, typer.Argument(metavar="LOG", help="The match's log, which is a .tbr file.")],
+    full: Annotated[
+        bool, typer.Option("--full", help="Print long replies and reasoning without shortening them.")
+    ] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Print a match's transcript, with a grade for every decision."""
@@ -30,9 +32,13 @@ def show(
 
 
 def verify(
-    paths: Annotated[list[Path], typer.Argument(metavar="PATH...")], as_json: JsonFlag = False
+    paths: Annotated[
+        list[Path],
+        typer.Argument(metavar="PATH...", help="The logs to check, or folders to search for logs."),
+    ],
+    as_json: JsonFlag = False,
 ) -> None:
-    """Replay logs, or folders of them, and name the first difference."""
+    """Check logs by replaying them, and report where any fails."""
     from tokenbrawl.replays import LogError, read_log
 
     reports: list[dict[str, Any]] = []
@@ -59,6 +65,7 @@ def verify(
 
 
 def _logs(paths: list[Path]) -> list[Path]:
+    """Return the given files, and every log under the given folders. Raises InputError if a path has none."""
     found = []
     for path in paths:
         if not path.exists():

@@ -6,6 +6,7 @@ import typer
 
 from tokenbrawl.server.cli import view
 from tokenbrawl.server.cli.options import (
+    AGENT_HELP,
     BankOption,
     GameOption,
     JsonFlag,
@@ -22,7 +23,7 @@ from tokenbrawl.server.cli.options import (
     SettingsOption,
     ThoughtsOption,
     agent_settings,
-    opening_of,
+    parse_opening,
 )
 from tokenbrawl.server.cli.running import running_agents
 from tokenbrawl.server.display.terminal import console, print_json
@@ -32,7 +33,9 @@ from tokenbrawl.sim.errors import InputError
 def demo(
     seed: SeedOption = 59,
     out: OutOption = None,
-    no_window: Annotated[bool, typer.Option("--no-window", help="Print the transcript instead.")] = False,
+    no_window: Annotated[
+        bool, typer.Option("--no-window", help="Print the match's transcript instead of opening a window.")
+    ] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Watch two scripted stand-ins fight. It needs no key and no network."""
@@ -58,16 +61,24 @@ def _has_display() -> bool:
 
 
 def match(
-    a: Annotated[str, typer.Argument(metavar="A", help="Side 0, on the left.")],
+    a: Annotated[str, typer.Argument(metavar="A", help="The first agent, which plays on the left (side 0).")],
     b: Annotated[
-        str | None, typer.Argument(metavar="B", help="Side 1, on the right. A game for one has none.")
+        str | None,
+        typer.Argument(
+            metavar="B",
+            help="The second agent, which plays on the right (side 1). Omit it in a one-player game.",
+        ),
     ] = None,
     game: GameOption = "fighter",
     rules: RulesOption = None,
     seed: SeedOption = 0,
     opening: Annotated[
         str | None,
-        typer.Option(metavar="LEFT,RIGHT,METER", help="In place of the seed's. In Chopsticks, AB-CD."),
+        typer.Option(
+            metavar="LEFT,RIGHT,METER",
+            help="Start from this position instead of the one that the seed picks. In the fighter, write it "
+            "like 2,5,0. In Chopsticks, write it like 12-13.",
+        ),
     ] = None,
     bank: BankOption = None,
     thoughts: ThoughtsOption = None,
@@ -85,7 +96,7 @@ def match(
     """Play one match, or resume it, and write its Command Log.
 
     \b
-    Agents:
+    An agent is one of these:
       bot:random  bot:rush  bot:turtle  bot:spacing  bot:adaptive
       bot:oracle  bot:oracle:0.25   (with that share of random moves)
       standin:saver  standin:spender  standin:random
@@ -98,7 +109,7 @@ def match(
     from tokenbrawl.server.interrupts import blocking
     from tokenbrawl.server.match_setup import arrange
     from tokenbrawl.server.sides import shared_settings
-    from tokenbrawl.server.single_match import play_arranged
+    from tokenbrawl.server.single_match import play_prepared_match
     from tokenbrawl.server.windows.live_window import live_window
     from tokenbrawl.sim.games import load_game
 
@@ -112,14 +123,14 @@ def match(
     )
     with live_window() as open_window:
         with running_agents():
-            setup = arrange(load_game(game, rules), specs, seed, opening_of(opening), shared, prompt)
-            log = blocking(play_arranged)(
+            setup = arrange(load_game(game, rules), specs, seed, parse_opening(opening), shared, prompt)
+            log = blocking(play_prepared_match)(
                 setup, out, retries, progress=True, opened=open_window if watch else None
             )
         if as_json:
             print_json(log.summary() | {"log": str(log.path)})
         else:
-            # Grading may mean a first solve, which a script that wants only the result should not wait for.
+            # Grading may have to solve the game first. Skip it when a script is reading the output.
             screen = console()
             outcome.print_outcome(
                 screen, log, outcome.graded_summary(log) if screen.is_terminal else log.summary()
@@ -127,13 +138,14 @@ def match(
 
 
 def probe(
-    agent: Annotated[str, typer.Argument(metavar="AGENT")],
+    agent: Annotated[str, typer.Argument(metavar="AGENT", help=f"The agent to check. {AGENT_HELP}")],
     settings: SettingsOption = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Check with three calls that an agent is fit to play.
 
-    It shows whether the endpoint works, is metered, obeys a cap and can answer in Reflex Mode.
+    It shows whether the endpoint works, reports the tokens that it uses, obeys a limit on tokens, and can
+    answer in the few tokens that an agent gets once its bank is empty (Reflex Mode).
     """
     import asyncio
 

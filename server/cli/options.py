@@ -8,25 +8,48 @@ from typing import Annotated, Any
 import typer
 
 from tokenbrawl.sim.errors import InputError
+from tokenbrawl.sim.games import NAMES
 
-JsonFlag = Annotated[bool, typer.Option("--json", help="Print only JSON on standard output.")]
-DryRunFlag = Annotated[bool, typer.Option("--dry-run", help="Print the plan and the most that it can cost.")]
-NoProbeFlag = Annotated[bool, typer.Option("--no-probe", help="Play models without probing them first.")]
+AGENT_HELP = "Give a name such as bot:rush or openai:MODEL. `tokenbrawl match --help` lists the kinds."
+
+JsonFlag = Annotated[
+    bool, typer.Option("--json", help="Print the result as JSON, with nothing else on standard output.")
+]
+DryRunFlag = Annotated[
+    bool,
+    typer.Option(
+        "--dry-run", help="Print what would be played and the most that it could cost, and call no agent."
+    ),
+]
+NoProbeFlag = Annotated[
+    bool, typer.Option("--no-probe", help="Skip the three test calls that check each model before it plays.")
+]
 ClusterOption = Annotated[
-    str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler, or `local` to use every core.")
+    str | None,
+    typer.Option(
+        metavar="ADDRESS",
+        help="Play on the Dask cluster whose scheduler is at this address, or give `local` to use every "
+        "core of this machine.",
+    ),
 ]
 GameOption = Annotated[
-    str, typer.Option("--game", metavar="G", help="fighter, chopsticks, farm, battle or wager.")
+    str, typer.Option("--game", metavar="G", help=f"Choose the game: {', '.join(NAMES[:-1])} or {NAMES[-1]}.")
 ]
 RulesOption = Annotated[
-    str | None, typer.Option("--rules", metavar="FILE", help="A rules file, or a shipped ruleset's name.")
+    str | None,
+    typer.Option(
+        "--rules", metavar="FILE", help="Use the rules in this file, or the built-in ruleset of this name."
+    ),
 ]
-SeedOption = Annotated[int, typer.Option(metavar="N", help="Picks the opening and the bots' random choices.")]
+SeedOption = Annotated[
+    int, typer.Option(metavar="N", help="The seed picks the starting position and the bots' random choices.")
+]
 BankOption = Annotated[
     int | None,
     typer.Option(
         metavar="N",
-        help="Each agent's Token Bank.  [default: 6000 in the fighter, else none]",
+        help="Give each agent a Token Bank of this many tokens, which pays for its replies in a match.  "
+        "[default: 6000 in the fighter, else none]",
         show_default=False,
     ),
 ]
@@ -34,53 +57,75 @@ ThoughtsOption = Annotated[
     int | None,
     typer.Option(
         metavar="N",
-        help="Size each agent's bank to itself: an instinct for every decision, and N of its "
-        "typical thoughts. "
-        "It implies --pacing ask, and first pays for five thoughts to measure them.",
+        help="Size each agent's bank to pay for a short reply (an instinct) at every decision, plus N of "
+        "its typical long replies (thoughts). This implies --pacing ask, and first pays for five thoughts "
+        "to measure their length.",
     ),
 ]
 PacingOption = Annotated[
     str | None,
     typer.Option(
         metavar="HOW",
-        help="own: one reply a decision, as long as it likes. ask: a cheap instinct, which "
-        "may buy a thought. "
-        "even: an equal share of the bank for each reply.  [default: own]",
+        help="Choose how an agent spends its bank. With `own`, it gives one reply per decision, as long as "
+        "it likes. With `ask`, it gives a short reply (an instinct) and may then buy a long one "
+        "(a thought). With `even`, each reply gets an equal share of the bank.  [default: own]",
     ),
 ]
 ReflexOption = Annotated[
     str | None,
     typer.Option(
-        metavar="BOT", help="A bot that plays for an agent whose bank is empty, such as bot:random."
+        metavar="BOT", help="Let this bot, such as bot:random, play for an agent whose bank is empty."
     ),
 ]
 MaxThoughtOption = Annotated[
     int | None,
-    typer.Option(metavar="N", help="The most tokens for one thought.  [default with --thoughts: 32000]"),
+    typer.Option(
+        metavar="N", help="Limit each thought to this many tokens.  [default with --thoughts: 32000]"
+    ),
 ]
 OutOption = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="The Command Log.  [default: a new file in matches/]")
+    Path | None,
+    typer.Option(
+        metavar="FILE",
+        help="Write the match's log to this file, or resume the match in it.  "
+        "[default: a new file in matches/]",
+    ),
 ]
 RetriesOption = Annotated[
-    int, typer.Option(min=0, metavar="N", help="Retries of a failed call before the match is suspended.")
+    int,
+    typer.Option(min=0, metavar="N", help="Retry a failed call this many times before suspending the match."),
 ]
-SETTING = "such as effort=low or key_env=MY_KEY. Repeatable."
+_SETTING_HELP = "such as effort=low or key_env=MY_KEY. Repeat the option to give several."
 SettingsOption = Annotated[
-    list[str] | None, typer.Option("-a", "--set", metavar="KEY=VALUE", help=f"An agent's setting, {SETTING}")
+    list[str] | None,
+    typer.Option("-a", "--set", metavar="KEY=VALUE", help=f"Give the agent a setting, {_SETTING_HELP}"),
 ]
 SetAOption = Annotated[
-    list[str] | None, typer.Option("-a", "--set-a", metavar="KEY=VALUE", help=f"A setting for A, {SETTING}")
+    list[str] | None,
+    typer.Option("-a", "--set-a", metavar="KEY=VALUE", help=f"Give agent A a setting, {_SETTING_HELP}"),
 ]
 SetBOption = Annotated[
-    list[str] | None, typer.Option("-b", "--set-b", metavar="KEY=VALUE", help="A setting for B.")
+    list[str] | None,
+    typer.Option(
+        "-b", "--set-b", metavar="KEY=VALUE", help="Give agent B a setting, as -a does for agent A."
+    ),
 ]
-PromptOption = Annotated[Path | None, typer.Option(metavar="FILE", help="Your own prompt template.")]
+PromptOption = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE",
+        help="Use the prompt template in this file. `tokenbrawl prompt --template` prints one to copy.",
+    ),
+]
 
 _TEXT_SETTINGS = ("name", "key_env")
 
 
 def agent_settings(agent: str, pairs: list[str] | None) -> dict[str, Any]:
-    """An agent with its `KEY=VALUE` settings. Keys may be dotted; a value is TOML, or else plain text."""
+    """Return an agent's dict of settings, made from its name and its `KEY=VALUE` options.
+
+    A dotted key sets a value in a nested table. A value is read as TOML if it can be, and otherwise as text.
+    """
     settings: dict[str, Any] = {}
     for pair in pairs or []:
         key, equals, text = (part.strip() for part in pair.partition("="))
@@ -101,7 +146,8 @@ def agent_settings(agent: str, pairs: list[str] | None) -> dict[str, Any]:
     return settings | {"agent": agent}
 
 
-def opening_of(text: str | None) -> tuple[int, ...] | None:
+def parse_opening(text: str | None) -> tuple[int, ...] | None:
+    """Parse the value of `--opening`: numbers with commas, or a Chopsticks position such as 12-13."""
     if text and re.fullmatch(r"[0-9]{2}-[0-9]{2}", text):
         return tuple(map(int, text.replace("-", "")))
     try:

@@ -18,11 +18,13 @@ from tokenbrawl.sim.errors import InputError, suggest
 
 
 def rules(
-    name: Annotated[str, typer.Argument(metavar="NAME")] = "standard",
+    name: Annotated[
+        str, typer.Argument(metavar="NAME", help="The name of the built-in ruleset to print.")
+    ] = "standard",
     game: GameOption = "fighter",
     as_json: JsonFlag = False,
 ) -> None:
-    """Print a shipped ruleset, to copy and change."""
+    """Print a built-in ruleset, to copy and change."""
     from tokenbrawl.sim.games import NAMES, load_game, rulesets
 
     shipped = rulesets(game)
@@ -43,13 +45,20 @@ def prompt(
     bank: BankOption = None,
     pacing: PacingOption = None,
     thought: Annotated[
-        bool, typer.Option("--thought", help="Under ask, print the thought's prompt.")
+        bool, typer.Option("--thought", help="Print the prompt that an agent gets when it buys a thought.")
     ] = False,
-    file: Annotated[Path | None, typer.Option("--prompt", metavar="FILE", help="Your own template.")] = None,
-    wording: Annotated[
-        str | None, typer.Option(metavar="NAME", help="One of a bench's families or framings.")
+    file: Annotated[
+        Path | None, typer.Option("--prompt", metavar="FILE", help="Use the prompt template in this file.")
     ] = None,
-    template: Annotated[bool, typer.Option("--template", help="Print the template, not filled in.")] = False,
+    wording: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME", help="Use one of the wordings that `bench` takes as --family or --framing."
+        ),
+    ] = None,
+    template: Annotated[
+        bool, typer.Option("--template", help="Print the template itself, without filling it in.")
+    ] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Print the prompt for a match's first decision."""
@@ -67,11 +76,22 @@ def prompt(
 
 
 def solution(
-    game: Annotated[str, typer.Argument(metavar="GAME", help="chopsticks, the one with a table so small.")],
-    position: Annotated[str | None, typer.Argument(metavar="POSITION", help="Such as 12-01.")] = None,
+    game: Annotated[
+        str,
+        typer.Argument(
+            metavar="GAME", help="The game. Only chopsticks has a solution small enough to print."
+        ),
+    ],
+    position: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="POSITION",
+            help="Print only this position, such as 12-01, and the result of each move from it.",
+        ),
+    ] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Print the solver's table, or one position's moves."""
+    """Print the result and best moves of every Chopsticks position."""
     from tokenbrawl.sim.chopsticks import table
     from tokenbrawl.sim.chopsticks.moves import POSITIONS, moves, written
 

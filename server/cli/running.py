@@ -1,4 +1,4 @@
-"""What every command that calls agents shares: clean standard output, and the exit when it is suspended."""
+"""What the commands that call agents share: keeping standard output clean, and exiting when suspended."""
 
 import os
 import sys

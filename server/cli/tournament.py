@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from tokenbrawl.server.cli.options import (
+    AGENT_HELP,
     BankOption,
     ClusterOption,
     DryRunFlag,
@@ -34,8 +35,18 @@ if TYPE_CHECKING:
 
 
 def tournament(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A tournament file, in TOML.")],
-    out: Annotated[Path, typer.Option(metavar="DIR", help="Its folder.")],
+    file: Annotated[
+        Path,
+        typer.Argument(
+            metavar="FILE", help="The TOML file that lists the tournament's entrants and settings."
+        ),
+    ],
+    out: Annotated[
+        Path,
+        typer.Option(
+            metavar="DIR", help="The folder for the tournament's logs. Give the same one again to resume."
+        ),
+    ],
     dry_run: DryRunFlag = False,
     cluster: ClusterOption = None,
     no_probe: NoProbeFlag = False,
@@ -59,13 +70,24 @@ def tournament(
 
 
 def compare(
-    a: Annotated[str, typer.Argument(metavar="A")],
-    b: Annotated[str, typer.Argument(metavar="B")],
-    margin: Annotated[float, typer.Option(metavar="ELO", help="A gap too small to matter.")] = 100,
-    alpha: Annotated[float, typer.Option(metavar="P", help="The chance of a wrong finding.")] = 0.05,
-    max_pairs: Annotated[int, typer.Option(metavar="N", help="Stop here, undecided.")] = 200,
-    max_cost: Annotated[float | None, typer.Option(metavar="USD", help="A spending limit.")] = None,
-    concurrency: Annotated[int, typer.Option(metavar="N", help="Matches at once.")] = 4,
+    a: Annotated[str, typer.Argument(metavar="A", help=f"The first agent. {AGENT_HELP}")],
+    b: Annotated[str, typer.Argument(metavar="B", help="The second agent.")],
+    margin: Annotated[
+        float,
+        typer.Option(
+            metavar="ELO", help="Treat the agents as equal if they are within this many Elo points."
+        ),
+    ] = 100,
+    alpha: Annotated[
+        float, typer.Option(metavar="P", help="The highest acceptable chance that the finding is wrong.")
+    ] = 0.05,
+    max_pairs: Annotated[
+        int, typer.Option(metavar="N", help="Stop without a finding after this many pairs of matches.")
+    ] = 200,
+    max_cost: Annotated[
+        float | None, typer.Option(metavar="USD", help="Stop before spending more than this many dollars.")
+    ] = None,
+    concurrency: Annotated[int, typer.Option(metavar="N", help="Play up to this many matches at once.")] = 4,
     game: GameOption = "fighter",
     rules: RulesOption = None,
     seed: SeedOption = 0,
@@ -76,7 +98,8 @@ def compare(
     reflex: ReflexOption = None,
     prompt: PromptOption = None,
     out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="[default: a folder in comparisons/]")
+        Path | None,
+        typer.Option(metavar="DIR", help="The folder for the logs.  [default: a folder in comparisons/]"),
     ] = None,
     set_a: SetAOption = None,
     set_b: SetBOption = None,
@@ -95,11 +118,22 @@ def compare(
     from tokenbrawl.server.tournament.file import comparison_config
 
     agents = (agent_settings(a, set_a), agent_settings(b, set_b))
-    settings = {"pairs": max_pairs, "max_cost_usd": max_cost, "concurrency": concurrency, "seed": seed}
-    terms = {"game": game, "rules": rules, "prompt": prompt, "bank": bank, "thoughts": thoughts}
-    terms |= {"pacing": pacing, "reflex": reflex, "max_thought": max_thought}
+    settings = {
+        "pairs": max_pairs,
+        "max_cost_usd": max_cost,
+        "concurrency": concurrency,
+        "seed": seed,
+        "game": game,
+        "rules": rules,
+        "prompt": prompt,
+        "bank": bank,
+        "thoughts": thoughts,
+        "pacing": pacing,
+        "reflex": reflex,
+        "max_thought": max_thought,
+    }
     with running_agents():
-        config = comparison_config(agents, settings | terms, margin, alpha, need_keys=not dry_run)
+        config = comparison_config(agents, settings, margin, alpha, need_keys=not dry_run)
     out = out or comparison_folder(config)
     if dry_run:
         _print_forecast(config, out, as_json)
@@ -118,6 +152,7 @@ def _print_forecast(config: "TournamentConfig", out: Path, as_json: bool) -> Non
 
 
 def print_results(as_json: bool, results: "RunResults") -> None:
+    """Print a tournament's or a comparison's results, as JSON or as standings."""
     from tokenbrawl.server.display.standings import print_standings, quoted
 
     print_json(results.data) if as_json else print_standings(console(), results.data)
@@ -126,9 +161,15 @@ def print_results(as_json: bool, results: "RunResults") -> None:
 
 
 def report(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A tournament's or a bench's folder.")],
+    folder: Annotated[
+        Path,
+        typer.Argument(
+            metavar="DIR", help="The folder that `tournament`, `compare` or `bench` wrote its logs to."
+        ),
+    ],
     out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="For the files.  [default: DIR/report]")
+        Path | None,
+        typer.Option(metavar="DIR", help="The folder to write the report's files to.  [default: DIR/report]"),
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:

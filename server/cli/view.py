@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from tokenbrawl.server.cli.options import (
+    AGENT_HELP,
     BankOption,
     JsonFlag,
     MaxThoughtOption,
@@ -25,13 +26,24 @@ from tokenbrawl.sim.errors import InputError
 
 
 class SideName(StrEnum):
+    """The values of `--side`. A is side 0, and B is side 1."""
+
     A = "A"
     B = "B"
 
 
 def watch(
-    target: Annotated[str, typer.Argument(metavar="LOG_OR_FOLDER_OR_URL")],
-    tick: Annotated[int | None, typer.Option(min=0, metavar="N", help="Start a log at this tick.")] = None,
+    target: Annotated[
+        str,
+        typer.Argument(
+            metavar="LOG_OR_FOLDER_OR_URL",
+            help="The match's log, a folder of logs, or the ws:// address of a match server.",
+        ),
+    ],
+    tick: Annotated[
+        int | None,
+        typer.Option(min=0, metavar="N", help="Start the replay of a log at this tick (frame of animation)."),
+    ] = None,
 ) -> None:
     """Replay a match in a window, or pick one from a folder, a tournament or a server."""
     from tokenbrawl.server.windows import watching
@@ -42,28 +54,44 @@ def watch(
 def play(
     opponent: Annotated[
         str | None,
-        typer.Argument(metavar="OPPONENT", help="Any agent that `match` takes. A game for one has none."),
+        typer.Argument(
+            metavar="OPPONENT", help=f"The agent to play against. Omit it in a one-player game. {AGENT_HELP}"
+        ),
     ] = None,
     game_name: Annotated[
         str | None,
-        typer.Option("--game", metavar="G", help="fighter, chopsticks, farm or battle.  [default: fighter]"),
+        typer.Option(
+            "--game", metavar="G", help="Choose the game, such as chopsticks or farm.  [default: fighter]"
+        ),
     ] = None,
     side: Annotated[
-        SideName, typer.Option(case_sensitive=False, help="Yours. A is on the left.")
+        SideName, typer.Option(case_sensitive=False, help="Choose your side. A is on the left.")
     ] = SideName.A,
-    name: Annotated[str, typer.Option("--name", metavar="NAME", help="Yours, for the log.")] = "player",
+    name: Annotated[
+        str, typer.Option("--name", metavar="NAME", help="Record this as your name in the log.")
+    ] = "player",
     rules: RulesOption = None,
-    seed: Annotated[int | None, typer.Option(metavar="N", help="Picks the opening.  [default: 0]")] = None,
-    play_out: Annotated[bool, typer.Option("--play-out", help="Do not stop Farm or Battle early.")] = False,
+    seed: Annotated[
+        int | None, typer.Option(metavar="N", help="The seed picks the starting position.  [default: 0]")
+    ] = None,
+    play_out: Annotated[
+        bool, typer.Option("--play-out", help="In Farm and Battle, keep playing after the result is known.")
+    ] = False,
     bank: BankOption = None,
     thoughts: ThoughtsOption = None,
     pacing: PacingOption = None,
     max_thought: MaxThoughtOption = None,
     reflex: ReflexOption = None,
     origin: Annotated[
-        Path | None, typer.Option("--from", metavar="LOG", help="Take over in this match.")
+        Path | None,
+        typer.Option(
+            "--from", metavar="LOG", help="Take over one side of the match in this log. It needs --decision."
+        ),
     ] = None,
-    decision: Annotated[int | None, typer.Option(metavar="N", help="Where to take over.")] = None,
+    decision: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="With --from, take over at this decision point, counted from 0."),
+    ] = None,
     out: OutOption = None,
     settings: SettingsOption = None,
     retries: RetriesOption = 6,

@@ -1,4 +1,4 @@
-"""A bench's results, progress and forecast in a terminal."""
+"""Printing a bench's results, and the forecast of its dry run."""
 
 from collections.abc import Iterator
 from typing import Any, cast
@@ -18,19 +18,25 @@ from tokenbrawl.server.display.terminal import one_line
 _WIDEST_NAME = 32
 
 
-def _tables(laid: TextTable, named: bool, ranked: bool, width: int) -> Iterator[Table]:
-    """As many as it takes to fit the width without breaking a figure. Each starts with its rows' names."""
+def _tables(text_table: TextTable, named: bool, ranked: bool, width: int) -> Iterator[Table]:
+    """Yield a table in as many parts as it takes to fit `width` without breaking a figure.
+
+    Each part starts with the columns that identify its rows. `named` adds a column of the agents' names, and
+    `ranked` puts each agent's rank before its name.
+    """
     names, last = [], None
-    for agent, _ in laid.rows:
-        rank = f"{agent['rank'] or '-'} " * ranked
+    for agent, _ in text_table.rows:
+        rank = f"{agent['rank'] or '-'} " if ranked else ""
         names.append(Text("" if agent is last else f"{rank}{one_line(agent['name'])} ({agent['kind']})"))
         last = agent
-    columns = [("agent", names)] * named + [
-        (heading, [_figure(cells[n]) for _, cells in laid.rows]) for n, heading in enumerate(laid.headings)
+    columns = ([("agent", names)] if named else []) + [
+        (heading, [_figure(cells[n]) for _, cells in text_table.rows])
+        for n, heading in enumerate(text_table.headings)
     ]
     widths = [max(*map(len, heading.split()), *map(len, cells)) for heading, cells in columns]
     widths[0] = min(widths[0], _WIDEST_NAME)
-    # Where an agent has several rows, the first column says which each is.
+    # Every part repeats the columns that identify a row: the agent's name and, if an agent has several
+    # rows, the column after it.
     keys = list(range(named + any(not name for name in names)))
     parts = [list(keys)]
     for n in range(len(keys), len(columns)):
@@ -50,18 +56,19 @@ def _tables(laid: TextTable, named: bool, ranked: bool, width: int) -> Iterator[
 
 
 def _figure(cell: TextCell) -> Text:
-    return Text.assemble(cell.text, (f" ({cell.small})" * bool(cell.small), "dim"))
+    """Return a cell's text, followed by its dimmed detail in brackets if it has one."""
+    return Text.assemble(cell.text, (f" ({cell.small})" if cell.small else "", "dim"))
 
 
 def print_suite(out: Console, suite: Data) -> None:
     agents = suite["agents"]
     alone = "" if agents[1:] else f": {one_line(agents[0]['name'])} ({agents[0]['kind']})"
     out.print(title_of(suite) + alone, style="bold underline", soft_wrap=True)
-    for number, laid in enumerate(tables_of(suite)):
+    for number, text_table in enumerate(tables_of(suite)):
         if number or not alone:
-            out.print(f"\n{laid.title}", style="bold")
-        out.print(*_tables(laid, not alone, number == 0, out.width))
-        out.print(laid.note, style="dim")
+            out.print(f"\n{text_table.title}", style="bold")
+        out.print(*_tables(text_table, not alone, number == 0, out.width))
+        out.print(text_table.note, style="dim")
         for warning in () if number else suite["warnings"]:
             out.print(one_line(warning), style="yellow", soft_wrap=True)
     if suite["contest"]:

@@ -1,4 +1,4 @@
-"""The findings of `probe` about an agent, and of `balance` about a ruleset, in a terminal."""
+"""Printing the reports of the `probe` and `balance` commands."""
 
 from collections.abc import Mapping
 from typing import Any

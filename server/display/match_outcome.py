@@ -1,4 +1,4 @@
-"""How a match ended, and each side's figures, in a terminal."""
+"""Printing how a match ended, with a table of each side's figures."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -17,7 +17,10 @@ from tokenbrawl.sim.solving import TooLarge
 
 
 def graded_summary(log: Log) -> dict[str, Any]:
-    """The summary with grades; or, where the rules cannot be solved, without them and with the reason."""
+    """Return the log's summary with grades.
+
+    If the rules are too large to solve, print why, and return the summary with that reason under `ungraded`.
+    """
     try:
         return log.summary(grades=True)
     except TooLarge as error:
@@ -26,6 +29,7 @@ def graded_summary(log: Log) -> dict[str, Any]:
 
 
 def print_outcome(out: Console, log: Log, summary: Mapping[str, Any]) -> None:
+    """Print the match's result, a column of figures for each side, any warnings, and the log's path."""
     out.print(_headline(log.match.game, summary, len(log.match.steps)), style="bold", soft_wrap=True)
     if (until := summary["outgrown_at"]) is not None and until < len(log.match.steps):
         out.print(
@@ -38,10 +42,12 @@ def print_outcome(out: Console, log: Log, summary: Mapping[str, Any]) -> None:
             Text(f"{SIDE_MARKS[side]}  {one_line(agent['name'])}", SIDE_STYLES[side]), overflow="fold"
         )
     columns = [
-        _facts(agent) | _thinking(summary, side) | _grades(summary, side)
+        _basic_rows(agent) | _thought_rows(summary, side) | _grade_rows(summary, side)
         for side, agent in enumerate(summary["agents"])
     ]
-    columns[0] |= {name.replace("_", " "): _word(fact) for name, fact in summary.get("review", {}).items()}
+    columns[0] |= {
+        name.replace("_", " "): _format_fact(fact) for name, fact in summary.get("review", {}).items()
+    }
     unbanked = all(agent["bank"] is None and not agent["reflex_decisions"] for agent in summary["agents"])
     for label in columns[0]:
         if not (unbanked and label in ("bank", "in Reflex Mode", "pacing")):
@@ -54,20 +60,21 @@ def print_outcome(out: Console, log: Log, summary: Mapping[str, Any]) -> None:
     out.print(f"Log: {one_line(str(log.path))}", soft_wrap=True)
 
 
-def _word(fact: object) -> str:
+def _format_fact(fact: object) -> str:
     if isinstance(fact, bool):
         return "yes" if fact else "no"
     return "-" if fact is None else f"{fact:.2f}" if isinstance(fact, float) else str(fact)
 
 
 def _cell(text: str) -> Text:
-    """A second line holds baselines."""
+    """Return a table cell whose second line, which holds baselines or details, is dimmed."""
     figure, newline, baselines = text.partition("\n")
     return Text.assemble(figure, (newline + baselines, "dim"))
 
 
 def _headline(game: Game[Any], summary: Mapping[str, Any], decisions: int) -> str:
-    played = f"after {decisions} decision point{'s' * (decisions != 1)}"
+    """Return the sentence that says how the match ended, or that it is unfinished."""
+    played = f"after {decisions} decision {'point' if decisions == 1 else 'points'}"
     if summary["result"] is None:
         return f"Unfinished {played}. The command that started it resumes it."
     scores, reason = summary["result"]["scores"], summary["result"]["reason"]
@@ -80,14 +87,15 @@ def _headline(game: Game[Any], summary: Mapping[str, Any], decisions: int) -> st
     return f"{name} ({SIDE_MARKS[side]}) wins {ending_words(game, reason) or reason} {played}."
 
 
-def _facts(agent: Mapping[str, Any]) -> dict[str, str]:
+def _basic_rows(agent: Mapping[str, Any]) -> dict[str, str]:
+    """Return a side's cells for its kind, tokens, bank, replies and cost, keyed by the rows' labels."""
     metered = [how for how in agent["metering"] if how != "none"]
     if agent["kind"] in ("bot", "person") or agent["bank"] is None:
         bank = "-"
     elif agent["ran_dry"] is None:
         bank = f"{agent['bank_left']:,} of {agent['bank']:,} left"
     else:
-        bank = f"{agent['bank']:,}, dry at decision {agent['ran_dry']}"
+        bank = f"{agent['bank']:,}, empty at decision {agent['ran_dry']}"
     bot = (
         f", played by {one_line(agent['reflex_bot'])}"
         if agent["reflex_bot"] and agent["reflex_decisions"]
@@ -103,8 +111,8 @@ def _facts(agent: Mapping[str, Any]) -> dict[str, str]:
     }
 
 
-def _thinking(summary: Mapping[str, Any], side: int) -> dict[str, str]:
-    """The rows for the pacing `ask`. Every side has the same ones, or none."""
+def _thought_rows(summary: Mapping[str, Any], side: int) -> dict[str, str]:
+    """Return a side's cells for its thoughts and calibration. Every side gets the same rows."""
     agents, agent, rows = summary["agents"], summary["agents"][side], {}
     if any(_buys_thoughts(other) for other in agents):
         own = (d for d in summary["decisions"] if d["side"] == side and d.get("thought") and "regret" in d)
@@ -127,14 +135,15 @@ def _buys_thoughts(agent: Mapping[str, Any]) -> bool:
     return bool(agent["pacing"] == "ask" and agent["kind"] != "bot")
 
 
-def _grades(summary: Mapping[str, Any], side: int) -> dict[str, str]:
+def _grade_rows(summary: Mapping[str, Any], side: int) -> dict[str, str]:
+    """Return a side's cells for its accuracy and errors, or none if the match was not graded."""
     agent = summary["agents"][side]
     if "graded" not in agent:
         return {}
-    rows = _accuracy("accuracy", agent["graded"]["all"])
+    rows = _accuracy_row("accuracy", agent["graded"]["all"])
     if any(other["reflex_decisions"] and other["metering"].keys() != {"none"} for other in summary["agents"]):
-        rows |= _accuracy("  with a bank", agent["graded"]["thinking"])
-        rows |= _accuracy("  in Reflex Mode", agent["graded"]["reflex"])
+        rows |= _accuracy_row("  with a bank", agent["graded"]["thinking"])
+        rows |= _accuracy_row("  in Reflex Mode", agent["graded"]["reflex"])
     errors = {"blunder": "blunders", "mistake": "mistakes", "inaccuracy": "inaccuracies"}
     counts = [(agent["labels"][label], label, plural) for label, plural in errors.items()]
     own = [decision for decision in summary["decisions"] if decision["side"] == side and "regret" in decision]
@@ -152,7 +161,8 @@ def _grades(summary: Mapping[str, Any], side: int) -> dict[str, str]:
     }
 
 
-def _accuracy(label: str, part: Mapping[str, Any]) -> dict[str, str]:
+def _accuracy_row(label: str, part: Mapping[str, Any]) -> dict[str, str]:
+    """Return the cell for an accuracy, with the baselines of random and constant play beneath it."""
     if not part["live"]:
         return {label: "-"}
     constant = f", {part['constant_action']} {part['constant']:.2f}" if part["constant_action"] else ""

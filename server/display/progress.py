@@ -1,4 +1,7 @@
-"""The progress of a tournament or a bench: a live table in a terminal or a notebook, else a line a minute."""
+"""Showing the progress of a tournament or a bench.
+
+A terminal or a notebook gets a live display. Anywhere else, one line is printed each minute.
+"""
 
 import sys
 import time
@@ -32,7 +35,7 @@ def _close(live: Live) -> None:
 
 
 class Progress(Generic[C]):
-    """A bench's progress. `extra` gives one more line to show."""
+    """The progress display of a bench, and the base of a tournament's. `extra` returns one more line."""
 
     unit = "tasks"
 
@@ -40,15 +43,16 @@ class Progress(Generic[C]):
         self.scheduler, self._extra, self._began = scheduler, extra, time.monotonic()
 
     def total(self) -> tuple[int, str]:
-        """Return the number of matches in all, and words to go before it if it is not exact."""
+        """Return the total number of matches, and a prefix such as "at most " if that number is not exact."""
         return sum(group.wanted() for group in self.scheduler.folder.state.in_order()), ""
 
     def table(self) -> RenderableType:
+        """Return the table to show above the progress bar. A bench has none."""
         return Group()
 
     @contextmanager
     def shown(self, enabled: bool) -> Iterator[Callable[[], None]]:
-        """Open the display, and yield the function that brings it up to date when that is due."""
+        """Open the display, and yield a function to call often, which redraws it whenever that is due."""
         draw: Callable[[], object] = self._print_lines
         pause, due = 60.0, time.monotonic() + 60
 
@@ -57,7 +61,7 @@ class Progress(Generic[C]):
             if enabled and (start := time.monotonic()) >= due:
                 with suppress(OSError):  # A terminal that was closed must not stop replies being saved.
                     draw()
-                # Ranking a large event is slow, and refereeing comes first.
+                # Ranking a large tournament is slow, so redraw less often to leave time for the matches.
                 due = start + max(pause, 30 * (time.monotonic() - start))
 
         with ExitStack() as stack:
@@ -76,9 +80,10 @@ class Progress(Generic[C]):
         print_to_stderr(self._line(), *filter(None, [self._extra()]))
 
     def _line(self) -> str:
+        """Return the status line: the matches done, calls in flight, money spent and time left."""
         scheduler, limiter, (total, words) = self.scheduler, self.scheduler.limiter, self.total()
         parts = [f"{scheduler.done:,} of {words}{total:,} {self.unit}", f"calls out: {limiter.in_flight}"]
-        parts += [scheduler.preparation.doing] if scheduler.preparation.busy else []
+        parts += [scheduler.preparation.activity] if scheduler.preparation.busy else []
         parts += [
             f"no recent answer from {one_line(scheduler.plan.names[n])}" for n in sorted(scheduler.stalled)
         ]
@@ -89,7 +94,7 @@ class Progress(Generic[C]):
             )
         if any("price" not in side for side in sides):
             parts.append("some cost unknown")
-        if not scheduler.stalled and (to_do := scheduler.still_to_do()):
+        if not scheduler.stalled and (to_do := scheduler.remaining_work_ratio()):
             left = (time.monotonic() - self._began) * to_do
             parts.append(f"{words or 'about '}{timedelta(seconds=round(left))} left")
         return ", ".join(parts)
@@ -104,7 +109,7 @@ class Progress(Generic[C]):
 
 
 class TournamentProgress(Progress[TournamentState]):
-    """A tournament's progress, with its leaders so far."""
+    """The progress display of a tournament, which adds a table of the leaders so far."""
 
     unit = "matches"
 

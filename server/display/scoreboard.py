@@ -1,4 +1,4 @@
-"""The display during a slow match. It shows completed decisions only."""
+"""The live scoreboard that a terminal shows while a slow match is played."""
 
 import time
 from contextlib import suppress
@@ -18,12 +18,15 @@ _BAR = 20
 
 
 def _bar(level: int, full: int, style: str) -> Text:
+    """Return a bar that is filled to `level` out of `full`, followed by the number."""
     width = min(_BAR, full * 2) or _BAR
     filled = -(-level * width // full) if full else 0
     return Text.assemble(("█" * filled, style), ("░" * (width - filled), "dim"), f" {level:,}")
 
 
 class Scoreboard:
+    """A context manager that shows a match's state live, if `enabled`. It shows only completed decisions."""
+
     def __init__(self, console: Console, log: Log, enabled: bool) -> None:
         self.interrupted = False
         self._enabled = enabled
@@ -45,13 +48,15 @@ class Scoreboard:
             self._live.stop()
 
     def update(self, log: Log) -> None:
-        # Built here, between decisions, since the display's own thread could catch a match in mid-step.
+        """Rebuild the table if a decision point has been completed. This is the referee's observer."""
+        # Build the table here, between decisions, because the display's thread could see a half-applied step.
         if self._enabled and len(log.match.steps) != self._decision:
             self._decision, self._since = len(log.match.steps), time.monotonic()
             self._left = log.match.game.most_left(log.match.state, 0)
             self._table = self._build()
 
     def _build(self) -> RenderableType:
+        """Build the table of each side's gauges, bank, last actions and spending, above the position."""
         match, sides = self._log.match, self._log.header["agents"]
         rows: dict[str, list[Text]] = {}
         for side, info in enumerate(sides):
@@ -90,6 +95,10 @@ class Scoreboard:
         return Group(table, Text(f"\n{stage}  {last}"))
 
     def _render(self) -> RenderableType:
+        """Return the table, and lines that say what the match is waiting for.
+
+        The display's own thread calls this several times a second.
+        """
         log = self._log
         sides = (
             SIDE_MARKS[s] + ("'s thought" if s in log.match.thinking else "") for s in log.match.waiting()

@@ -1,4 +1,4 @@
-"""Slow work, such as a first solve, on standard error."""
+"""Showing notices, and the progress of slow work such as solving a game, on standard error."""
 
 import sys
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from tokenbrawl.sim.solving import Advance, Watcher, watcher
 
 @contextmanager
 def notices_shown(enabled: bool) -> Iterator[None]:
-    """While this is open and `enabled`, slow work and notices are shown on standard error."""
+    """Show notices and the progress of slow work on standard error inside this block, if `enabled`."""
     before = watcher.set(TerminalWatcher() if enabled else watcher.get())
     try:
         yield
@@ -19,6 +19,8 @@ def notices_shown(enabled: bool) -> Iterator[None]:
 
 
 class TerminalWatcher(Watcher):
+    """Shows slow work as a progress bar in a terminal, or as one line if standard error is not a terminal."""
+
     @contextmanager
     def task(self, label: str) -> Iterator[Advance]:
         if not sys.stderr.isatty():

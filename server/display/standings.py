@@ -1,4 +1,4 @@
-"""A tournament's standings, and its forecast, in a terminal."""
+"""Printing a tournament's standings, and the forecast of its dry run."""
 
 import shlex
 from collections.abc import Mapping
@@ -15,6 +15,7 @@ from tokenbrawl.server.display.terminal import one_line
 
 
 def quoted(path: Path) -> str:
+    """Return a path quoted for a shell, for use in a command that the user may copy."""
     return one_line(shlex.quote(str(path)))
 
 
@@ -35,7 +36,7 @@ def _rating(row: Mapping[str, Any]) -> str:
 def print_standings(out: Console, data: Mapping[str, Any]) -> None:
     out.print(one_line(headline(data)), style="bold", soft_wrap=True)
     table = _table("", "entrant", "kind", "W-D-L", "rating (95%)", "accuracy", "cost")
-    apart = _table("entrant", "self-reported rating (95%)")
+    self_reported = _table("entrant", "self-reported rating (95%)")
     for row in data["standings"]:
         name, main = Text(one_line(row["name"])), row["rated_in"] == "main"
         table.add_row(
@@ -48,10 +49,10 @@ def print_standings(out: Console, data: Mapping[str, Any]) -> None:
             dollars(row["cost_usd"]),
         )
         if not main:
-            apart.add_row(name, _rating(row))
+            self_reported.add_row(name, _rating(row))
     out.print(table)
-    if apart.rows:
-        out.print("", SELF_REPORTED, apart, sep="\n")
+    if self_reported.rows:
+        out.print("", SELF_REPORTED, self_reported, sep="\n")
     if data["contest"]:
         out.print(data["contest"]["description"], soft_wrap=True)
     out.print(spend(data), soft_wrap=True)
@@ -72,19 +73,19 @@ def print_forecast(out: Console, data: Mapping[str, Any]) -> None:
         table.add_row(Text(one_line(row["name"])), row["kind"], *counts, dollars(row["cost_usd"]))
     out.print(table)
     if totals["calls"]:
-        likely = f" At a usual token size it is {dollars(totals['likely_cost_usd'])}." * bool(
-            totals["likely_cost_usd"]
-        )
+        likely_cost = totals["likely_cost_usd"]
+        likely = f" At a usual token size it is {dollars(likely_cost)}." if likely_cost else ""
         out.print(f"That is for full-length matches, empty banks and a token a byte of prompt.{likely}")
     print_limit(out, data)
 
 
 def print_limit(out: Console, data: Mapping[str, Any]) -> None:
+    """Print the end of a forecast: the caveat about calibration, and what is left of the spending limit."""
     if names := data["uncalibrated"]:
         out.print(
-            f"That includes calibrating {one_line(', '.join(names))}, and takes each bank to "
-            "be the largest that "
-            "calibration could give. Most are far smaller; a lower max_thought lowers the bound."
+            f"That includes calibrating {one_line(', '.join(names))}, "
+            "and takes each bank to be the largest that calibration could give. "
+            "Most are far smaller; a lower max_thought lowers the bound."
         )
     if data["max_cost_usd"] is not None:
         room = max(0, data["max_cost_usd"] - data["spent_usd"])

@@ -1,4 +1,7 @@
-"""Printing. Whatever a model or a user wrote passes through `safe`, so it cannot drive the terminal."""
+"""Helpers for printing.
+
+Text that a model or a user wrote passes through `safe`, so that it cannot send commands to the terminal.
+"""
 
 import json
 import os
@@ -17,16 +20,18 @@ _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud8
 
 
 def safe(text: str) -> str:
-    """Text with control and direction characters spelled out. Line breaks are kept."""
+    """Return the text with control and text-direction characters escaped. Line breaks are kept."""
     text = text.replace("\r\n", "\n").replace("\t", "    ")
     return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def one_line(text: str) -> str:
+    """Return the text made `safe`, with each run of spaces and line breaks replaced by one space."""
     return " ".join(safe(text).split())
 
 
 def console(stderr: bool = False) -> "Console":
+    """Return a Rich console that prints text as it is, without interpreting markup."""
     from rich.console import Console
 
     stream = sys.stderr if stderr else sys.stdout
@@ -36,15 +41,17 @@ def console(stderr: bool = False) -> "Console":
 
 
 def print_to_stderr(*lines: str) -> None:
+    """Print each string to standard error as one safe line, ignoring a closed stream."""
     try:
         for line in lines:
             print(one_line(line), file=sys.stderr, flush=True)
     except OSError:
-        # Nobody is listening, and the exit status must still tell the truth.
+        # The stream is closed. Silence it, so that a failed flush at exit does not change the exit status.
         silence(sys.stderr)
 
 
 def silence(stream: TextIO) -> None:
+    """Redirect a stream to the null device, so that later writes to it cannot fail."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 

@@ -1,4 +1,4 @@
-"""A match in a terminal: the transcript, with its grades."""
+"""Printing a match's transcript, with a grade for each decision."""
 
 import re
 from collections.abc import Mapping
@@ -23,11 +23,12 @@ _LABEL_STYLES = {"best": "green", "inaccuracy": "yellow", "mistake": "bold yello
 
 
 def print_transcript(out: Console, log: Log, full: bool = False) -> None:
+    """Print every decision of a match, and then its outcome. Long replies are shortened unless `full`."""
     header, match, summary = log.header, log.match, graded_summary(log)
     grades = {} if "ungraded" in summary else by_decision(grade(match))
     rules, opening = one_line(str(header["rules"].get("name"))), ",".join(map(str, header["opening"]))
     prompt = ", custom prompt" if header.get("own_prompt") else ""
-    opening = f", opening {opening}" * (len(header["opening"]) <= 4 and not match.game.hidden)
+    opening = f", opening {opening}" if len(header["opening"]) <= 4 and not match.game.hidden else ""
     out.print(f"{header['game']}, {rules} rules{prompt}, seed {header['seed']}{opening}", style="bold")
     for side, info in enumerate(header["agents"]):
         out.print(Text.assemble(_mark(side), f"  {one_line(info['name'])} ({info['kind']})"))
@@ -47,7 +48,7 @@ def print_transcript(out: Console, log: Log, full: bool = False) -> None:
             if ruling.instinct and ruling.metering != "none" and not ruling.reflex:
                 _print_phases(out, match, ruling, found, full)
             else:
-                _print_words(out, match, ruling, full)
+                _print_reply_text(out, match, ruling, full)
         out.print(f"     -> {match.game.narrate(state, moves, SIDE_MARKS)}")
     out.print(Text.assemble("\nend  ", (match.game.sketch(match.state, SIDE_MARKS), "bold")))
     _print_faults(out, log, len(match.steps))
@@ -56,10 +57,12 @@ def print_transcript(out: Console, log: Log, full: bool = False) -> None:
 
 
 def _mark(side: int) -> Text:
+    """Return the side's letter, A or B, in its colour."""
     return Text(SIDE_MARKS[side], f"bold {SIDE_STYLES[side]}")
 
 
 def _print_faults(out: Console, log: Log, index: int) -> None:
+    """Print the calls that failed at the decision point with this index."""
     for fault in log.faults:
         if fault["index"] == index:
             line = Text.assemble(_mark(fault["side"]), (f" fault: {one_line(fault['message'])}", "yellow"))
@@ -67,6 +70,7 @@ def _print_faults(out: Console, log: Log, index: int) -> None:
 
 
 def _ruling_line(ruling: Ruling) -> Text:
+    """Return the line for one side's decision: its action, its tokens, its bank and any bad verdict."""
     line = Text.assemble("     ", _mark(ruling.side), f" {ruling.action:<8}")
     if ruling.bot:
         line.append(" ").append("REFLEX", "bold red").append(f", played by {one_line(ruling.bot)}")
@@ -87,6 +91,7 @@ def _ruling_line(ruling: Ruling) -> Text:
 
 
 def _print_grade(out: Console, decision: Mapping[str, Any]) -> None:
+    """Print a decision's grade, with the position's value, its stakes and the optimal play."""
     label, line, outcomes = decision["label"], Text(), decision.get("outcomes", {})
     if decision["live"]:
         line.append(label if label == "best" else f"{label} -{decision['regret']:.2f}", _LABEL_STYLES[label])
@@ -105,14 +110,14 @@ def _print_grade(out: Console, decision: Mapping[str, Any]) -> None:
 
 
 def _print_phases(out: Console, match: Match, ruling: Ruling, found: Grade | None, full: bool) -> None:
-    """The instinct, its choice to think, and then the thought with what it changed."""
+    """Print a decision's instinct and whether it asked to think, and then any thought and what it changed."""
     effect = effect_of_thought(ruling, found)
     instinct, thought = ruling.replies[0], ruling.thought
     out.print(_phase_line("instinct", instinct, Text(choice_to_think(ruling), "" if thought else "dim")))
-    _print_words(out, match, instinct, full)
+    _print_reply_text(out, match, instinct, full)
     if thought and effect:
         out.print(_phase_line("thought", thought, Text(effect.sentence, _EFFECT_STYLES.get(effect.kind, ""))))
-        _print_words(out, match, thought, full)
+        _print_reply_text(out, match, thought, full)
 
 
 def _phase_line(phase: str, reply: Ruling, remark: Text) -> Text:
@@ -122,7 +127,8 @@ def _phase_line(phase: str, reply: Ruling, remark: Text) -> Text:
     )
 
 
-def _print_words(out: Console, match: Match, ruling: Ruling, full: bool) -> None:
+def _print_reply_text(out: Console, match: Match, ruling: Ruling, full: bool) -> None:
+    """Print a reply's reasoning and text, each shortened to an excerpt unless `full`."""
     text, reasoning = ruling.answer.text.strip(), ruling.answer.reasoning.strip()
     # A reply that holds nothing but what is printed already is left out.
     bare = _BARE_THINK.sub("", text) if ruling.phase == "instinct" and not full else text
@@ -134,6 +140,6 @@ def _print_words(out: Console, match: Match, ruling: Ruling, full: bool) -> None
         shown = safe(words) if full else one_line(words)
         if not full and len(shown) > _EXCERPT:
             shown = f"{shown[: _EXCERPT // 2]} [...] {shown[-_EXCERPT // 2 :]}"
-        # The bar on every line keeps a reply from passing for part of the transcript.
+        # Start every line with a bar, so that a reply cannot be mistaken for part of the transcript.
         for line in Text(label + shown).wrap(out, max(20, out.width - 9)):
             out.print(f"       | {line.plain}".rstrip(), style="dim")

@@ -1,1 +1,4 @@
-"""The match server. docs/hosting.md is its guide, and docs/protocol.md its contract."""
+"""The match server.
+
+docs/reference/server.md explains how to use it, and docs/reference/protocol.md specifies its messages.
+"""

@@ -1,4 +1,4 @@
-"""The open arena: anyone who can connect plays a house bot, or the next agent that is waiting."""
+"""The open arena, where anyone who can connect plays one of the server's bots or the next waiting agent."""
 
 import asyncio
 import json
@@ -22,7 +22,7 @@ from tokenbrawl.replays.runs.plan_file import slug
 from tokenbrawl.replays.writer import LogWriter
 from tokenbrawl.server.host import tokens
 from tokenbrawl.server.host.live_match import Refused, RemoteEntrant
-from tokenbrawl.server.host.match_list import MOST_LISTED
+from tokenbrawl.server.host.match_list import MAX_LISTED
 from tokenbrawl.server.host.state import ServerState
 from tokenbrawl.server.match_setup import enter
 from tokenbrawl.server.retry import RetryPolicy
@@ -30,33 +30,39 @@ from tokenbrawl.server.sides import remote_side
 from tokenbrawl.sim.errors import InputError, TokenbrawlError
 from tokenbrawl.sim.game import Game
 
-_SEATS = ".seats"
-"""Beside an unfinished log: the digests of the tokens that play it, so that a restart can resume it."""
+_DIGESTS_SUFFIX = ".seats"
+"""The suffix of a file beside each unfinished log. It holds the digests of the players' tokens, so that a
+restarted server can resume the match with the same agents.
+"""
 
 
 class Arena:
+    """The `Host` of a server with no tournament. It starts a match whenever an agent asks for one."""
+
     mode, title, started = "arena", "Open arena", True
 
     def __init__(self, state: ServerState, game: Game[Any], shared: BankSettings) -> None:
-        self._remote = remote_side(Entrant(agent="remote"), shared, game)
-        self._state, self.game, self._house = state, game, {}
-        house = (*(f"bot:{name}" for name in bots.NAMES), *(f"standin:{name}" for name in standins.NAMES))
-        for name in house:
+        self._remote_side = remote_side(Entrant(agent="remote"), shared, game)
+        self._state, self.game, self._bots = state, game, {}
+        bot_names = (*(f"bot:{name}" for name in bots.NAMES), *(f"standin:{name}" for name in standins.NAMES))
+        for name in bot_names:
             with suppress(InputError):  # It does not play this game, or needs a solution that is too large.
-                self._house[name] = enter(name, game, shared)
-        self.opponents: Sequence[str] = [ANYONE, *self._house]
+                self._bots[name] = enter(name, game, shared)
+        self.opponents: Sequence[str] = [ANYONE, *self._bots]
         self._remotes: dict[str, RemoteEntrant] = {}
         self._digests: dict[RemoteEntrant, str] = {}
         self._waiting: deque[RemoteEntrant] = deque()
         self._load: Counter[RemoteEntrant] = Counter()
+        """How many matches each entrant is playing now."""
         self._running: set[asyncio.Task[None]] = set()
         self._begun = 0
 
     def resume(self) -> None:
-        folder = self._state.folder
-        logs = sorted((folder / "arena").glob("*.tbr"), key=lambda path: path.stat().st_mtime_ns)
-        for number, path in enumerate(logs, 1 - len(logs)):
-            if number <= -MOST_LISTED and not path.with_suffix(_SEATS).exists():
+        """Resume the unfinished matches in the arena's folder, and list the latest finished ones."""
+        logs = sorted((self._state.folder / "arena").glob("*.tbr"), key=lambda path: path.stat().st_mtime_ns)
+        for number, path in enumerate(logs):
+            too_old_to_list = number < len(logs) - MAX_LISTED
+            if too_old_to_list and not path.with_suffix(_DIGESTS_SUFFIX).exists():
                 continue
             try:
                 self._reopen(path)
@@ -64,34 +70,42 @@ class Arena:
                 self._state.say(f"{path} was left as it is: {error}")
 
     def _reopen(self, path: Path) -> None:
+        """List the match in this log if it is finished, and otherwise resume it."""
         log, name = read_log(path), f"arena/{path.name}"
         sides = log.header["agents"]
         if log.end:
             self._state.matches.add_finished(name, sides, log.end["scores"][0])
-            path.with_suffix(_SEATS).unlink(missing_ok=True)
+            path.with_suffix(_DIGESTS_SUFFIX).unlink(missing_ok=True)
         elif log.match.game is not self.game:
             raise InputError("it is unfinished, under other rules.")
         else:
-            digests = json.loads(path.with_suffix(_SEATS).read_bytes())
-            parties = [
-                self._remote_entrant(digest, side["name"]) if digest else self._house[side["name"]].player
+            digests = json.loads(path.with_suffix(_DIGESTS_SUFFIX).read_bytes())
+            entrants = [
+                self._remote_entrant(digest, side["name"]) if digest else self._bots[side["name"]].player
                 for digest, side in zip(digests, sides, strict=True)
             ]
-            self._start(name, log.header, parties)
+            self._start(name, log.header, entrants)
 
     def _remote_entrant(self, digest: str, name: str) -> RemoteEntrant:
+        """Return the entrant whose token has this digest, making one with this name if it is new."""
         if digest not in self._remotes:
             self._remotes[digest] = remote = RemoteEntrant(name, self._state.server_config)
             self._digests[remote] = digest
         return self._remotes[digest]
 
     def _busy(self, remote: RemoteEntrant) -> bool:
+        """Return whether the entrant is connected or has a match in progress."""
         return remote.socket is not None or self._load[remote] > 0
 
     def admit(self, hello: Hello) -> RemoteEntrant:
+        """Return the entrant for the token in `hello`, making one if it is new.
+
+        Raises Refused if the token is too short, or the name is invalid or in use. When too many entrants are
+        known, the idle ones are forgotten.
+        """
         token, name = hello.get("token") or "", (hello.get("name") or "").strip()
-        if len(token) < tokens.SHORTEST:
-            raise Refused("token", f"Make up a token of {tokens.SHORTEST} characters or more.", fatal=True)
+        if len(token) < tokens.MIN_LENGTH:
+            raise Refused("token", f"Make up a token of {tokens.MIN_LENGTH} characters or more.", fatal=True)
         digest = tokens.digest(token)
         if (known := self._remotes.get(digest)) and (self._busy(known) or known.name == name):
             return known
@@ -106,35 +120,40 @@ class Arena:
             del self._remotes[self._digests.pop(idle)], self._load[idle]
         return self._remote_entrant(digest, name)
 
-    def moved(self, remote: RemoteEntrant) -> None:
+    def connection_changed(self, remote: RemoteEntrant) -> None:
+        """Forget an entrant's requests for an opponent when it disconnects or reconnects."""
         if remote in self._waiting:
             self._waiting.clear()
 
     def challenge(self, remote: RemoteEntrant, opponent: str) -> None:
+        """Start a match against the named opponent, or queue the entrant until another agent asks for one.
+
+        Raises Refused if the opponent is unknown, or a limit on matches has been reached.
+        """
         server_config, waiting = self._state.server_config, self._waiting
         if opponent not in self.opponents:
             raise Refused("unknown", f"Choose from: {', '.join(self.opponents)}.")
-        if self._load[remote] + (len(waiting) if waiting and waiting[0] is remote else 0) >= remote.capacity:
+        if self._load[remote] + waiting.count(remote) >= remote.capacity:
             raise Refused("busy", f"You have asked for your {remote.capacity} matches at once.")
         if len(self._running) >= server_config.arena_at_once or self._begun >= server_config.arena_in_all:
             raise Refused("busy", "The arena is full.")
         if not is_loopback(remote.address):
-            nearby = sum(load for other, load in self._load.items() if other.address == remote.address)
-            if nearby + len(waiting) * (remote in waiting) >= server_config.arena_from_one_address:
+            from_address = sum(load for other, load in self._load.items() if other.address == remote.address)
+            if from_address + waiting.count(remote) >= server_config.arena_from_one_address:
                 raise Refused(
                     "busy", f"One address may have {server_config.arena_from_one_address} matches at once."
                 )
-        # Any two agents are paired at once, so all who wait are the same one.
+        # Two different agents are paired at once, so every entry in the queue is the same agent.
         if opponent == ANYONE and (not waiting or waiting[0] is remote):
             waiting.append(remote)
             return
-        other = waiting.popleft() if opponent == ANYONE else self._house[opponent].player
-        parties: list[Player | RemoteEntrant] = [remote, other][:: 1 - 2 * secrets.randbelow(2)]
+        other = waiting.popleft() if opponent == ANYONE else self._bots[opponent].player
+        entrants: list[Player | RemoteEntrant] = [other, remote] if secrets.randbelow(2) else [remote, other]
         sides = [
-            p.playing_as(self._remote | {"name": p.name})
-            if isinstance(p, RemoteEntrant)
-            else self._house[opponent].side
-            for p in parties
+            entrant.playing_as(self._remote_side | {"name": entrant.name})
+            if isinstance(entrant, RemoteEntrant)
+            else self._bots[opponent].side
+            for entrant in entrants
         ]
         game, seed = self.game, secrets.randbelow(10**9)
         header = records.header(game, seed, game.opening(seed), default_template(game.name), sides)
@@ -142,32 +161,35 @@ class Arena:
         self._start(
             f"arena/{'_'.join(slug(side['name']) for side in sides)}_{secrets.token_hex(6)}.tbr",
             header,
-            parties,
+            entrants,
         )
 
-    def _start(self, name: str, header: Header, parties: Sequence[Player | RemoteEntrant]) -> None:
+    def _start(self, name: str, header: Header, entrants: Sequence[Player | RemoteEntrant]) -> None:
+        """Start playing a match in the background. `name` is its log's path within the server's folder."""
         self._begun += 1
-        self._load.update(party for party in parties if isinstance(party, RemoteEntrant))
-        task = asyncio.create_task(self._play(name, header, parties))
+        self._load.update(entrant for entrant in entrants if isinstance(entrant, RemoteEntrant))
+        task = asyncio.create_task(self._play(name, header, entrants))
         self._running.add(task)
         task.add_done_callback(self._running.discard)
 
-    async def _play(self, name: str, header: Header, parties: Sequence[Player | RemoteEntrant]) -> None:
-        path, remotes = (
-            self._state.folder / name,
-            [party for party in parties if isinstance(party, RemoteEntrant)],
-        )
-        players = path.with_suffix(_SEATS)
+    async def _play(self, name: str, header: Header, entrants: Sequence[Player | RemoteEntrant]) -> None:
+        """Play or resume a match, keeping its entrants' token digests on disk until it is finished."""
+        path = self._state.folder / name
+        remotes = [entrant for entrant in entrants if isinstance(entrant, RemoteEntrant)]
+        digests_file = path.with_suffix(_DIGESTS_SUFFIX)
         try:
             with LogWriter(path, header, self.game) as writer:
-                if not players.exists():
-                    players.write_text(
+                if not digests_file.exists():
+                    digests_file.write_text(
                         json.dumps(
-                            [self._digests[p] if isinstance(p, RemoteEntrant) else None for p in parties]
+                            [
+                                self._digests[entrant] if isinstance(entrant, RemoteEntrant) else None
+                                for entrant in entrants
+                            ]
                         )
                     )
-                await self._state.matches.play(name, writer, parties, RetryPolicy())
-            players.unlink()
+                await self._state.matches.play(name, writer, entrants, RetryPolicy())
+            digests_file.unlink()
         except (TokenbrawlError, OSError) as error:
             self._state.say(f"A match stopped. {error}")
             for remote in remotes:
@@ -178,12 +200,14 @@ class Arena:
             self._load.subtract(remotes)
 
     def roster(self) -> list[RemoteEntrant]:
-        return [remote for remote in self._digests if remote.socket][:MOST_LISTED]
+        """Return the entrants that are connected, up to the most that a list may hold."""
+        return [remote for remote in self._digests if remote.socket][:MAX_LISTED]
 
     def overview(self) -> None:
-        return None
+        """Return None, because an arena has no standings."""
 
     async def close(self) -> None:
+        """Stop the matches in progress. They resume when the server is started again."""
         for task in self._running:
             task.cancel()
         await asyncio.gather(*self._running, return_exceptions=True)

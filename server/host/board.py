@@ -1,4 +1,4 @@
-"""The standings that spectators see, and telling them when those have changed."""
+"""The board: the standings and the list of entrants that spectators see."""
 
 import asyncio
 import time
@@ -8,17 +8,20 @@ from typing import Any
 from tokenbrawl.agents.remote.messages import pack
 from tokenbrawl.server.host.spectator_messages import BoardMessage
 
-_MOST_PACKED = 256
+_MAX_CACHED = 256
 
 
 class Board:
-    """Changes are published together, as a numbered edition. `describe` is called at most once for each."""
+    """Publishes changes to the board in batches, as numbered revisions, and caches what is sent for each.
+
+    `describe` builds the board's message, and is called at most once for each revision.
+    """
 
     def __init__(self, describe: Callable[[], BoardMessage]) -> None:
-        self.edition = 0
+        self.revision = 0
         self.listeners: set[asyncio.Event] = set()
-        """Each is set when a new edition is published."""
-        self._describe, self._changed, self._next_edition_at = describe, False, 0.0
+        """One `asyncio.Event` for each spectator, which is set when a new revision is published."""
+        self._describe, self._changed, self._next_revision_at = describe, False, 0.0
         self._message: BoardMessage | None = None
         self._packed: dict[Hashable, bytes] = {}
 
@@ -26,27 +29,32 @@ class Board:
         self._changed = True
 
     def publish_if_due(self, now: float) -> None:
-        if self._changed and now >= self._next_edition_at:
+        """Publish a new revision if something has changed and the pause since the last one is over."""
+        if self._changed and now >= self._next_revision_at:
             self.publish()
 
     def publish(self) -> None:
-        self.edition, self._changed, self._message = self.edition + 1, False, None
+        """Start a new revision: clear the cached messages, and wake the spectators."""
+        self.revision, self._changed, self._message = self.revision + 1, False, None
         self._packed.clear()
         for listener in self.listeners:
             listener.set()
 
     def message(self) -> BoardMessage:
-        """Return this edition. One that is slow to work out delays the next, so that matches come first."""
+        """Return the current revision's message.
+
+        The longer it takes to build, the longer the next revision is delayed, to leave time for the matches.
+        """
         if self._message is None:
             began = time.monotonic()
             self._message = self._describe()
-            self._next_edition_at = began + 50 * (time.monotonic() - began)
+            self._next_revision_at = began + 50 * (time.monotonic() - began)
         return self._message
 
     def packed(self, key: Hashable, make: Callable[[], Any]) -> bytes:
-        """Return a message as bytes, which all spectators share until the next edition."""
+        """Return the encoded message that `make` builds, cached under `key` until the next revision."""
         if key not in self._packed:
-            if len(self._packed) > _MOST_PACKED:
+            if len(self._packed) > _MAX_CACHED:
                 self._packed.clear()
             self._packed[key] = pack(make())
         return self._packed[key]

@@ -22,21 +22,22 @@ from tokenbrawl.sim.game import Game
 
 
 class HostedTournament(LocalExecutor):
+    """A tournament with remote entrants. It is both the run's executor and the server's `Host`."""
+
     mode = "tournament"
     opponents: Sequence[str] = ()
 
     def __init__(self, state: ServerState, run: Run[TournamentState], start: bool) -> None:
-        """Unless told to `start`, a new tournament waits for every remote entrant to check in."""
+        """Issue the entrants' tokens. Unless `start`, a new tournament waits for them all to connect."""
         folder, plan = run.folder, run.folder.state.plan
         super().__init__(run.config, folder.path, run.limiter, run.retry_policy)
         self._state, self._run = state, run
-        self.title, self.started = plan.title, start or bool(folder.logs())
         remote = [number for number, side in enumerate(plan.entrants) if side["kind"] == "remote"]
         self.remotes = {number: RemoteEntrant(plan.names[number], state.server_config) for number in remote}
         self._digests = tokens.issue(folder.path, [plan.names[number] for number in remote])
-        self.started |= not remote
-        self._farewells: dict[str, bytes] = {}
-        self._told: set[str] = set()
+        self.title, self.started = plan.title, start or bool(folder.logs()) or not remote
+        self._done_messages: dict[str, bytes] = {}
+        self._done_sent_to: set[str] = set()
         for meeting_state in folder.state.in_order():
             for slot, played in meeting_state.played.items():
                 if played.score is not None:
@@ -45,23 +46,32 @@ class HostedTournament(LocalExecutor):
                     state.matches.add_finished(scheduled.path, sides, played.score)
 
     def admit(self, hello: Hello) -> RemoteEntrant:
+        """Return the entrant that owns the token in `hello`. Raises Refused if there is none."""
         name = tokens.owner(hello.get("token") or "", self._digests)
         if name is None:
-            cure = "Ask the organiser for yours, and give it to `join` with --token."
-            raise Refused("token", f"This tournament admits only its own tokens. {cure}", True)
+            advice = "Ask the organiser for yours, and give it to `join` with --token."
+            raise Refused("token", f"This tournament admits only its own tokens. {advice}", True)
         return self.remotes[self._plan.names.index(name)]
 
     def missing(self) -> list[str]:
+        """Return the names of the remote entrants that are not connected."""
         return [remote.name for remote in self.remotes.values() if remote.socket is None]
 
     def who_is_absent(self) -> str:
         """Return a line for the progress display, which is empty if everyone is connected."""
         names = ", ".join(self.missing())
-        return names and f"{'Away' if self.started else 'It starts when these have checked in'}: {names}"
+        return (
+            names
+            and f"{'Not connected' if self.started else 'It starts when these have checked in'}: {names}"
+        )
 
-    def moved(self, remote: RemoteEntrant) -> None:
-        if self._farewells:
-            self._bid_farewell(remote)
+    def connection_changed(self, remote: RemoteEntrant) -> None:
+        """Report that an entrant has connected or disconnected, and start once all are connected.
+
+        If the tournament is over, send the entrant its result instead.
+        """
+        if self._done_messages:
+            self._send_done(remote)
         elif not self._run.limiter.stopped:
             here = f"{len(self.remotes) - len(self.missing())} of {len(self.remotes)} are here"
             self._state.say(f"{remote.name} {'checked in' if remote.socket else 'dropped'}; {here}.")
@@ -78,13 +88,18 @@ class HostedTournament(LocalExecutor):
         return folder_overview(self._run.folder)
 
     def can_start_match(self, entrant: int, playing: int) -> bool:
-        """A match waits for an absent agent before it starts, so that it ties up nobody else."""
+        """Return whether an entrant that is in `playing` matches can start another.
+
+        A match does not start while one of its entrants is absent, so that it does not tie up the opponent.
+        Once the deadline has passed it does start, and is forfeited.
+        """
         remote = self.remotes.get(entrant)
         if not self.started or remote is None:
             return self.started
         return playing < remote.capacity if remote.socket else remote.overdue(time.monotonic())
 
     def _player(self, entrant: int, game: Game[Any], probing: bool = False) -> Player:
+        """Return the entrant's player, or for a remote entrant a placeholder that `_referee` replaces."""
         return (
             Player("", "remote", "", "")
             if entrant in self.remotes
@@ -92,6 +107,10 @@ class HostedTournament(LocalExecutor):
         )
 
     def _set_up(self, scheduled: ScheduledMatch) -> tuple[Game[Any], Header]:
+        """Return the match's game and header, with a secret salt if a remote entrant plays in it.
+
+        The salt keeps that entrant from predicting a bot's random choices from the seed.
+        """
         game, header = super()._set_up(scheduled)
         if any(entrant in self.remotes for entrant in scheduled.sides):
             header["salt"] = secrets.token_hex(16)
@@ -102,28 +121,29 @@ class HostedTournament(LocalExecutor):
         return game, header
 
     async def _referee(self, scheduled: ScheduledMatch, writer: LogWriter, players: Sequence[Player]) -> None:
-        parties = [
+        entrants = [
             self.remotes.get(entrant) or player
             for entrant, player in zip(scheduled.sides, players, strict=True)
         ]
-        await self._state.matches.play(scheduled.path, writer, parties, self._retry_policy)
+        await self._state.matches.play(scheduled.path, writer, entrants, self._retry_policy)
 
     async def announce_results(self, wait: float) -> None:
-        """Tell each entrant how it ended, waiting so many seconds for any that is reconnecting."""
+        """Send each entrant the champion and its own rank. Wait up to `wait` seconds for absent ones."""
         data = folder_overview(self._run.folder)
         for row in data["standings"]:
-            self._farewells[row["name"]] = pack(
+            self._done_messages[row["name"]] = pack(
                 Done(type="done", champion=data["champion"], rank=row["rank"])
             )
         self._state.board.publish()
         for remote in self.remotes.values():
-            self._bid_farewell(remote)
+            self._send_done(remote)
         until = time.monotonic() + wait
-        while len(self._told) < len(self.remotes) and time.monotonic() < until:
+        while len(self._done_sent_to) < len(self.remotes) and time.monotonic() < until:
             await asyncio.sleep(0.05)
         await asyncio.sleep(0.1)
 
-    def _bid_farewell(self, remote: RemoteEntrant) -> None:
+    def _send_done(self, remote: RemoteEntrant) -> None:
+        """Send the entrant the `done` message with its result, if it is connected."""
         if remote.socket:
-            remote.send(self._farewells[remote.name])
-            self._told.add(remote.name)
+            remote.send(self._done_messages[remote.name])
+            self._done_sent_to.add(remote.name)

@@ -19,13 +19,13 @@ from tokenbrawl.server.host.tokens import TOKENS_FILE
 from tokenbrawl.server.interrupts import cancel_on_signals, retry_policy_here
 from tokenbrawl.server.runs.directory import locked
 from tokenbrawl.server.runs.engine import Run, allow_open_files
-from tokenbrawl.server.tournament.directory import claim
+from tokenbrawl.server.tournament.directory import locked_folder
 from tokenbrawl.server.tournament.file import TournamentConfig
 from tokenbrawl.sim.game import Game
 from tokenbrawl.sim.solving import watcher
 
 _WAIT_FOR_ABSENT_ENTRANTS = 5
-"""Seconds that a server which is about to exit gives entrants to reconnect and hear the result."""
+"""The seconds that a server which is about to exit gives entrants to reconnect and get their results."""
 
 
 async def host_arena(
@@ -58,10 +58,11 @@ async def host_tournament(
 ) -> None:
     """Run or resume a tournament that remote entrants can join. Raises Suspended if matches are left.
 
-    `finished` is given the results. Unless `exit_when_done`, they are then served until this is cancelled.
+    `finished` is called with the results. Unless `exit_when_done` is true, the server then keeps serving the
+    standings and logs until this is cancelled.
     """
     state = ServerState(out, server_config, watcher.get().warn)
-    with claim(out, config.plan) as folder:
+    with locked_folder(out, config.plan) as folder:
         run = Run(config, folder, retry_policy_here(retries))
         state.host = hosted = HostedTournament(state, run, start_now)
         async with _listening(state, address):
@@ -79,6 +80,7 @@ async def host_tournament(
 
 @asynccontextmanager
 async def _listening(state: ServerState, address: Address) -> AsyncIterator[None]:
+    """Accept connections inside this block, and tell the organiser the server's address."""
     allow_open_files(state.server_config.connections)
     async with Server(state).open(address) as url:
         cancel_on_signals()

@@ -1,4 +1,4 @@
-"""A live match on the server, and the remote agents' seats at it."""
+"""A match in progress on the server, and the remote entrants that play in it."""
 
 import asyncio
 import time
@@ -25,62 +25,78 @@ _FINISH: dict[str | None, Finish] = {"length": "length", "refusal": "refusal"}
 
 
 class Refused(Exception):
-    """What a client is told, by its code in the protocol."""
+    """An error to send to a client, with one of the protocol's error codes. `packed` is its encoding."""
 
     def __init__(self, code: str, message: str, fatal: bool = False) -> None:
         self.packed = pack({"type": "error", "code": code, "message": message, "fatal": fatal})
 
 
 def match_id(log_name: str) -> str:
+    """Return the id by which clients know a match, which is a hash of its log's path."""
     return blake2b(log_name.encode(), digest_size=8).hexdigest()
 
 
 class RemoteEntrant:
-    """A remote entrant, whether or not it is connected."""
+    """An entrant that plays over the network. This object outlives its connections."""
 
     def __init__(self, name: str, server_config: ServerConfig) -> None:
         self.name, self._server_config, self.address = name, server_config, ""
         self.socket: ServerConnection | None = None
-        self.capacity, self.left = DEFAULT_MATCHES, time.monotonic()
-        self.call: dict[str, Any] | None = None
-        """What it says that it is, for the log."""
+        self.disconnected_at = time.monotonic()
+        self.capacity = DEFAULT_MATCHES
+        """How many matches its client will play at once."""
+        self.call_info: dict[str, Any] | None = None
+        """The model that its client says it uses, which is logged with each of its replies."""
         self.features: Sequence[str] = ()
-        """What its client said in `hello` that it can do."""
+        """The optional features of the protocol that its client declared in `hello`."""
         self.players: dict[str, RemotePlayer] = {}
+        """Its player in each match that it is playing now, by the match's id."""
         self.results: deque[Result] = deque(maxlen=256)
+        """Its latest results, which are sent again whenever it reconnects."""
 
     def send(self, message: bytes) -> None:
-        """Send without waiting. An agent that has stopped reading is dropped, and asked again later."""
+        """Send a message without waiting, or do nothing if the entrant is not connected.
+
+        A client that has stopped reading is disconnected. Its open requests are sent again when it
+        reconnects.
+        """
         if self.socket and self.socket.transport.get_write_buffer_size() > self._server_config.backlog:
             self.socket.transport.abort()
         elif self.socket:
             broadcast([self.socket], message)
 
     def playing_as(self, side: Side) -> Side:
-        """Its terms for a new match. A client that cannot buy thoughts gets one call a decision."""
+        """Return the entrant's settings for a new match, adjusted to what its client supports.
+
+        A client that cannot buy thoughts plays with the pacing `own`, which is one call per decision.
+        """
         if side["pacing"] == "ask" and self.socket and ASK not in self.features:
             return side | {"pacing": "own", "offered": "ask"}
         return side
 
     def overdue(self, now: float) -> bool:
-        return self.socket is None and now - self.left >= self._server_config.deadline
+        """Return whether the entrant has been disconnected for longer than the deadline."""
+        return self.socket is None and now - self.disconnected_at >= self._server_config.deadline
 
 
 class RemotePlayer(Player):
+    """A remote entrant's player in one match. It sends each turn as a request, and awaits the answer."""
+
     unpaid = keeps_answers = True
 
     def __init__(self, live_match: "LiveMatch", side: int, remote: RemoteEntrant) -> None:
         super().__init__(remote.name, "remote", "remote", "remote")
         self._live_match, self.side, self.remote = live_match, side, remote
         self._history: list[tuple[str | None, ...]] = []
-        self._index, self.asked = -1, 0.0
+        self._index, self.asked_at = -1, 0.0
         self._request: dict[str, Any] = {}
         self._phase: Phase | None = None
         self._cap: int | None = None
         self._verdict: str | None = None
-        self.waiting: asyncio.Future[Answer] | None = None
+        self.pending_answer: asyncio.Future[Answer] | None = None
 
     async def join(self) -> Agent:
+        """Return the agent for this match. Raises Forfeit if any of its entrants has been absent too long."""
         if absent := [
             player.side
             for player in self._live_match.players.values()
@@ -89,8 +105,8 @@ class RemotePlayer(Player):
             raise Forfeit(absent)
         return self._ask
 
-    def greet(self) -> None:
-        """Tell its agent of the match, and of the open request if there is one."""
+    def send_match_start(self) -> None:
+        """Send the client the match's `start` message, and then the open request if there is one."""
         header = self._live_match.log.header
         start = {
             "type": "start",
@@ -102,34 +118,40 @@ class RemotePlayer(Player):
         self.remote.send(
             pack(start | {"opening": header["opening"], "side": self.side, "opponent": opponent})
         )
-        if self.open:
+        if self.has_open_request:
             self._send_request()
 
     def _send_request(self) -> None:
-        """Send the open request in a form that the client now connected can take."""
-        assert self.waiting is not None
+        """Send the open request, adapted to the features of the client that is now connected."""
+        assert self.pending_answer is not None
         request, features = self._request, self.remote.features
         if self._phase in _LATER_PHASES and ASK not in features:
-            # The match began with another client. This one would only send its instinct again.
+            # The match began with a client that could buy thoughts. The one now connected cannot, and would
+            # only repeat its instinct, so an empty reply is recorded for it.
             if self.remote.socket:
-                self.waiting.set_result(Answer("", usage=Usage(0)))
+                self.pending_answer.set_result(Answer("", usage=Usage(0)))
             return
         if request["effort"] == "medium" and MEDIUM_EFFORT not in features:
             request = request | {"effort": "low"}
         self.remote.send(pack(request))
 
     @property
-    def open(self) -> bool:
-        return self.waiting is not None and not self.waiting.done()
+    def has_open_request(self) -> bool:
+        return self.pending_answer is not None and not self.pending_answer.done()
 
     def _ask(self, turn: Turn) -> asyncio.Future[Answer]:
-        side = self.side
+        """Send the turn to the client as a request, and return a future for its answer."""
         for _, moves, rulings in self._live_match.log.match.steps[len(self._history) :]:
-            self._history.append(moves[::-1] if side else moves)
+            self._history.append(moves[::-1] if self.side else moves)
             for ruling in rulings:
-                if ruling.side == side:
+                if ruling.side == self.side:
                     self._verdict = ruling.verdict
-        self._index, self._phase, self._cap, self.asked = turn.index, turn.phase, turn.cap, time.monotonic()
+        self._index, self._phase, self._cap, self.asked_at = (
+            turn.index,
+            turn.phase,
+            turn.cap,
+            time.monotonic(),
+        )
         self._request = {
             "type": "request",
             "match": self._live_match.id,
@@ -148,15 +170,16 @@ class RemotePlayer(Player):
             "phase": self._phase,
             "reserve": turn.reserve,
         }
-        self.waiting = asyncio.get_running_loop().create_future()
+        self.pending_answer = asyncio.get_running_loop().create_future()
         self._send_request()
-        return self.waiting
+        return self.pending_answer
 
-    def take(self, answer: Answered) -> None:
-        if answer["index"] != self._index or self.waiting is None:
+    def accept_answer(self, answer: Answered) -> None:
+        """Pass the client's answer to the referee. Raises Refused if it does not match the open request."""
+        if answer["index"] != self._index or self.pending_answer is None:
             raise Refused("stale", f"Request {answer['index']} of match {self._live_match.id} is not open.")
-        # An instinct that is sent again, as after a reconnection, must not be taken for its thought.
-        if self.waiting.done() or (self._phase and (answer.get("phase") or "instinct") != self._phase):
+        # An instinct that is sent again, as after a reconnection, must not be mistaken for the thought.
+        if self.pending_answer.done() or (self._phase and (answer.get("phase") or "instinct") != self._phase):
             raise Refused(
                 "repeated", f"Request {self._index} of match {self._live_match.id} is answered already."
             )
@@ -168,24 +191,32 @@ class RemotePlayer(Player):
         usage = None if tokens is None else Usage(min(tokens, MAX_COUNT))
         finish = _FINISH.get(answer.get("finish"), "stop")
         limited_by = answer.get("limited_by") if self._phase == "thought" else None
-        self.waiting.set_result(Answer(text, reasoning, usage, finish, None, self.remote.call, limited_by))
+        self.pending_answer.set_result(
+            Answer(text, reasoning, usage, finish, None, self.remote.call_info, limited_by)
+        )
 
 
 class LiveMatch:
+    """A match in progress, with its remote players and the spectators who are watching it."""
+
     def __init__(self, log_name: str, log: Log, remotes: dict[int, RemoteEntrant]) -> None:
         self.id, self.log_name, self.log = match_id(log_name), log_name, log
         self.players = {side: RemotePlayer(self, side, remote) for side, remote in remotes.items()}
         self.watchers: set[asyncio.Event] = set()
 
     def changed(self, _: Log | None = None) -> None:
+        """Wake the spectators who are watching this match."""
         for watcher in self.watchers:
             watcher.set()
 
-    def enforce(self, now: float, deadline: float) -> None:
-        waiting = [player for player in self.players.values() if player.open]
+    def enforce_deadline(self, now: float, deadline: float) -> None:
+        """End the match by forfeit if a side has taken too long to answer, or has been absent too long."""
+        waiting = [player for player in self.players.values() if player.has_open_request]
         late = [
-            player.side for player in waiting if now - player.asked >= deadline or player.remote.overdue(now)
+            player.side
+            for player in waiting
+            if now - player.asked_at >= deadline or player.remote.overdue(now)
         ]
         for player in waiting if late else ():
-            assert player.waiting is not None
-            player.waiting.set_exception(Forfeit(late))
+            assert player.pending_answer is not None
+            player.pending_answer.set_exception(Forfeit(late))

@@ -14,10 +14,12 @@ from tokenbrawl.server.host.spectator_messages import ListedMatch
 from tokenbrawl.server.referee import Referee
 from tokenbrawl.server.retry import RetryPolicy
 
-MOST_LISTED = 500
+MAX_LISTED = 500
 
 
 class _Listing(NamedTuple):
+    """What the list of matches keeps about one match. `score` is side 0's, or None if the match is live."""
+
     log_name: str
     """The log's path within the server's folder. Clients see only the id that is made from it."""
     sides: list[list[str]]
@@ -30,15 +32,18 @@ def _listing(log_name: str, sides: Sequence[Side], score: float | None) -> _List
 
 
 class MatchList:
-    """Only this class adds or removes matches. It calls `changed` whenever one starts or ends."""
+    """The server's live and finished matches. It calls `changed` whenever a match starts or ends."""
 
     def __init__(self, folder: Path, changed: Callable[[], None]) -> None:
         self._folder, self._changed = folder, changed
         self.live: dict[str, LiveMatch] = {}
-        """By id, the oldest first."""
+        """The matches in progress by their ids, with the oldest first. Only this class adds or
+        removes them.
+        """
         self._finished: dict[str, _Listing] = {}
 
     def add_finished(self, log_name: str, sides: Sequence[Side], score: float) -> None:
+        """List a finished match. `score` is side 0's."""
         self._finished[match_id(log_name)] = _listing(log_name, sides, score)
 
     def finished_log(self, match: str) -> Path | None:
@@ -46,7 +51,7 @@ class MatchList:
         return self._folder / self._finished[match].log_name if match in self._finished else None
 
     def newest(self, meeting: str | None) -> list[ListedMatch]:
-        """List the matches in one meeting's folder, or in all. The live ones come first."""
+        """List the newest matches in one meeting's folder (or in all, given None), with live ones first."""
         live = (
             (id, _listing(m.log_name, m.log.header["agents"], None)) for id, m in reversed(self.live.items())
         )
@@ -59,26 +64,32 @@ class MatchList:
                 score=score,
                 live=id in self.live,
             )
-            for id, (_, sides, score) in islice(wanted, MOST_LISTED)
+            for id, (_, sides, score) in islice(wanted, MAX_LISTED)
         ]
 
     async def play(
         self,
         log_name: str,
         writer: LogWriter,
-        parties: Sequence[Player | RemoteEntrant],
+        entrants: Sequence[Player | RemoteEntrant],
         retry_policy: RetryPolicy,
     ) -> None:
-        """Referee a match in view of spectators, and tell its entrants the result. Raises Suspended."""
-        remotes = {side: party for side, party in enumerate(parties) if isinstance(party, RemoteEntrant)}
+        """Referee a match where spectators can watch it, and send its remote entrants the result.
+
+        Raises Suspended if the match stops early.
+        """
+        remotes = {
+            side: entrant for side, entrant in enumerate(entrants) if isinstance(entrant, RemoteEntrant)
+        }
         log, match = writer.log, LiveMatch(log_name, writer.log, remotes)
         self.live[match.id] = match
         self._changed()
         for player in match.players.values():
             player.remote.players[match.id] = player
-            player.greet()
+            player.send_match_start()
         players = [
-            party if isinstance(party, Player) else match.players[side] for side, party in enumerate(parties)
+            entrant if isinstance(entrant, Player) else match.players[side]
+            for side, entrant in enumerate(entrants)
         ]
         try:
             await Referee(writer, players, retry_policy, match.changed).run()

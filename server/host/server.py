@@ -1,4 +1,4 @@
-"""The server's socket: limits on who gets in and what they send, and each message to its place."""
+"""The match server's WebSocket endpoint, which limits connections and messages and routes each message."""
 
 import asyncio
 import logging
@@ -37,17 +37,20 @@ from tokenbrawl.server.host.web import Site
 from tokenbrawl.sim.errors import InputError
 
 _READER = Reader[FromClient](FromClient, flat=True)
-# The library's log can quote frames, and a frame can hold a token.
+# The websockets library's log can quote frames, and a frame can hold an entrant's token, so it is silenced.
 _SILENT = logging.Logger("tokenbrawl.sockets", logging.CRITICAL + 1)
 
 
 class Address(NamedTuple):
+    """Where the server listens, with the TLS context if its connections are encrypted."""
+
     host: str = "127.0.0.1"
     port: int = 8765
     tls: ssl.SSLContext | None = None
 
 
 def tls_from(certificate: Path | None, key: Path | None) -> ssl.SSLContext | None:
+    """Return a TLS context for the certificate and key files, or None if there is no certificate."""
     if certificate is None:
         if key is not None:
             raise InputError("--key needs --cert.")
@@ -66,6 +69,7 @@ def tls_from(certificate: Path | None, key: Path | None) -> ssl.SSLContext | Non
 
 
 def _read(data: str | bytes) -> FromClient:
+    """Decode a client's message. Raises Refused if it is malformed or of an unknown type."""
     try:
         message = _READER.read(data)
     except Malformed as error:
@@ -76,23 +80,26 @@ def _read(data: str | bytes) -> FromClient:
 
 
 class Server:
+    """Accepts the connections of agents, spectators and browsers."""
+
     def __init__(self, state: ServerState) -> None:
         self._state, self._server_config = state, state.server_config
         self.addresses: Counter[str] = Counter()
+        """How many connections are open from each IP address."""
         self._site = Site(state, self.addresses.total)
         self._closing: set[asyncio.Task[None]] = set()
 
     @asynccontextmanager
     async def open(self, address: Address) -> AsyncIterator[str]:
-        """Yields the address that it listens on."""
+        """Listen at `address` inside this block, and yield the server's URL."""
         server_config = self._server_config
         try:
             server = await serve(
-                self._converse,
+                self._handle_connection,
                 address.host,
                 address.port,
                 ssl=address.tls,
-                create_connection=self._counted(),
+                create_connection=self._connection_class(),
                 process_request=self._before_upgrade,
                 compression=None,
                 server_header=None,
@@ -108,23 +115,27 @@ class Server:
         except (OSError, UnicodeError) as error:
             cause = getattr(error, "strerror", None) or error
             raise InputError(f"Cannot listen on {address.host}, port {address.port}: {cause}.") from None
-        clock = asyncio.create_task(self._state.keep_time())
+        clock = asyncio.create_task(self._state.run_timers())
         try:
             async with server:
                 host, port = next(iter(server.sockets)).getsockname()[:2]
-                yield f"ws{'s' * bool(address.tls)}://{f'[{host}]' if ':' in host else host}:{port}"
+                yield f"{'wss' if address.tls else 'ws'}://{f'[{host}]' if ':' in host else host}:{port}"
         finally:
             clock.cancel()
 
-    def _counted(self) -> type[ServerConnection]:
-        """Connections count from the first byte, not from the end of a handshake that may never come."""
+    def _connection_class(self) -> type[ServerConnection]:
+        """Return a connection class that enforces the limits on connections and on unread pongs.
+
+        It counts a connection as soon as it is made, because a client may never finish the handshake.
+        """
         addresses, server_config = self.addresses, self._server_config
 
-        class Counted(ServerConnection):
+        class LimitedConnection(ServerConnection):
             _unread_pongs = 0
 
             def process_event(self, event: Event) -> None:
-                # The library answers every ping, however few of its answers have been read.
+                # The library answers every ping even if the client never reads the pongs, which would then
+                # fill the write buffer without limit.
                 if isinstance(event, Frame) and event.opcode is Opcode.PING:
                     self._unread_pongs = (
                         self._unread_pongs + 1 if self.transport.get_write_buffer_size() else 0
@@ -147,9 +158,13 @@ class Server:
                 if not addresses[self._peer]:
                     del addresses[self._peer]
 
-        return Counted
+        return LimitedConnection
 
     def _before_upgrade(self, socket: ServerConnection, request: Request) -> Response | None:
+        """Answer a plain HTTP request, or refuse a WebSocket from another site's page.
+
+        Returning None lets the WebSocket handshake go ahead.
+        """
         if "Upgrade" not in request.headers:
             return self._site.respond(request.path)
         hosts = request.headers.get_all("Host")
@@ -158,18 +173,20 @@ class Server:
                 return None
         return socket.respond(403, "Pages on other sites may not connect.\n")
 
-    async def _converse(self, socket: ServerConnection) -> None:
+    async def _handle_connection(self, socket: ServerConnection) -> None:
+        """Serve one WebSocket client, as an agent or a spectator, until it disconnects or is refused."""
         with suppress(ConnectionClosed):
             try:
-                hello = await self._hello(socket)
+                hello = await self._read_hello(socket)
                 if hello.get("role") == "spectator":
-                    await self._spectate(socket)
+                    await self._serve_spectator(socket)
                 else:
-                    await self._play(socket, hello)
+                    await self._serve_agent(socket, hello)
             except Refused as refused:
-                await _dismiss(socket, refused)
+                await _close_with_error(socket, refused)
 
-    async def _hello(self, socket: ServerConnection) -> Hello:
+    async def _read_hello(self, socket: ServerConnection) -> Hello:
+        """Wait for the client's `hello`, and return it. Raises Refused if it is late or invalid."""
         try:
             async with asyncio.timeout(self._server_config.hello_within):
                 hello = _READER.read(await socket.recv())
@@ -183,14 +200,20 @@ class Server:
             raise Refused("protocol", f"This server speaks version {VERSION} of the protocol.", fatal=True)
         return hello
 
-    async def _listen(self, socket: ServerConnection, hear: Callable[[FromClient], Any]) -> None:
-        """`hear` returns true for a message that the server asked for, which the rate does not count."""
+    async def _read_messages(
+        self, socket: ServerConnection, handle_message: Callable[[FromClient], Any]
+    ) -> None:
+        """Pass each of a client's messages to `handle_message`. Raises Refused if they come too fast.
+
+        `handle_message` returns true for a message that the server asked for, which does not count toward the
+        rate limit.
+        """
         server_config = self._server_config
         credit, then = float(server_config.burst), time.monotonic()
         while True:
             data = await socket.recv()
             try:
-                if hear(_read(data)):
+                if handle_message(_read(data)):
                     continue
             except Refused as refused:
                 await socket.send(refused.packed)
@@ -200,27 +223,28 @@ class Server:
                 raise Refused("rate", f"Send at most {server_config.rate:g} messages a second.")
             await asyncio.sleep(0)
 
-    async def _spectate(self, socket: ServerConnection) -> None:
+    async def _serve_spectator(self, socket: ServerConnection) -> None:
         spectator = Spectator(socket, self._state)
-        feeding = asyncio.create_task(spectator.feed())
+        sending = asyncio.create_task(spectator.send_updates())
         try:
-            await self._listen(socket, spectator.hear)
+            await self._read_messages(socket, spectator.handle_message)
         finally:
-            feeding.cancel()
+            sending.cancel()
 
-    async def _play(self, socket: ServerConnection, hello: Hello) -> None:
+    async def _serve_agent(self, socket: ServerConnection, hello: Hello) -> None:
+        """Admit an agent in place of its earlier connection, bring it up to date, and handle its messages."""
         state, host = self._state, self._state.host
         remote = host.admit(hello)
         if old := remote.socket:
             task = asyncio.create_task(
-                _dismiss(old, Refused("replaced", "Your token has connected again.", True))
+                _close_with_error(old, Refused("replaced", "Your token has connected again.", True))
             )
             self._closing.add(task)
             task.add_done_callback(self._closing.discard)
         remote.socket, remote.capacity = socket, hello.get("matches", DEFAULT_MATCHES)
         remote.features = (hello.get("features") or "").split()
         remote.address = str(socket.remote_address[0]) if socket.remote_address else ""
-        remote.call = {"model": agent} if (agent := hello.get("agent")) else None
+        remote.call_info = {"model": agent} if (agent := hello.get("agent")) else None
         welcome = Welcome(
             type="welcome",
             mode=host.mode,
@@ -236,21 +260,22 @@ class Server:
         try:
             remote.send(pack({**welcome, "protocol": VERSION}))
             for player in remote.players.values():
-                player.greet()
+                player.send_match_start()
             state.board.mark_changed()
-            host.moved(remote)
-            await self._listen(socket, partial(self._hear, socket, remote))
+            host.connection_changed(remote)
+            await self._read_messages(socket, partial(self._handle_message, socket, remote))
         finally:
             if remote.socket is socket:
-                remote.socket, remote.left = None, time.monotonic()
+                remote.socket, remote.disconnected_at = None, time.monotonic()
                 state.board.mark_changed()
-                host.moved(remote)
+                host.connection_changed(remote)
 
-    def _hear(self, socket: ServerConnection, remote: RemoteEntrant, message: FromClient) -> bool:
+    def _handle_message(self, socket: ServerConnection, remote: RemoteEntrant, message: FromClient) -> bool:
+        """Handle an agent's answer or challenge, and return whether it was an answer."""
         if message["type"] == "answer":
             if (player := remote.players.get(message["match"])) is None:
                 raise Refused("unknown", "You are not playing that match.")
-            player.take(message)
+            player.accept_answer(message)
             return True
         if message["type"] != "challenge" or remote.socket is not socket:
             raise Refused("malformed", "An agent sends answer or challenge.")
@@ -258,7 +283,8 @@ class Server:
         return False
 
 
-async def _dismiss(socket: ServerConnection, refused: Refused) -> None:
+async def _close_with_error(socket: ServerConnection, refused: Refused) -> None:
+    """Send the client an error and close its connection, by force if it does not respond in time."""
     try:
         async with asyncio.timeout(5):
             await socket.send(refused.packed)

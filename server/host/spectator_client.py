@@ -1,4 +1,4 @@
-"""A spectator's connection. It has a thread of its own, and reconnects by itself."""
+"""The client with which the viewer watches a match server."""
 
 import asyncio
 import threading
@@ -13,27 +13,31 @@ from tokenbrawl.agents.remote.messages import VERSION, Error, Malformed, Reader,
 from tokenbrawl.server.host.spectator_messages import BoardMessage, ListedMatch, Matches, Records
 from tokenbrawl.sim.errors import InputError
 
-_PATIENCE = 12
+_CONNECT_TIMEOUT = 12
+"""The seconds to wait for the server's first board."""
 
-
-_News = BoardMessage | Matches | Records | Error
-_READER = Reader[_News](_News)
+_ServerMessage = BoardMessage | Matches | Records | Error
+_READER = Reader[_ServerMessage](_ServerMessage)
 
 
 class SpectatorClient:
-    """Raises InputError if the server cannot be reached at first."""
+    """A spectator's connection to a match server. It runs in its own thread, and reconnects by itself.
+
+    Making one raises InputError if the server cannot be reached. After that, `board` and `lists` hold the
+    latest that the server has sent, and `problem` describes any trouble with the connection.
+    """
 
     def __init__(self, url: str) -> None:
         self.url, self.problem = address(url), ""
         self.board: BoardMessage | None = None
         self.lists: dict[str | None, list[ListedMatch]] = {}
         self._records: dict[str, deque[Any]] = {}
-        self._wishes: dict[str, dict[str, Any]] = {}
+        self._subscriptions: dict[str, dict[str, Any]] = {}
         self._socket: ClientConnection | None = None
-        self._heard, self._loop = threading.Event(), asyncio.new_event_loop()
+        self._first_outcome, self._loop = threading.Event(), asyncio.new_event_loop()
         self._task = self._loop.create_task(self._stay_connected())
         threading.Thread(target=self._run, daemon=True).start()
-        if not self._heard.wait(_PATIENCE) or self.board is None:
+        if not self._first_outcome.wait(_CONNECT_TIMEOUT) or self.board is None:
             self.close()
             raise InputError(self.problem or f"{self.url} did not answer as a match server.")
 
@@ -47,25 +51,25 @@ class SpectatorClient:
                 async with dial(self.url) as self._socket:
                     for message in (
                         {"type": "hello", "protocol": VERSION, "role": "spectator"},
-                        *self._wishes.values(),
+                        *self._subscriptions.values(),
                     ):
                         await self._socket.send(pack(message))
                     async for data in self._socket:
-                        self._hear(_READER.read(data))
+                        self._handle_message(_READER.read(data))
                 raise EOFError("it closed the connection")
             except (*FAILURES, Malformed) as error:
                 self.problem = (
                     "The server is out of reach. Reconnecting." if self.board else why_not(self.url, error)
                 )
-                self._heard.set()
+                self._first_outcome.set()
             await asyncio.sleep(1)
 
-    def _hear(self, message: _News | None) -> None:
+    def _handle_message(self, message: _ServerMessage | None) -> None:
         if message is None:
             return
         if message["type"] == "board":
             self.board, self.problem = message, ""
-            self._heard.set()
+            self._first_outcome.set()
         elif message["type"] == "matches":
             self.lists[message["meeting"]] = message["matches"]
         elif message["type"] == "records":
@@ -73,9 +77,11 @@ class SpectatorClient:
         elif message["fatal"]:
             raise Malformed(message["message"])
 
-    def _wish(self, message: dict[str, Any]) -> None:
+    def _subscribe(self, message: dict[str, Any]) -> None:
+        """Send a `list` or `watch` request, and remember it so that it is sent again after a reconnection."""
+
         async def send() -> None:
-            self._wishes[message["type"]] = message
+            self._subscriptions[message["type"]] = message
             with suppress(*FAILURES):
                 if self._socket:
                     await self._socket.send(pack(message))
@@ -83,12 +89,16 @@ class SpectatorClient:
         asyncio.run_coroutine_threadsafe(send(), self._loop)
 
     def list(self, meeting: str | None) -> None:
-        self._wish({"type": "list", "meeting": meeting})
+        """Ask for one meeting's matches, or for all if `meeting` is None. They arrive in `lists`."""
+        self._subscribe({"type": "list", "meeting": meeting})
 
     def watch(self, match: str) -> deque[Any]:
-        """That match's records, as they arrive. A header starts it afresh."""
+        """Start watching a match, and return the queue in which its log's records arrive.
+
+        The records start again from a header after a reconnection, and when a live match finishes.
+        """
         self._records = {match: deque()}
-        self._wish({"type": "watch", "match": match})
+        self._subscribe({"type": "watch", "match": match})
         return self._records[match]
 
     def close(self) -> None:

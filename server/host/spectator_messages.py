@@ -7,6 +7,8 @@ from typing_extensions import TypedDict
 
 
 class BoardMessage(TypedDict):
+    """The server's title and entrants, with the standings if it hosts a tournament."""
+
     type: Literal["board"]
     title: str
     mode: str
@@ -16,6 +18,8 @@ class BoardMessage(TypedDict):
 
 
 class ListedMatch(TypedDict):
+    """One match in a list: its id, each side's name and kind, and side 0's score once it is finished."""
+
     match: str
     sides: Annotated[
         list[Annotated[list[str], Field(min_length=2, max_length=2)]], Field(min_length=2, max_length=2)
@@ -25,12 +29,16 @@ class ListedMatch(TypedDict):
 
 
 class Matches(TypedDict):
+    """The newest matches of one meeting, or of the whole server if `meeting` is None."""
+
     type: Literal["matches"]
     meeting: str | None
     matches: list[ListedMatch]
 
 
 class Records(TypedDict):
+    """The next records from the log of the match that the spectator is watching."""
+
     type: Literal["records"]
     match: str
     records: list[Any]

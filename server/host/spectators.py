@@ -1,4 +1,4 @@
-"""One spectator. Nothing is queued for it: it is sent the latest, each time that it has taken the last."""
+"""Sending the board, lists of matches and live matches to a spectator."""
 
 import asyncio
 from collections.abc import Mapping
@@ -20,6 +20,7 @@ _BATCH_BYTES = 1 << 18
 
 
 def _batches(path: Path) -> list[list[Any]]:
+    """Return a log's records, split into batches that are small enough to send as one message each."""
     batches: list[list[Any]] = [[]]
     scanner = Scanner()
     for record in scanner.records(path.read_bytes()):
@@ -30,56 +31,66 @@ def _batches(path: Path) -> list[list[Any]]:
 
 
 class Spectator:
+    """The server's side of one spectator's connection.
+
+    No messages are queued for a spectator. Each time it has accepted one, it is sent the latest state, so a
+    slow spectator cannot hold up a match or fill the server's memory.
+    """
+
     def __init__(self, socket: ServerConnection, state: ServerState) -> None:
         self._socket, self._state, self._wake = socket, state, asyncio.Event()
-        self._board = self._listed = -1
+        self._board_revision = self._list_revision = -1
         self._meetings: list[str | None] = []
         self._match: str | None = None
         self._live_match: LiveMatch | None = None
-        self._sent = 0
+        self._steps_sent = 0
 
-    def hear(self, message: FromClient) -> None:
+    def handle_message(self, message: FromClient) -> None:
+        """Record which list or match the spectator wants. Raises Refused for any other message."""
         if message["type"] == "list":
-            self._meetings, self._listed = [message.get("meeting")], -1
+            self._meetings, self._list_revision = [message.get("meeting")], -1
         elif message["type"] != "watch":
             raise Refused("malformed", "A spectator sends list or watch.")
         else:
-            # After a restart a match is unknown until it resumes, so the wish stands either way.
+            # After a restart a match is unknown until it resumes, so remember the request even then.
             self._match = match = message["match"]
-            self._look_at(None)
+            self._set_live_match(None)
             if match not in self._state.matches.live and not self._state.matches.finished_log(match):
                 raise Refused("unknown", "There is no such match now.")
         self._wake.set()
 
-    def _look_at(self, live_match: LiveMatch | None) -> None:
+    def _set_live_match(self, live_match: LiveMatch | None) -> None:
+        """Follow this live match from its start, or none, in place of the one that was being followed."""
         if self._live_match:
             self._live_match.watchers.discard(self._wake)
         if live_match:
             live_match.watchers.add(self._wake)
-        self._live_match, self._sent = live_match, 0
+        self._live_match, self._steps_sent = live_match, 0
 
-    async def feed(self) -> None:
+    async def send_updates(self) -> None:
+        """Send whatever has changed, until this is cancelled or the spectator stops accepting messages."""
         state = self._state
         state.board.listeners.add(self._wake)
         try:
             while True:
                 self._wake.clear()
-                if self._board != state.board.edition:
-                    self._board = state.board.edition
+                if self._board_revision != state.board.revision:
+                    self._board_revision = state.board.revision
                     await self._send(state.board.packed("board", state.board.message))
-                if self._meetings and self._listed != state.board.edition:
-                    self._listed = state.board.edition
+                if self._meetings and self._list_revision != state.board.revision:
+                    self._list_revision = state.board.revision
                     await self._send(self._list(self._meetings[0]))
                 if self._match:
-                    await self._follow(self._match)
+                    await self._send_records(self._match)
                 await self._wake.wait()
         except (TimeoutError, ConnectionClosed):
             self._socket.transport.abort()
         finally:
             state.board.listeners.discard(self._wake)
-            self._look_at(None)
+            self._set_live_match(None)
 
     def _list(self, meeting: str | None) -> bytes:
+        """Return the encoded list of one meeting's matches, or of all matches if `meeting` is None."""
         state = self._state
         return state.board.packed(
             (meeting,),
@@ -90,25 +101,31 @@ class Spectator:
         async with asyncio.timeout(self._state.server_config.pong_within):
             await self._socket.send(message)
 
-    async def _follow(self, match: str) -> None:
+    async def _send_records(self, match: str) -> None:
+        """Send a finished match's whole log, or the decisions of a live match that have not been sent yet.
+
+        A live match's salt is withheld, and so is the text of its replies unless the organiser allows it.
+        """
         state, batches = self._state, []
         if log := state.matches.finished_log(match):
             self._match = None
-            self._look_at(None)
+            self._set_live_match(None)
             with suppress(OSError, LogError):
                 batches = _batches(log)
         elif live_match := state.matches.live.get(match):
-            news: list[Mapping[str, Any]] = []
+            new_records: list[Mapping[str, Any]] = []
             if live_match is not self._live_match:
-                self._look_at(live_match)
-                news.append({key: value for key, value in live_match.log.header.items() if key != "salt"})
-            steps = live_match.log.match.steps[self._sent :]
-            self._sent += len(steps)
+                self._set_live_match(live_match)
+                new_records.append(
+                    {key: value for key, value in live_match.log.header.items() if key != "salt"}
+                )
+            steps = live_match.log.match.steps[self._steps_sent :]
+            self._steps_sent += len(steps)
             for ruling in (ruling for step in steps for ruling in step.rulings):
                 if state.server_config.show_reasoning:
-                    news += map(records.reply, ruling.replies or [ruling])
+                    new_records += map(records.reply, ruling.replies or [ruling])
                 else:
-                    news.append(records.sealed(ruling))
-            batches = [news]
+                    new_records.append(records.sealed(ruling))
+            batches = [new_records]
         for batch in filter(None, batches):
             await self._send(pack(Records(type="records", match=match, records=batch)))

@@ -1,4 +1,4 @@
-"""What the parts of the match server share."""
+"""The state that the parts of the match server share."""
 
 import asyncio
 import time
@@ -16,7 +16,7 @@ from tokenbrawl.sim.game import Game
 
 
 class Host(Protocol):
-    """A tournament or an arena."""
+    """What decides who may join the server and who plays whom: a tournament or an arena."""
 
     mode: str
     title: str
@@ -25,17 +25,19 @@ class Host(Protocol):
     opponents: Sequence[str]
 
     def admit(self, hello: Hello) -> RemoteEntrant:
-        """Raises Refused."""
+        """Return the entrant that a client's `hello` identifies. Raises Refused if it may not join."""
 
-    def moved(self, remote: RemoteEntrant) -> None:
-        """It has just connected, or left."""
+    def connection_changed(self, remote: RemoteEntrant) -> None:
+        """React to an entrant that has just connected or disconnected."""
 
     def challenge(self, remote: RemoteEntrant, opponent: str) -> None:
-        """Raises Refused."""
+        """Handle an entrant's request for a match against `opponent`. Raises Refused if it is not allowed."""
 
-    def roster(self) -> list[RemoteEntrant]: ...
+    def roster(self) -> list[RemoteEntrant]:
+        """Return the remote entrants to show on the board."""
 
-    def overview(self) -> dict[str, Any] | None: ...
+    def overview(self) -> dict[str, Any] | None:
+        """Return the tournament's standings and meetings for the board, or None in an arena."""
 
 
 class ServerState:
@@ -44,21 +46,22 @@ class ServerState:
     host: Host
 
     def __init__(self, folder: Path, server_config: ServerConfig, say: Callable[[str], None]) -> None:
-        """`say` shows a line to the organiser."""
+        """Make the board and the match list. `say` shows a line to the organiser. The caller sets `host`."""
         self.folder, self.server_config, self.say = folder, server_config, say
         self.board = Board(self._describe)
         self.matches = MatchList(folder, self.board.mark_changed)
 
-    async def keep_time(self) -> None:
+    async def run_timers(self) -> None:
         """Enforce deadlines and publish the board, until this is cancelled."""
         while True:
-            await asyncio.sleep(self.server_config.pulse)
+            await asyncio.sleep(self.server_config.poll_interval)
             now = time.monotonic()
             for match in self.matches.live.values():
-                match.enforce(now, self.server_config.deadline)
+                match.enforce_deadline(now, self.server_config.deadline)
             self.board.publish_if_due(now)
 
     def _describe(self) -> BoardMessage:
+        """Build the board's message from the host's current state."""
         host = self.host
         entrants = [{"name": remote.name, "present": remote.socket is not None} for remote in host.roster()]
         return BoardMessage(

@@ -1,4 +1,4 @@
-"""The remote entrants' tokens."""
+"""The secret access tokens with which remote entrants identify themselves."""
 
 import hmac
 import json
@@ -12,7 +12,8 @@ from tokenbrawl.sim.errors import InputError
 from tokenbrawl.sim.files import read_text
 
 TOKENS_FILE = "tokens.json"
-SHORTEST = 16
+MIN_LENGTH = 16
+"""The fewest characters that an access token may have."""
 
 
 def digest(token: str) -> str:
@@ -20,17 +21,20 @@ def digest(token: str) -> str:
 
 
 def issue(folder: Path, names: Sequence[str]) -> dict[str, str]:
-    """Each name's token, as a digest. A token that was issued before is kept."""
+    """Give each name a token, save the tokens in the folder, and return each name's digest of its token.
+
+    A name keeps the token that it was given before. Only the file's owner may read the file.
+    """
     path, old = folder / TOKENS_FILE, {}
     if path.exists():
         try:
             old = json.loads(read_text(path, "tokens file"))
-            sound = all(len(token) >= SHORTEST and token.isascii() for token in old.values())
+            valid = all(len(token) >= MIN_LENGTH and token.isascii() for token in old.values())
         except (ValueError, TypeError, AttributeError):
-            sound = False
-        if not sound or len(set(old.values())) < len(old):
+            valid = False
+        if not valid or len(set(old.values())) < len(old):
             raise InputError(
-                f"{path} must give each name its own token, of {SHORTEST} characters or more. "
+                f"{path} must give each name its own token, of {MIN_LENGTH} characters or more. "
                 "Delete it for new ones."
             )
     tokens = {name: old.get(name) or f"tb_{secrets.token_urlsafe(24)}" for name in names}
@@ -50,7 +54,10 @@ def issue(folder: Path, names: Sequence[str]) -> dict[str, str]:
 
 
 def owner(token: str, digests: Mapping[str, str]) -> str | None:
-    """Every token is compared, each in constant time."""
+    """Return the name that a token belongs to, or None.
+
+    The token is compared with every digest, each in constant time, so that timing reveals nothing about them.
+    """
     offered = digest(token)
     names = [name for name, known in digests.items() if hmac.compare_digest(offered, known)]
     return names[0] if names else None

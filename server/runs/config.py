@@ -14,7 +14,7 @@ from tokenbrawl.replays.runs.schedule import Schedule
 from tokenbrawl.sim.errors import InputError
 
 P = TypeVar("P", bound=Schedule, covariant=True)
-MOST_AT_ONCE = 2000
+MAX_CONCURRENCY = 2000
 
 
 class RunEntrant(Entrant):
@@ -26,7 +26,10 @@ class RunEntrant(Entrant):
 
 @dataclass(frozen=True)
 class RunConfig(Generic[P]):
-    """A plan with what it takes to play it. It holds no key, so it can be sent to a worker."""
+    """A plan, with the entrants' settings and the limits that are needed to play it.
+
+    It holds no API key, so it is safe to send to a cluster's workers.
+    """
 
     plan: P
     entrants: list[RunEntrant]
@@ -35,7 +38,10 @@ class RunConfig(Generic[P]):
 
 
 def parse_entrant(settings: dict[str, Any], place: str, base: Path) -> RunEntrant:
-    """Check an entrant's settings. `place` names it in errors, and a Python file is found from `base`."""
+    """Check an entrant's settings, and return the entrant.
+
+    `place` names the entrant in error messages. A relative path to a Python agent starts from `base`.
+    """
     settings = dict(settings)
     for key in ("name", "agent"):
         if isinstance(settings.get(key), str):

@@ -48,6 +48,7 @@ def _must_be_folder(path: Path) -> None:
 
 @contextmanager
 def explaining_write_errors(path: Path) -> Iterator[None]:
+    """Turn a busy lock or a failed write inside this block into an InputError that says what to do."""
     try:
         yield
     except Timeout:

@@ -22,10 +22,10 @@ from tokenbrawl.sim.solving import watcher
 
 
 class Run(Generic[C]):
-    """One attempt to finish the plan of a locked folder, under one spending limit."""
+    """One attempt to play what is left of the plan in a locked folder, under one spending limit."""
 
     def __init__(self, config: RunConfig[Schedule], folder: RunFolder[C], retry_policy: RetryPolicy) -> None:
-        # The folder's plan keeps the terms that the folder began with.
+        # Use the folder's plan, because it keeps the settings that the folder's first run began with.
         self.config, self.folder = replace(config, plan=folder.state.plan), folder
         self.retry_policy, self.interrupted = retry_policy, False
         entrants = list(zip(config.entrants, self.config.plan.entrants, strict=True))
@@ -33,7 +33,7 @@ class Run(Generic[C]):
         self.scheduler = Scheduler(self.config, folder, self.limiter)
 
     async def executor(self, cluster: str | None) -> Executor:
-        """Return the executor for this process, or one that is connected to the cluster at an address."""
+        """Return an executor that plays in this process or, if `cluster` is an address, on that cluster."""
         if cluster is None or self.folder.state.finished:
             return LocalExecutor(self.config, self.folder.path, self.limiter, self.retry_policy)
         try:
@@ -84,7 +84,10 @@ class Run(Generic[C]):
         self.interrupted = True
 
     def conclude(self, results: RunResults) -> RunResults:
-        """Return the results of a finished run. Otherwise raise Suspended, or the cancellation."""
+        """Return `results` if the run finished. Otherwise raise Suspended, with the causes and advice.
+
+        If the run was interrupted, raise CancelledError instead, with the Suspended error as its cause.
+        """
         if self.folder.state.finished:
             return results
         limiter, causes = self.limiter, list(self.scheduler.problems.values())
@@ -108,7 +111,10 @@ class Run(Generic[C]):
 
 
 def allow_open_files(concurrency: int) -> None:
-    """Raise the limit on open files. A match holds a log and two sockets, and macOS allows 256 at first."""
+    """Raise the operating system's limit on open files to suit this many matches at once.
+
+    A match holds a log and two sockets, and macOS allows only 256 files by default.
+    """
     with suppress(ImportError, ValueError, OSError):
         import resource
 
@@ -119,7 +125,10 @@ def allow_open_files(concurrency: int) -> None:
 
 @contextmanager
 def _fewer_garbage_collections() -> Iterator[None]:
-    """Matches make many objects but few cycles, so searching for cycles as often as usual only slows them."""
+    """Run the garbage collector less often inside this block.
+
+    Matches make many objects but few reference cycles, so the usual rate of collection only slows them.
+    """
     usual = gc.get_threshold()
     gc.freeze()
     gc.set_threshold(50_000, 5, 5)

@@ -7,12 +7,14 @@ from typing import cast
 from tokenbrawl.agents.player import Agent, Fault, Player
 from tokenbrawl.agents.turn import Turn
 from tokenbrawl.replays.records import Side
-from tokenbrawl.server.costs import answer_cost, fault_cost, most_for
+from tokenbrawl.server.costs import answer_cost, fault_cost, worst_case_call_cost
 from tokenbrawl.server.runs.limiter import CallOutcome, CallPermits
 from tokenbrawl.sim.answer import Answer
 
 
 class LimitedPlayer(Player):
+    """A wrapper that gets a permit before each of a player's calls, and then reports how the call went."""
+
     def __init__(
         self, inner: Player, side: Side, entrant: int, permits: CallPermits, probing: bool = False
     ) -> None:
@@ -27,8 +29,8 @@ class LimitedPlayer(Player):
         agent, side = await self._inner.join(), self._side
 
         async def act(turn: Turn) -> Answer:
-            most = most_for(side, turn)
-            permit, outcome = await self._permits.acquire(self._entrant, most), CallOutcome(None)
+            max_cost = worst_case_call_cost(side, turn)
+            permit, outcome = await self._permits.acquire(self._entrant, max_cost), CallOutcome(None)
             try:
                 answer = await cast(Awaitable[Answer], agent(turn))
                 outcome = CallOutcome(answer_cost(side, answer), answered=True)
@@ -37,8 +39,8 @@ class LimitedPlayer(Player):
                 outcome = CallOutcome(fault_cost(side, fault), limited=fault.limited, after=fault.after)
                 raise
             finally:
-                # The release is put off until the referee has logged the reply, as it does before it
-                # next yields. Until then, a crash must leave the call open in the ledger.
+                # Defer the release to the next turn of the event loop, by when the referee has logged the
+                # reply. If the process crashes before that, the call must still be open in the ledger.
                 outcome = outcome._replace(probe=self._probing)
                 asyncio.get_running_loop().call_soon(self._permits.release, permit, outcome)
 

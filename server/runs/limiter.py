@@ -15,47 +15,69 @@ from tokenbrawl.server.retry import Halted, RetryPolicy
 from tokenbrawl.server.runs.config import RunEntrant
 
 STALLED_AFTER = 60.0
+"""The seconds without an answer after which an entrant that has a call in flight counts as stalled."""
 
 
 class CallOutcome(NamedTuple):
-    """How a call went. `cost` is None if it may have been billed an amount that nobody knows."""
+    """How a call went, as reported to the limiter."""
 
     cost: float | None
+    """The dollars that it cost, or None if it may have been billed an unknown amount."""
     answered: bool = False
     limited: bool = False
+    """Whether the endpoint refused it because of a rate limit."""
     after: float | None = None
+    """The seconds that the endpoint asked to wait before the next call, if it said."""
     probe: bool = False
+    """Whether it was part of a probe, whose cost no match log records."""
 
 
 class CallPermits(Protocol):
-    async def acquire(self, entrant: int, most: float) -> int:
-        """Wait for a permit for a call that can cost `most` dollars. Raises Halted if none will come."""
+    """A source of permits for calls: the limiter itself, or a cluster worker's link to it."""
 
-    def release(self, permit: int, outcome: CallOutcome) -> None: ...
+    async def acquire(self, entrant: int, max_cost: float) -> int:
+        """Wait for a permit for a call that can cost up to `max_cost` dollars. Raises Halted if refused."""
+
+    def release(self, permit: int, outcome: CallOutcome) -> None:
+        """Give back a permit, and report how its call went."""
 
 
 @dataclass
 class EndpointLimits:
-    """One endpoint. `window` halves on a 429, and creeps back up to `most` with each answer."""
+    """The limits on calls to one endpoint, and their current use. Times are on the event loop's clock."""
 
-    most: float = math.inf
-    gap: float = 0
-    window: float = math.inf
-    busy: int = 0
-    opens: float = 0
-    slowed: float = -math.inf
-    strikes: int = 0
+    max_concurrent: float = math.inf
+    min_interval: float = 0
+    """The fewest seconds between the starts of two calls."""
+    allowed_now: float = math.inf
+    """How many calls may be in flight now. An HTTP 429 cuts it to half of those in flight, and each answer
+    raises it a little, up to `max_concurrent`.
+    """
+    in_flight: int = 0
+    next_call_at: float = 0
+    slowed_at: float = -math.inf
+    slowdowns: int = 0
+    """How many times a 429 has cut `allowed_now` since the last answer. Each doubles the pause."""
     queue: asyncio.Lock = field(default_factory=asyncio.Lock)
+    """Held while a call waits for its permit, so that permits are granted in the order of the requests."""
 
 
 class _Call(NamedTuple):
+    """A call in flight. `max_cost` dollars are reserved for it until its permit is released."""
+
     entrant: int
-    most: float
-    entry: int | None
+    max_cost: float
+    ledger_id: int | None
     began: float
 
 
 class Limiter:
+    """Grants permits for calls, within each endpoint's limits and the run's spending limit.
+
+    The most that each call in flight can cost is reserved. A new call is allowed only if its own highest cost
+    also fits within the spending limit.
+    """
+
     def __init__(
         self,
         entrants: Sequence[tuple[RunEntrant, Side]],
@@ -64,25 +86,27 @@ class Limiter:
         ledger: Ledger | None = None,
         spent: float = 0,
     ) -> None:
-        """`limit` and `spent` are in dollars. A `ledger` keeps a record of each priced call on disk."""
+        """Start with `spent` dollars of `limit` used. A `ledger` records each priced call on disk."""
         self.limit, self.spent = limit, float(spent)
-        """`spent` leaves out the calls in flight, and counts a call of unknown cost at its most."""
+        """`spent` omits the calls in flight, and counts a call of unknown cost at its highest cost."""
         self.all_costs_known = True
-        self._refused_call = 0.0
+        self._refused_cost = 0.0
         self.stopped = self.exhausted = False
+        """`stopped` refuses every further call. `exhausted` refuses those that cost money."""
         self.problem = ""
         self.failures = [0] * len(entrants)
-        """Each entrant's suspended matches since it last answered."""
+        """For each entrant, how many of its matches have been suspended since it last answered."""
         self._ledger, self._retry_policy = ledger, retry_policy
-        self._answered = [-math.inf] * len(entrants)
+        self._answered_at = [-math.inf] * len(entrants)
         self._calls: dict[int, _Call] = {}
         self._numbers, self._changed = count(), asyncio.Event()
         shared: dict[str, EndpointLimits] = {}
         self.endpoints = []
         for entrant, side in entrants:
             endpoint = shared.setdefault(side.get("endpoint", side["name"]), EndpointLimits())
-            endpoint.window = endpoint.most = min(endpoint.most, entrant.max_concurrent or math.inf)
-            endpoint.gap = max(endpoint.gap, 60 / (entrant.requests_per_minute or math.inf))
+            endpoint.max_concurrent = min(endpoint.max_concurrent, entrant.max_concurrent or math.inf)
+            endpoint.allowed_now = endpoint.max_concurrent
+            endpoint.min_interval = max(endpoint.min_interval, 60 / (entrant.requests_per_minute or math.inf))
             self.endpoints.append(endpoint)
 
     @property
@@ -90,98 +114,112 @@ class Limiter:
         return len(self._calls)
 
     def stalled(self) -> set[int]:
-        """The entrants that have had a call out for a long time, and have answered none meanwhile."""
+        """Return the entrants that have had a call in flight for a long time, and answered none meanwhile."""
         since = asyncio.get_running_loop().time() - STALLED_AFTER
         calls = self._calls.values()
-        return {call.entrant for call in calls if max(call.began, self._answered[call.entrant]) < since}
+        return {call.entrant for call in calls if max(call.began, self._answered_at[call.entrant]) < since}
 
     def why_exhausted(self) -> str:
+        """Return a sentence that explains why the spending limit stopped the run."""
         return (
             f"{dollars(self.spent)} of {dollars(self.limit)} is spent, and the next call may not fit: "
-            f"it could cost {dollars(self._refused_call)}."
+            f"it could cost {dollars(self._refused_cost)}."
         )
 
     def stop(self) -> None:
+        """Refuse every request for a permit from now on, including those that are waiting."""
         self.stopped = True
         self._wake()
 
     def _wake(self) -> None:
+        """Make every waiting request check its conditions again."""
         self._changed.set()
         self._changed = asyncio.Event()
 
-    def _affordable(self, most: float) -> bool:
-        if not most or self.limit is None:
+    def _affordable(self, max_cost: float) -> bool:
+        """Return whether a call fits the spending limit now. Raises Halted if it never will.
+
+        A call that does not fit waits for those in flight, because they usually cost less than was reserved.
+        """
+        if not max_cost or self.limit is None:
             return True
-        reserved = sum(call.most for call in self._calls.values())
-        fits = self.spent + reserved + most <= self.limit
+        reserved = sum(call.max_cost for call in self._calls.values())
+        fits = self.spent + reserved + max_cost <= self.limit
         if not fits and not reserved:
-            self.exhausted, self._refused_call = True, most
+            self.exhausted, self._refused_cost = True, max_cost
             self._wake()
         if self.exhausted:
             raise Halted
         return fits
 
-    async def acquire(self, entrant: int, most: float) -> int:
+    async def acquire(self, entrant: int, max_cost: float) -> int:
+        """Wait until the entrant may make a call that can cost up to `max_cost` dollars, and return a permit.
+
+        Raises Halted if the run is stopping or the spending limit is reached.
+        """
         endpoint, clock = self.endpoints[entrant], asyncio.get_running_loop().time
         async with endpoint.queue:
             while True:
                 if self.stopped:
                     raise Halted
-                pause = endpoint.opens - clock()
-                if self._affordable(most) and pause <= 0 and endpoint.busy + 1 <= endpoint.window:
+                pause = endpoint.next_call_at - clock()
+                if (
+                    self._affordable(max_cost)
+                    and pause <= 0
+                    and endpoint.in_flight + 1 <= endpoint.allowed_now
+                ):
                     break
                 with suppress(TimeoutError):
                     async with asyncio.timeout(pause if pause > 0 else None):
                         await self._changed.wait()
             try:
-                entry = self._ledger.enter(most) if most and self._ledger else None
+                ledger_id = self._ledger.enter(max_cost) if max_cost and self._ledger else None
             except OSError as error:
                 self.cannot_write(error)
                 raise Halted from None
-            endpoint.busy, endpoint.opens, permit = (
-                endpoint.busy + 1,
-                clock() + endpoint.gap,
-                next(self._numbers),
-            )
-            self._calls[permit] = _Call(entrant, most, entry, clock())
+            endpoint.in_flight += 1
+            endpoint.next_call_at = clock() + endpoint.min_interval
+            permit = next(self._numbers)
+            self._calls[permit] = _Call(entrant, max_cost, ledger_id, clock())
             return permit
 
     def release(self, permit: int, outcome: CallOutcome) -> None:
+        """Give back a permit, count what its call cost, and slow down or speed up its endpoint."""
         if (call := self._calls.pop(permit, None)) is None:
             return
-        endpoint, now, retry_policy = (
-            self.endpoints[call.entrant],
-            asyncio.get_running_loop().time(),
-            self._retry_policy,
-        )
-        # A wait too long to sit out ends that entrant's matches, and may be its model's quota alone.
+        endpoint, retry_policy = self.endpoints[call.entrant], self._retry_policy
+        now = asyncio.get_running_loop().time()
+        # A 429 that asks for a very long wait does not pause the endpoint. It suspends that entrant's
+        # matches, and the quota may apply only to that entrant's model.
         if outcome.limited and (outcome.after or 0) <= retry_policy.longest_retry_after:
-            # Calls that were already out when the endpoint was slowed tell nothing new.
-            if call.began > endpoint.slowed:
-                endpoint.window, endpoint.slowed, endpoint.strikes = (
-                    max(1, endpoint.busy / 2),
-                    now,
-                    endpoint.strikes + 1,
-                )
+            # A call that began before the last slowdown says nothing new, so it causes no further one.
+            if call.began > endpoint.slowed_at:
+                endpoint.allowed_now = max(1, endpoint.in_flight / 2)
+                endpoint.slowed_at = now
+                endpoint.slowdowns += 1
             backoff = min(
-                retry_policy.first_wait * 2 ** min(endpoint.strikes - 1, 30), retry_policy.longest_wait
+                retry_policy.first_wait * 2 ** min(endpoint.slowdowns - 1, 30), retry_policy.longest_wait
             )
             wait = backoff if outcome.after is None else outcome.after
-            endpoint.opens = max(endpoint.opens, now + wait)
+            endpoint.next_call_at = max(endpoint.next_call_at, now + wait)
         elif outcome.answered:
-            endpoint.window, endpoint.strikes = min(endpoint.most, endpoint.window + 1 / endpoint.window), 0
+            endpoint.allowed_now = min(
+                endpoint.max_concurrent, endpoint.allowed_now + 1 / endpoint.allowed_now
+            )
+            endpoint.slowdowns = 0
             self.failures[call.entrant] = 0
-            self._answered[call.entrant] = now
-        endpoint.busy -= 1
+            self._answered_at[call.entrant] = now
+        endpoint.in_flight -= 1
         self.all_costs_known &= outcome.cost is not None
-        self.spent += call.most if outcome.cost is None else outcome.cost
+        self.spent += call.max_cost if outcome.cost is None else outcome.cost
         try:
-            if self._ledger and call.entry is not None and outcome.cost is not None:
-                self._ledger.strike(call.entry, outcome.cost * outcome.probe)
+            if self._ledger and call.ledger_id is not None and outcome.cost is not None:
+                self._ledger.strike(call.ledger_id, outcome.cost if outcome.probe else 0)
         except OSError as error:
             self.cannot_write(error)
         self._wake()
 
     def cannot_write(self, error: OSError) -> None:
+        """Stop the run because one of its files cannot be written, and keep the reason in `problem`."""
         self.problem = f"Cannot write {error.filename or LEDGER_FILE}: {error.strerror}."
         self.stop()

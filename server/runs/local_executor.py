@@ -14,7 +14,7 @@ from tokenbrawl.replays.runs.folder import gradable
 from tokenbrawl.replays.runs.match_summary import MatchSummary, summarise_match
 from tokenbrawl.replays.runs.schedule import Schedule, ScheduledMatch
 from tokenbrawl.replays.writer import LogBusy, LogWriter
-from tokenbrawl.server.calibration import Measured, calibrate
+from tokenbrawl.server.calibration import Measurement, calibrate
 from tokenbrawl.server.match_setup import Participant
 from tokenbrawl.server.probe import probe
 from tokenbrawl.server.referee import Referee, Suspended
@@ -26,19 +26,25 @@ from tokenbrawl.sim.errors import InputError
 from tokenbrawl.sim.game import Game
 
 _LOCK_WAIT = 60
+"""The seconds to wait for another process to release a match's log."""
 
 
 class MatchReport(NamedTuple):
-    """A match as it stands, with what stopped it. A problem with no `culprit` is the machine's."""
+    """The outcome of an attempt to play one match."""
 
     played: MatchSummary | None
+    """A summary of the match so far, or None if it has no reply yet."""
     problem: str = ""
-    culprit: int | None = None
+    """What stopped the match, or an empty string."""
+    entrant_at_fault: int | None = None
+    """The entrant that caused the problem. None means that the machine did, as with a full disk."""
 
 
 class LocalExecutor:
-    free_slots, batch = 1, 32
-    """Batches of matches between instant players that may run at once, and their size."""
+    """An executor that runs probes, calibrations and matches in this process."""
+
+    instant_slots, batch_size = 1, 32
+    """Matches between instant players run in one batch at a time, of up to 32 matches."""
 
     def __init__(
         self, config: RunConfig[Schedule], folder: Path, permits: CallPermits, retry_policy: RetryPolicy
@@ -49,8 +55,10 @@ class LocalExecutor:
         self._players: dict[tuple[int, Game[Any] | None], Player] = {}
 
     def _player(self, entrant: int, game: Game[Any], probing: bool = False) -> Player:
+        """Return the entrant's player, made on first use. A slow player's calls go through the limiter."""
         side = self._plan.entrants[entrant]
-        # A script is made for one set of rules. Anyone else has one set of connections for all.
+        # A bot or stand-in is made for one set of rules. Any other player is shared between all rules, so
+        # that it has one set of connections.
         which = (entrant, game if side["kind"] in SCRIPTS else None)
         if which not in self._players:
             player = make_player(self._config.entrants[entrant], game)
@@ -62,17 +70,20 @@ class LocalExecutor:
         return player if player.instant else LimitedPlayer(player, side, entrant, self._permits, probing)
 
     async def probe(self, entrant: int) -> dict[str, Any] | str:
-        """The report, or why there is none."""
+        """Probe an entrant, and return the report or the reason that there is none."""
         try:
             participant = Participant(self._player(entrant, self.game, True), self._plan.entrants[entrant])
             return await probe(participant, self.game, self._retry_policy)
         except (Halted, InputError) as error:
             return str(error)
         finally:
-            await asyncio.sleep(0)
+            await asyncio.sleep(0)  # Let LimitedPlayer's deferred release of the last permit run.
 
-    async def calibrate(self, entrant: int) -> Measured | str:
-        """What was measured, or why nothing was. The reason is empty if the run is stopping."""
+    async def calibrate(self, entrant: int) -> Measurement | str:
+        """Calibrate an entrant, and return the measurement or the reason that there is none.
+
+        The reason is an empty string if the run is stopping.
+        """
         side, prompt = self._plan.entrants[entrant], self._plan.calibration_prompt
         try:
             player = self._player(entrant, self.game)
@@ -84,17 +95,19 @@ class LocalExecutor:
         except (Halted, asyncio.CancelledError):
             return ""
         finally:
-            await asyncio.sleep(0)
+            await asyncio.sleep(0)  # Let LimitedPlayer's deferred release of the last permit run.
 
     async def play(self, scheduled_matches: Sequence[ScheduledMatch]) -> list[MatchReport]:
+        """Play the matches one after another, and return a report on each."""
         reports = []
         for scheduled in scheduled_matches:
             reports.append(await self._play(scheduled))
-            await asyncio.sleep(0)
+            await asyncio.sleep(0)  # Let deferred releases and other matches run, even between bots.
         return reports
 
     async def _play(self, scheduled: ScheduledMatch) -> MatchReport:
-        players, problem, culprit = [], "", None
+        """Play or resume one match. A suspension or a cancellation is reported, not raised."""
+        players, problem, entrant_at_fault = [], "", None
         game, header = self._set_up(scheduled)
         for entrant in scheduled.sides:
             try:
@@ -109,21 +122,31 @@ class LocalExecutor:
             try:
                 await self._referee(scheduled, writer, players)
             except Suspended as error:
-                problem, culprit = str(error), None if error.side is None else scheduled.sides[error.side]
+                problem, entrant_at_fault = (
+                    str(error),
+                    None if error.side is None else scheduled.sides[error.side],
+                )
             except (Halted, asyncio.CancelledError):
                 pass
         log = writer.log
         grades = grade(log.match) if log.finished and self._graded else []
-        return MatchReport(summarise_match(log, grades) if log.match.answered else None, problem, culprit)
+        return MatchReport(
+            summarise_match(log, grades) if log.match.answered else None, problem, entrant_at_fault
+        )
 
     def _set_up(self, scheduled: ScheduledMatch) -> tuple[Game[Any], Header]:
+        """Return the match's game and log header. The match server overrides this for remote entrants."""
         return self._plan.set_up(scheduled)
 
     async def _referee(self, scheduled: ScheduledMatch, writer: LogWriter, players: Sequence[Player]) -> None:
+        """Referee the match. The match server overrides this to show the match to spectators."""
         await Referee(writer, players, self._retry_policy).run()
 
     async def _open(self, scheduled: ScheduledMatch, game: Game[Any], header: Header) -> LogWriter:
-        """An earlier attempt, on a worker that was given up, may still be logging its last reply."""
+        """Open the match's log, waiting for a while if another process has it locked.
+
+        An earlier attempt, on a worker that the cluster has given up on, may still be logging its last reply.
+        """
         waited = 0
         while True:
             try:
@@ -134,7 +157,7 @@ class LocalExecutor:
                 await asyncio.sleep(0.25)
 
     def interrupt(self, tasks: Sequence[asyncio.Task[Any]]) -> None:
-        """Cut short any wait to retry. The referee still waits for replies in flight."""
+        """Cancel the tasks, which ends any wait to retry. The referee still waits for replies in flight."""
         for task in tasks:
             task.cancel()
 

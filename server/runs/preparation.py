@@ -11,7 +11,7 @@ from tokenbrawl.replays.calibration import cannot_stop_thinking, needs_calibrati
 from tokenbrawl.replays.records import Side
 from tokenbrawl.replays.runs.folder import RunFolder
 from tokenbrawl.replays.runs.schedule import RunState, Schedule
-from tokenbrawl.server.calibration import Measured, calibration_name, share_reflex_bot
+from tokenbrawl.server.calibration import Measurement, calibration_name, share_reflex_bot
 from tokenbrawl.server.probe import found_endless_thinking
 from tokenbrawl.server.runs.limiter import Limiter
 from tokenbrawl.sim.bank import INSTINCT_CAP
@@ -20,80 +20,96 @@ from tokenbrawl.sim.solving import watcher
 _PAID = ("model", "custom")
 
 
-class Examiner(Protocol):
-    """Whoever makes the calls. Each method returns its findings, or why there are none."""
+class PreparationExecutor(Protocol):
+    """The part of an executor that probes and calibrates entrants."""
 
-    async def probe(self, entrant: int) -> dict[str, Any] | str: ...
+    async def probe(self, entrant: int) -> dict[str, Any] | str:
+        """Probe an entrant, and return the report or the reason that there is none."""
 
-    async def calibrate(self, entrant: int) -> Measured | str: ...
+    async def calibrate(self, entrant: int) -> Measurement | str:
+        """Calibrate an entrant, and return the measurement or the reason that there is none."""
 
 
-def model_of(side: Side) -> str:
-    """The same for entrants that differ only in name, bank, pacing or price."""
+def model_key(side: Side) -> str:
+    """Return a key for the side's model, which ignores its name, bank, pacing and price."""
     keys = ("provider", "model", "endpoint", "params", "overrides")
     return json.dumps({key: side.get(key) for key in keys if key in side}, sort_keys=True)
 
 
 def _failures(report: dict[str, Any]) -> list[str]:
-    # A model that cannot act in Reflex Mode may still play. That is a result, not a fault.
+    """Return the details of the failed checks in a probe's report that keep an entrant from playing."""
+    # A model that cannot act in Reflex Mode may still play, since that weakness is part of what is measured.
     return [c["detail"] for c in report["checks"] if c["status"] == "fail" and c["check"] != "reflex"]
 
 
 class Preparation:
-    """A run's probes and calibrations. `leave_out` is told of an entrant that cannot play, and why."""
+    """Runs the probes and calibrations that come before a run's matches.
+
+    `exclude` is called with each entrant that turns out to be unable to play, and the reason.
+    """
 
     def __init__(
         self,
         plan: Schedule,
         folder: RunFolder[RunState],
         limiter: Limiter,
-        leave_out: Callable[[int, str], None],
+        exclude: Callable[[int, str], None],
     ) -> None:
         self._plan, self._folder, self._limiter = plan, folder, limiter
-        self._say, self._leave_out = watcher.get().warn, leave_out
+        self._say, self._exclude = watcher.get().warn, exclude
         self._failed: set[int] = set()
         self.tasks: dict[int, asyncio.Task[None]] = {}
-        """By entrant, its latest probe or calibration. Entrants of one model share one."""
-        self.doing = "probing the models"
+        """Each entrant's latest probe or calibration. Entrants with the same model share one task."""
+        self.activity = "probing the models"
+        """What is being done now, in words for the progress display."""
 
     @property
     def busy(self) -> bool:
         return not all(task.done() for task in self.tasks.values())
 
-    def holds(self, entrant: int) -> bool:
+    def is_preparing(self, entrant: int) -> bool:
+        """Return whether the entrant's probe or calibration is still running."""
         return entrant in self.tasks and not self.tasks[entrant].done()
 
-    def start_probes(self, examiner: Examiner) -> None:
+    def start_probes(self, executor: PreparationExecutor) -> None:
+        """Start probing each distinct model in the background."""
         models = [
-            (n, model_of(side)) for n, side in enumerate(self._plan.entrants) if side["kind"] == "model"
+            (n, model_key(side)) for n, side in enumerate(self._plan.entrants) if side["kind"] == "model"
         ]
-        self._start(models, partial(self._probe, examiner))
+        self._start(models, partial(self._probe, executor))
 
     def _start(
         self, keyed: list[tuple[int, str]], work: Callable[[list[int]], Coroutine[Any, Any, None]]
     ) -> None:
+        """Group the entrants by their keys, and start one task that does `work` for each group."""
         groups: dict[str, list[int]] = {}
         for entrant, key in keyed:
             groups.setdefault(key, []).append(entrant)
         for entrants in groups.values():
             self.tasks |= dict.fromkeys(entrants, asyncio.create_task(work(entrants)))
 
-    async def _finish(self) -> None:
+    async def _wait_for_tasks(self) -> None:
+        """Wait for every probe and calibration, and raise any unexpected error from them."""
         for task in (await asyncio.wait(self.tasks.values()))[0] if self.tasks else ():
             if not task.cancelled():
                 task.result()
 
     def _fail(self, entrants: list[int], cause: Callable[[str], str]) -> None:
+        """Exclude the entrants from the run. `cause` makes the reason from an entrant's name."""
         self._failed.update(entrants)
         for entrant in entrants:
-            self._leave_out(entrant, cause(self._plan.names[entrant]))
+            self._exclude(entrant, cause(self._plan.names[entrant]))
 
-    async def _probe(self, examiner: Examiner, entrants: list[int]) -> None:
+    async def _probe(self, executor: PreparationExecutor, entrants: list[int]) -> None:
+        """Probe the model that these entrants share, unless it passed in an earlier run in this folder.
+
+        If it fails, they are all excluded. Lesser findings are shown as warnings.
+        """
         sides, ledger = [self._plan.entrants[entrant] for entrant in entrants], self._folder.ledger
-        model = model_of(sides[0])
+        model = model_key(sides[0])
         if model in ledger.probes and not _failures(ledger.probes[model]):
             return
-        report = await examiner.probe(entrants[0])
+        report = await executor.probe(entrants[0])
         if isinstance(report, dict) and report["calls"]:
             try:
                 ledger.probed(model, report)
@@ -103,7 +119,8 @@ class Preparation:
             cause = report if isinstance(report, str) else _failures(report)[0]
             self._fail(entrants, lambda name: cause and f"{name} failed its probe: {cause}")
             return
-        # The probe's calls have one reply a decision, so under `ask` only its check of metering applies.
+        # The probe asks for one reply per decision, so its format and reflex checks say nothing about an
+        # entrant with the pacing `ask`.
         single = [side for side in sides if side["pacing"] != "ask"]
         in_reflex = any(side["bank"] is not None and "reflex" not in side for side in single)
         for check in report["checks"]:
@@ -112,24 +129,29 @@ class Preparation:
             ):
                 self._say(f"{sides[0]['name']} plays on, though its probe found: {check['detail']}.")
 
-    async def settle_terms(self, examiner: Examiner) -> bool:
-        """Under `ask`, complete every entrant's terms before any match. Returns whether matches may begin."""
+    async def finalise_settings(self, executor: PreparationExecutor) -> bool:
+        """Complete and save the settings that depend on measurements, and return whether matches may begin.
+
+        Only entrants with the pacing `ask` have such settings: the bank, the instinct cap and the bot for
+        Reflex Mode. They go into every log's header, so they must be fixed before the first match.
+        """
         plan, folder = self._plan, self._folder
         asking = {n: s for n, s in enumerate(plan.entrants) if s["pacing"] == "ask" and s["kind"] in _PAID}
         if not asking:
             return True
-        await self._finish()
+        await self._wait_for_tasks()
         game, prompt = plan.make_game(), plan.calibration_prompt
         if not self._limiter.stopped:
-            self.doing = "calibrating"
+            self.activity = "calibrating"
             unsized = [n for n, side in asking.items() if needs_calibration(side) and n not in self._failed]
             self._start(
                 [(n, calibration_name(asking[n], game, prompt)) for n in unsized],
-                partial(self._calibrate, examiner),
+                partial(self._calibrate, executor),
             )
-            await self._finish()
+            await self._wait_for_tasks()
             folder.read_calibrations()
-        # Until all are measured it is not known whether Reflex Mode needs a bot, which all must agree on.
+        # Whether a bot plays Reflex Mode must be the same for all entrants, and is not known until all have
+        # been measured. So a failure here stops a run that has not played a match yet.
         if self._limiter.stopped or (self._failed & asking.keys() and not folder.logs()):
             return False
         self._allow_for_endless_thinking(asking)
@@ -139,27 +161,32 @@ class Preparation:
             self._limiter.cannot_write(error)
         return True
 
-    async def _calibrate(self, examiner: Examiner, entrants: list[int]) -> None:
-        found = await examiner.calibrate(entrants[0])
+    async def _calibrate(self, executor: PreparationExecutor, entrants: list[int]) -> None:
+        """Calibrate the first of these entrants, and apply the measurement to all of them."""
+        found = await executor.calibrate(entrants[0])
         if isinstance(found, str):
-            problem = found
-            self._fail(entrants, lambda _: problem)
+            self._fail(entrants, lambda _: found)
             return
         for entrant in entrants:
-            self._say(found.apply_to(self._plan.entrants[entrant], self._plan.make_game()))
-            found = found.already_paid_for()
+            measurement = found if entrant == entrants[0] else found.already_paid_for()
+            self._say(measurement.apply_to(self._plan.entrants[entrant], self._plan.make_game()))
 
     def _allow_for_endless_thinking(self, asking: dict[int, Side]) -> None:
-        """Give a model that cannot stop thinking room for an instinct, and everyone a bot for Reflex Mode."""
-        event, probes, endless = self._folder.state, self._folder.ledger.probes, []
-        begun = {entrant for group in event.in_order() if group.played for entrant in group.entrants}
-        # Logs outside this run's plan, such as a bench's other tasks, may be anyone's.
+        """Adjust the settings if a model cannot stop thinking.
+
+        That model gets a higher cap for its instincts, and every entrant gets a bot to play its Reflex Mode.
+        The settings of an entrant that has already played are never changed. `asking` holds the paid entrants
+        with the pacing `ask`, by number.
+        """
+        state, probes, endless = self._folder.state, self._folder.ledger.probes, []
+        begun = {entrant for group in state.in_order() if group.played for entrant in group.entrants}
+        # Logs outside this run's plan, such as a bench's other tasks, could belong to any entrant.
         if self._folder.others:
             begun = set(range(len(self._plan.entrants)))
         for entrant, side in asking.items():
             if "thoughts" in side:
                 endless += [side] if cannot_stop_thinking(side) else []
-            elif model_of(side) in probes and found_endless_thinking(probes[model_of(side)]):
+            elif model_key(side) in probes and found_endless_thinking(probes[model_key(side)]):
                 endless.append(side)
                 if entrant not in begun:
                     side["instinct_cap"] = max(INSTINCT_CAP, records.budget(side).typical_thought)
@@ -169,8 +196,8 @@ class Preparation:
             if changed & begun:
                 self._say(
                     f"{endless[0]['name']} cannot stop thinking, so it will not act in Reflex Mode. "
-                    "This folder's "
-                    "matches began with no bot for that. To have one, set `reflex` and use another folder."
+                    "This folder's matches began with no bot for that. "
+                    "To have one, set `reflex` and use another folder."
                 )
                 return
             for entrant in changed:

@@ -10,35 +10,46 @@ from typing import Any, Generic, Protocol
 from tokenbrawl.replays.records import SCRIPTS
 from tokenbrawl.replays.runs.folder import C, RunFolder
 from tokenbrawl.replays.runs.schedule import MatchGroup, Schedule, ScheduledMatch
-from tokenbrawl.server.costs import likely_cost
+from tokenbrawl.server.costs import likely_match_cost
 from tokenbrawl.server.runs.config import RunConfig
 from tokenbrawl.server.runs.limiter import Limiter
 from tokenbrawl.server.runs.local_executor import MatchReport
-from tokenbrawl.server.runs.preparation import Examiner, Preparation
+from tokenbrawl.server.runs.preparation import Preparation, PreparationExecutor
 
 DOWN_AFTER = 3
-"""Suspended matches, with no answer between them, after which an entrant is given no more in this run."""
+"""An entrant gets no more matches in a run after this many are suspended with no answer between them."""
 
 
 Ready = Callable[[int, int], bool]
-"""Whether an entrant that is playing so many matches can start another. If not, it may later."""
+"""A function that says whether an entrant can start another match now.
+
+It is given the entrant's number and how many matches it is playing. If it says no, it is asked again later.
+"""
 
 
-class Executor(Examiner, Protocol):
-    """Whoever plays: this process, or a cluster."""
+class Executor(PreparationExecutor, Protocol):
+    """What plays the scheduler's matches: this process, or a cluster."""
 
-    free_slots: int
-    batch: int
+    instant_slots: int
+    """How many batches of matches between instant players (bots and stand-ins) may run at once."""
+    batch_size: int
+    """The most matches in one such batch."""
 
-    async def play(self, scheduled_matches: Sequence[ScheduledMatch]) -> list[MatchReport]: ...
+    async def play(self, scheduled_matches: Sequence[ScheduledMatch]) -> list[MatchReport]:
+        """Play or resume the matches, and return a report on each."""
 
-    def interrupt(self, tasks: Sequence[asyncio.Task[Any]]) -> None: ...
+    def interrupt(self, tasks: Sequence[asyncio.Task[Any]]) -> None:
+        """Stop the tasks once their replies in flight are saved. Called again, abandon those replies."""
 
     async def close(self) -> None: ...
 
 
 class Scheduler(Generic[C]):
-    """Starts a plan's matches, as many at once as the limits allow, and takes in their results."""
+    """Starts a plan's matches, as many at once as the limits allow, and records their results.
+
+    Matches between instant players (bots and stand-ins) need only the processor, so they have their own queue
+    and run in batches. The attributes that are keyed by a bool use True for those matches.
+    """
 
     def __init__(self, config: RunConfig[Schedule], folder: RunFolder[C], limiter: Limiter) -> None:
         self._woken = asyncio.Event()
@@ -46,64 +57,74 @@ class Scheduler(Generic[C]):
         self.folder, self.limiter = folder, limiter
         self.plan, self._concurrency = config.plan, config.concurrency
         self.problems: dict[int | None, str] = {}
-        """The latest cause of a suspension, by the entrant at fault."""
+        """The latest cause of a suspension for each entrant at fault, or under None if no entrant was."""
         self.done = sum(group.done for group in folder.state.in_order())
         self.running: dict[asyncio.Task[list[MatchReport]], list[ScheduledMatch]] = {}
-        self.fresh: Counter[bool] = Counter()
-        """Matches finished in this run, by whether both players were instant."""
-        self.preparation = Preparation(self.plan, folder, limiter, self._leave_out)
+        self._finished_this_run: Counter[bool] = Counter()
+        """How many matches this run has finished, keyed by whether all their players were instant."""
+        self.preparation = Preparation(self.plan, folder, limiter, self._exclude)
         self.stalled: set[int] = set()
-        self._committed = 0.0
+        self._committed_cost = 0.0
+        """The estimated dollars that the running matches will cost in all."""
         self._instant = [side["kind"] in SCRIPTS for side in self.plan.entrants]
-        self._likely: list[float] = []
+        self._likely_costs: list[float] = []
         self._queues: dict[bool, deque[MatchGroup]] = {True: deque(), False: deque()}
         self._queued: set[Hashable] = set()
         self._next_slot: Counter[Hashable] = Counter()
-        self._slots: Counter[bool] = Counter()
+        self._slots_in_use: Counter[bool] = Counter()
         self._loads: Counter[int] = Counter()
+        """How many matches are running against each endpoint, keyed by the `id` of its limits."""
 
-    def still_to_do(self) -> float | None:
-        """The known matches that are left, over those that this run has finished. Slow ones set the pace."""
+    def remaining_work_ratio(self) -> float | None:
+        """Return the matches known to be left divided by those finished in this run, or None if none is.
+
+        While any slow match is left, only slow matches are counted, because they decide how long the run
+        takes.
+        """
         left: Counter[bool] = Counter()
         for group in self.folder.state.in_order():
             left[self._all_instant(group.entrants)] += group.wanted(sys.maxsize) - group.done
-        free = not left[False]
-        return left[free] / self.fresh[free] if self.fresh[free] else None
+        instant = not left[False]
+        return left[instant] / self._finished_this_run[instant] if self._finished_this_run[instant] else None
 
     def interrupt(self) -> None:
-        """Start nothing more. Called again, it abandons the replies in flight."""
+        """Start no more matches or calls. If this is called again, abandon the replies in flight."""
         self.limiter.stop()
         if tasks := [*self.running, *set(self.preparation.tasks.values())]:
             self._executor.interrupt(tasks)
         self.wake()
 
     def wake(self) -> None:
+        """Make the main loop check at once whether it can start more matches."""
         self._woken.set()
 
     async def run(self, executor: Executor, probing: bool, ready: Ready | None) -> None:
+        """Probe and calibrate the entrants, and then play matches until no more can be played."""
         state, self._executor, self._ready = self.folder.state, executor, ready
         if probing and not state.finished:
             self.preparation.start_probes(executor)
-        if not (state.finished or await self.preparation.settle_terms(executor)):
+        if not (state.finished or await self.preparation.finalise_settings(executor)):
             return
         for probe in self.preparation.tasks.values():
             probe.add_done_callback(lambda _: self.wake())
-        self._likely = [likely_cost(side) for side in self.plan.entrants]
+        self._likely_costs = [likely_match_cost(side) for side in self.plan.entrants]
         for group in state.in_order():
             self._enqueue(group)
         while True:
             for probe in self.preparation.tasks.values():
                 if probe.done() and not probe.cancelled():
                     probe.result()
-            # The matches of an endpoint that hangs give up their places.
+            # Matches that wait for a stalled entrant do not count toward the limit on concurrent matches.
             self.stalled = self.limiter.stalled()
             stuck = (
                 sum(bool(self.stalled & {*job[0].sides}) for job in self.running.values())
                 if self.stalled
                 else 0
             )
-            self._start_matches(free=False, slots=self._concurrency + stuck, size=1)
-            self._start_matches(free=True, slots=self._executor.free_slots, size=self._executor.batch)
+            self._start_matches(instant=False, slots=self._concurrency + stuck, size=1)
+            self._start_matches(
+                instant=True, slots=self._executor.instant_slots, size=self._executor.batch_size
+            )
             if not (self.running or self.preparation.busy or self._waiting_for_an_entrant()):
                 return
             with suppress(TimeoutError):
@@ -112,28 +133,29 @@ class Scheduler(Generic[C]):
             self._woken.clear()
             while self._ended:
                 scheduled_matches = self.running.pop(task := self._ended.popleft())
-                self._count(scheduled_matches, -1)
+                self._track_load(scheduled_matches, -1)
                 for scheduled, report in zip(
                     scheduled_matches, [] if task.cancelled() else task.result(), strict=False
                 ):
-                    self._take(scheduled, report)
-            # A sequential test can end with matches still running ahead of it.
+                    self._record_report(scheduled, report)
+            # A sequential test can reach its finding while matches that were started early are still running.
             if self.running and state.finished and not self.limiter.stopped:
                 self.interrupt()
 
     def _waiting_for_an_entrant(self) -> bool:
-        """Whether some group waits only for an entrant to be ready."""
+        """Return whether any queued group of matches could still be played once its entrants are ready."""
         waiting = (group.entrants for queue in self._queues.values() for group in queue)
         failures = self.limiter.failures
         return not self.limiter.stopped and any(
             all(failures[entrant] < DOWN_AFTER for entrant in entrants) for entrants in waiting
         )
 
-    def _end(self, task: asyncio.Task[list[MatchReport]]) -> None:
+    def _on_task_done(self, task: asyncio.Task[list[MatchReport]]) -> None:
         self._ended.append(task)
         self.wake()
 
-    def _leave_out(self, entrant: int, problem: str) -> None:
+    def _exclude(self, entrant: int, problem: str) -> None:
+        """Give the entrant no more matches in this run, and record the reason if there is one."""
         self.limiter.failures[entrant] = DOWN_AFTER
         if problem:
             self.problems[entrant] = problem
@@ -146,27 +168,33 @@ class Scheduler(Generic[C]):
     def _all_instant(self, entrants: Sequence[int]) -> bool:
         return all(self._instant[entrant] for entrant in entrants)
 
-    def _start_matches(self, free: bool, slots: int, size: int) -> None:
-        while self._slots[free] < slots and not self.limiter.stopped:
+    def _start_matches(self, instant: bool, slots: int, size: int) -> None:
+        """Start batches of up to `size` matches from one queue, until `slots` batches are running."""
+        while self._slots_in_use[instant] < slots and not self.limiter.stopped:
             scheduled_matches: list[ScheduledMatch] = []
-            while len(scheduled_matches) < size and (scheduled := self._next(self._queues[free])):
+            while len(scheduled_matches) < size and (scheduled := self._next_match(self._queues[instant])):
                 scheduled_matches.append(scheduled)
             if not scheduled_matches:
                 return
-            self._count(scheduled_matches, 1)
+            self._track_load(scheduled_matches, 1)
             task = asyncio.create_task(self._executor.play(scheduled_matches))
             self.running[task] = scheduled_matches
-            task.add_done_callback(self._end)
+            task.add_done_callback(self._on_task_done)
 
-    def _count(self, scheduled_matches: list[ScheduledMatch], change: int) -> None:
-        free = self._all_instant(scheduled_matches[0].sides)
-        self._slots[free] += change
-        for entrant in () if free else set(scheduled_matches[0].sides):
+    def _track_load(self, scheduled_matches: list[ScheduledMatch], change: int) -> None:
+        """Update the counts of running work for a batch that has started (`change` is 1) or ended (-1)."""
+        instant = self._all_instant(scheduled_matches[0].sides)
+        self._slots_in_use[instant] += change
+        for entrant in () if instant else set(scheduled_matches[0].sides):
             self._loads[id(self.limiter.endpoints[entrant])] += change
-            self._committed += change * self._likely[entrant]
+            self._committed_cost += change * self._likely_costs[entrant]
 
-    def _next(self, queue: deque[MatchGroup]) -> ScheduledMatch | None:
-        """Groups take turns, a set at a time, so that standings are balanced at any moment."""
+    def _next_match(self, queue: deque[MatchGroup]) -> ScheduledMatch | None:
+        """Take the next match that can start from the queue, or return None if there is none.
+
+        Groups take turns, one set (such as a mirrored pair) at a time, so that the standings are balanced at
+        any moment.
+        """
         limiter = self.limiter
         for _ in range(len(queue)):
             group = queue[0]
@@ -175,7 +203,9 @@ class Scheduler(Generic[C]):
             while slot in group.played and group.played[slot].score is not None:
                 slot += 1
             self._next_slot[key] = slot
-            if slot >= wanted or any(limiter.exhausted and self._likely[entrant] for entrant in entrants):
+            if slot >= wanted or any(
+                limiter.exhausted and self._likely_costs[entrant] for entrant in entrants
+            ):
                 self._queued.remove(queue.popleft().key)
             elif any(self._blocked(entrant) for entrant in entrants) or (
                 slot % group.set_size == 0 and self._too_costly(group)
@@ -189,31 +219,43 @@ class Scheduler(Generic[C]):
         return None
 
     def _too_costly(self, group: MatchGroup) -> bool:
-        """Near the limit fewer matches are begun, so that the last of the money finishes some."""
-        limit, wanted = self.limiter.limit, group.set_size * sum(self._likely[n] for n in group.entrants)
-        if limit is None or not wanted or self._committed < 1e-12:
+        """Return whether another set of this group's matches would probably pass the spending limit.
+
+        Starting fewer matches near the limit lets the last of the money finish some, instead of leaving many
+        half played.
+        """
+        limit, wanted = (
+            self.limiter.limit,
+            group.set_size * sum(self._likely_costs[n] for n in group.entrants),
+        )
+        if limit is None or not wanted or self._committed_cost < 1e-12:
             return False
-        return self.limiter.spent + self._committed + wanted > limit
+        return self.limiter.spent + self._committed_cost + wanted > limit
 
     def _blocked(self, entrant: int) -> bool:
-        """Matches that would only queue at a slow endpoint must leave room for those that can play."""
+        """Return whether the entrant cannot start another match now.
+
+        One reason is that its endpoint has enough matches already. More would only queue there, and take the
+        places of matches that could be played.
+        """
         endpoint = self.limiter.endpoints[entrant]
         load = self._loads[id(endpoint)]
         unready = self._ready is not None and not self._ready(entrant, load)
-        unready |= entrant in self.stalled or self.preparation.holds(entrant)
-        return unready or self.limiter.failures[entrant] >= DOWN_AFTER or load >= 2 * endpoint.most
+        unready |= entrant in self.stalled or self.preparation.is_preparing(entrant)
+        return unready or self.limiter.failures[entrant] >= DOWN_AFTER or load >= 2 * endpoint.max_concurrent
 
-    def _take(self, scheduled: ScheduledMatch, report: MatchReport) -> None:
+    def _record_report(self, scheduled: ScheduledMatch, report: MatchReport) -> None:
+        """Record a match's result or problem, and queue any matches that the result makes possible."""
         folder, group = self.folder, self.folder.state.group(scheduled.group)
         if report.played:
             folder.others.pop(scheduled.path, None)
             self.done += report.played.score is not None
-            self.fresh[self._all_instant(scheduled.sides)] += report.played.score is not None
+            self._finished_this_run[self._all_instant(scheduled.sides)] += report.played.score is not None
             for new in (*folder.state.add(scheduled, report.played), group):
                 self._enqueue(new)
         if report.problem:
-            self.problems[report.culprit] = report.problem
-            if report.culprit is not None:
-                self.limiter.failures[report.culprit] += 1
+            self.problems[report.entrant_at_fault] = report.problem
+            if report.entrant_at_fault is not None:
+                self.limiter.failures[report.entrant_at_fault] += 1
             elif not self.limiter.stopped:
                 self.interrupt()

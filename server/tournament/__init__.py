@@ -1,1 +1,1 @@
-"""Running a tournament: its file, its limits, and the handing out of matches."""
+"""Running a tournament: reading its file, preparing its folder, and forecasting its cost."""

@@ -11,7 +11,7 @@ from tokenbrawl.server.interrupts import blocking, retry_policy_here
 from tokenbrawl.server.match_setup import AgentSpec
 from tokenbrawl.server.retry import RetryPolicy
 from tokenbrawl.server.runs.engine import Run
-from tokenbrawl.server.tournament.directory import claim
+from tokenbrawl.server.tournament.directory import locked_folder
 from tokenbrawl.server.tournament.file import TournamentConfig, comparison_config, read_file, read_settings
 from tokenbrawl.sim.files import StrPath, as_path
 
@@ -72,11 +72,22 @@ async def compare_async(
     The finding is in the results' `comparison`. The arguments are the flags of `tokenbrawl compare`, and
     `out` is by default a folder in `comparisons/`. Agents, `progress` and errors are as in `run_tournament`.
     """
-    settings = {"pairs": max_pairs, "max_cost_usd": max_cost, "concurrency": concurrency, "seed": seed}
-    played = {"game": game, "rules": rules, "prompt": prompt, "bank": bank, "thoughts": thoughts}
-    played |= {"pacing": pacing, "max_thought": max_thought, "reflex": reflex}
+    settings = {
+        "pairs": max_pairs,
+        "max_cost_usd": max_cost,
+        "concurrency": concurrency,
+        "seed": seed,
+        "game": game,
+        "rules": rules,
+        "prompt": prompt,
+        "bank": bank,
+        "thoughts": thoughts,
+        "pacing": pacing,
+        "max_thought": max_thought,
+        "reflex": reflex,
+    }
     with notices_shown(progress):
-        config = comparison_config((a, b), settings | played, margin, alpha, need_keys=True)
+        config = comparison_config((a, b), settings, margin, alpha, need_keys=True)
         folder = comparison_folder(config) if out is None else as_path(out, "out")
         return await play_tournament(config, folder, None, probe, retries, progress)
 
@@ -93,8 +104,9 @@ def comparison_folder(config: TournamentConfig) -> Path:
 async def play_tournament(
     config: TournamentConfig, out: Path, cluster: str | None, probe: bool, retries: int, progress: bool
 ) -> RunResults:
+    """Lock the folder `out`, play what is left of the tournament there, and return its results."""
     retry_policy = retry_policy_here(retries)
-    with claim(out, config.plan) as folder:
+    with locked_folder(out, config.plan) as folder:
         run = Run(config, folder, retry_policy)
         with TournamentProgress(run.scheduler).shown(progress) as refresh:
             await run.play(await run.executor(cluster), probe, refresh)

@@ -1,4 +1,4 @@
-"""Taking a folder for a run, and making sure that what it holds belongs to this tournament."""
+"""Locking a tournament's folder, and checking that the logs in it belong to this tournament."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -12,27 +12,31 @@ from tokenbrawl.replays.writer import changed_settings
 from tokenbrawl.server.runs.directory import explaining_write_errors, first_of, locked, read_undamaged
 from tokenbrawl.sim.errors import InputError
 
-_CURE = "Nothing was changed. Put it back as it was, or use another folder."
+_ADVICE = "Nothing was changed. Put it back as it was, or use another folder."
 
 
-def survey(path: Path, plan: TournamentPlan) -> TournamentFolder:
-    """What the folder already holds of the plan. Raises InputError if old logs would be misused or wasted."""
+def inspect_folder(path: Path, plan: TournamentPlan) -> TournamentFolder:
+    """Read how much of the plan the folder already holds, without changing anything.
+
+    Raises InputError if the plan has changed so that existing logs would be misused or played again.
+    """
     if not is_tournament(path) and benches_under(path):
         raise InputError(f"{path} holds a bench. Name another folder.")
     earlier = read_plan(path) if is_tournament(path) and any((path / "matches").rglob("*.tbr")) else None
     folder = read_undamaged(path, TournamentReader(path, plan.continuing(earlier) if earlier else plan))
     if earlier and (folder.logs() or folder.changed):
-        _compare(earlier, folder.state.plan, folder)
+        _require_compatible(earlier, folder.state.plan, folder)
         require_current_grammar(path, folder.state.plan.grammar, plan.entrants)
     elif earlier:
-        # No reply was logged, so the earlier terms need not be kept.
+        # No reply was logged, so the earlier run's settings need not be kept.
         folder = read_undamaged(path, TournamentReader(path, plan))
     if folder.changed:
-        raise InputError(f"{first_of(folder.changed)} {_CURE} A changed entrant can join under a new name.")
+        raise InputError(f"{first_of(folder.changed)} {_ADVICE} A changed entrant can join under a new name.")
     return folder
 
 
 def require_current_grammar(path: Path, grammar: int, sides: Sequence[Side]) -> None:
+    """Refuse to continue a folder whose reply grammar is too old to let an entrant buy thoughts."""
     if grammar == 1 and (asking := [side["name"] for side in sides if side["pacing"] == "ask"]):
         raise InputError(
             f"{path} was begun by an earlier Tokenbrawl, under rules in which {asking[0]} could not buy "
@@ -40,18 +44,19 @@ def require_current_grammar(path: Path, grammar: int, sides: Sequence[Side]) -> 
         )
 
 
-def _compare(old: TournamentPlan, new: TournamentPlan, folder: TournamentFolder) -> None:
+def _require_compatible(old: TournamentPlan, new: TournamentPlan, folder: TournamentFolder) -> None:
+    """Raise InputError if the new plan changes a setting that must stay fixed, or renames an entrant."""
     fixed = ["seed"]
     if old.pairing.depends_on_results or new.pairing.depends_on_results:
         fixed += ["format", "pairs", "rounds", "names"]
     elif old.pairing.sequential or new.pairing.sequential:
-        # A test whose terms are chosen after a look at the results keeps none of its guarantees.
+        # A sequential test loses its guarantees if its settings change after some results are known.
         fixed += ["format", "margin", "alpha", "names"]
     for key in fixed:
         if (before := getattr(old, key)) != (after := getattr(new, key)):
             what = "entrants" if key == "names" else key
             raise InputError(
-                f"{folder.path} holds a {old.format} whose {what} was {before}, now {after}. {_CURE}"
+                f"{folder.path} holds a {old.format} whose {what} was {before}, now {after}. {_ADVICE}"
             )
     for side, slug in zip(old.entrants, old.slugs, strict=True):
         if side["name"] not in new.names and any(slug in name for name in folder.others):
@@ -61,15 +66,18 @@ def _compare(old: TournamentPlan, new: TournamentPlan, folder: TournamentFolder)
                 ):
                     raise InputError(
                         f"{side['name']} is now called {other['name']}, so its matches in {folder.path} "
-                        f"would be played again. {_CURE}"
+                        f"would be played again. {_ADVICE}"
                     )
 
 
 @contextmanager
-def claim(path: Path, plan: TournamentPlan) -> Iterator[TournamentFolder]:
-    """The folder, locked, with its plan written in it. That keeps the terms that the folder began with."""
+def locked_folder(path: Path, plan: TournamentPlan) -> Iterator[TournamentFolder]:
+    """Lock the folder, check it, save the plan in it, and yield its contents.
+
+    If the folder holds an earlier run, the saved plan keeps the settings that the earlier run began with.
+    """
     with locked(path):
-        folder = survey(path, plan)
+        folder = inspect_folder(path, plan)
         with explaining_write_errors(path):
             folder.state.plan.save(path)
         yield folder

@@ -14,7 +14,7 @@ from tokenbrawl.replays.records import Side
 from tokenbrawl.replays.tournament.formats import FILE_FORMATS, format_named
 from tokenbrawl.replays.tournament.plan import MOST_ENTRANTS, MOST_PAIRS, TournamentPlan
 from tokenbrawl.server.match_setup import AgentSpec, enter, settings_of
-from tokenbrawl.server.runs.config import MOST_AT_ONCE, RunConfig, RunEntrant, parse_entrant, require_price
+from tokenbrawl.server.runs.config import MAX_CONCURRENCY, RunConfig, RunEntrant, parse_entrant, require_price
 from tokenbrawl.server.sides import remote_side
 from tokenbrawl.sim.answer import storable
 from tokenbrawl.sim.errors import InputError, suggest
@@ -33,7 +33,7 @@ class TournamentSettings(BankSettings):
     format: str = "round-robin"
     pairs: Annotated[int, Field(ge=1, le=MOST_PAIRS)] = 10
     rounds: Annotated[int, Field(ge=1)] | None = None
-    concurrency: Annotated[int, Field(ge=1, le=MOST_AT_ONCE)] = 16
+    concurrency: Annotated[int, Field(ge=1, le=MAX_CONCURRENCY)] = 16
     max_cost_usd: Annotated[float, Field(ge=0)] | None = None
     seed: Annotated[int, Field(ge=0, lt=2**53)] = 0
     game: str = "fighter"
@@ -78,11 +78,12 @@ def comparison_config(
     made = _config(
         TournamentSettings.parse(given, "Options"), "Options", ["Agent A", "Agent B"], Path(), need_keys
     )
-    terms = {"margin": float(margin), "alpha": alpha, "title": " against ".join(made.plan.names)}
-    return replace(made, plan=made.plan.model_copy(update=terms))
+    test_settings = {"margin": float(margin), "alpha": alpha, "title": " against ".join(made.plan.names)}
+    return replace(made, plan=made.plan.model_copy(update=test_settings))
 
 
 def _as_in_a_file(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Convert settings from Python to the form of a tournament file: paths as strings, entrants as dicts."""
     plain = {key: str(value) if isinstance(value, Path) else value for key, value in settings.items()}
     if isinstance(plain.get("entrants"), list | tuple):
         plain["entrants"] = list(map(settings_of, plain["entrants"]))
@@ -90,7 +91,7 @@ def _as_in_a_file(settings: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _parse(data: Mapping[str, Any], source: str) -> tuple[TournamentSettings, list[str]]:
-    """Return the checked settings, and what to call each entrant in an error."""
+    """Return the checked settings, and a label for each entrant to use in error messages."""
     options = TournamentSettings.parse(data, source)
     wanted = re.sub(r"[\W_]+", "", options.format.casefold())
     known = {name.replace("-", ""): name for name in FILE_FORMATS}
@@ -110,7 +111,11 @@ def _config(
     need_keys: bool,
     hosting: bool = False,
 ) -> TournamentConfig:
-    """`source` and `places` name the settings and the entrants in errors. Files are found from `base`."""
+    """Check the entrants, load the rules and the prompt, and return the tournament's configuration.
+
+    In error messages, `source` names the settings and `places` names each entrant. Relative paths start from
+    `base`.
+    """
     count = len(options.entrants)
     if not 2 <= count <= MOST_ENTRANTS:
         raise InputError(f"{source}: a tournament has 2 to {MOST_ENTRANTS} entrants, not {count}.")
@@ -118,7 +123,9 @@ def _config(
         rounds = format_named(options.format)(count, options.pairs, options.rounds).checked_rounds()
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
-    entrants = [_entrant(data, place, base) for data, place in zip(options.entrants, places, strict=True)]
+    entrants = [
+        _checked_entrant(data, place, base) for data, place in zip(options.entrants, places, strict=True)
+    ]
     rules: str | Path | None = options.rules
     if (
         rules is not None
@@ -133,7 +140,7 @@ def _config(
     for number, (entrant, place) in enumerate(zip(entrants, places, strict=True), 1):
         try:
             if hosting and entrant.agent == "remote":
-                side = _remote(entrant, options, game)
+                side = _checked_remote_side(entrant, options, game)
             else:
                 side = enter(entrant, game, options, need_keys).side
         except InputError as error:
@@ -145,14 +152,26 @@ def _config(
         if options.max_cost_usd is not None:
             require_price(side, place)
         sides.append(side)
-    settings = {"title": options.title, "format": options.format, "pairs": options.pairs, "rounds": rounds}
-    settings |= {"seed": options.seed, "game": game.name, "prompt": prompt, "own_prompt": prompt != standard}
-    settings |= {"grammar": LATEST_GRAMMAR, "wording": LATEST_WORDING}
-    plan = TournamentPlan.model_validate({**settings, "rules": dict(game.rules), "entrants": sides})
+    settings = {
+        "title": options.title,
+        "format": options.format,
+        "pairs": options.pairs,
+        "rounds": rounds,
+        "seed": options.seed,
+        "game": game.name,
+        "prompt": prompt,
+        "own_prompt": prompt != standard,
+        "grammar": LATEST_GRAMMAR,
+        "wording": LATEST_WORDING,
+        "rules": dict(game.rules),
+        "entrants": sides,
+    }
+    plan = TournamentPlan.model_validate(settings)
     return RunConfig(plan, entrants, options.concurrency, options.max_cost_usd)
 
 
-def _remote(entrant: RunEntrant, shared: BankSettings, game: Game[Any]) -> Side:
+def _checked_remote_side(entrant: RunEntrant, shared: BankSettings, game: Game[Any]) -> Side:
+    """Describe a remote entrant for the log, refusing any setting that only its owner may choose."""
     if entrant.name is None:
         raise InputError("a remote entrant needs a name.")
     for key in sorted(entrant.model_fields_set - {"agent", "name", "effort", *BankSettings.model_fields}):
@@ -160,7 +179,8 @@ def _remote(entrant: RunEntrant, shared: BankSettings, game: Game[Any]) -> Side:
     return remote_side(entrant, shared, game)
 
 
-def _entrant(data: dict[str, Any], place: str, base: Path) -> RunEntrant:
+def _checked_entrant(data: dict[str, Any], place: str, base: Path) -> RunEntrant:
+    """Parse an entrant's settings, refusing any that belong to the whole tournament."""
     for key in data.keys() & TournamentSettings.model_fields.keys() - RunEntrant.model_fields.keys():
         raise InputError(f"{place}: {key} is for the whole tournament. Move it above the first [[entrants]].")
     return parse_entrant(data, place, base)

@@ -1,4 +1,4 @@
-"""What is left to play, and the most that it can cost."""
+"""A tournament's dry run: what is left to play, and the most that it can cost."""
 
 from itertools import pairwise
 from pathlib import Path
@@ -14,25 +14,29 @@ from tokenbrawl.replays.tournament.standings import records_of
 from tokenbrawl.server.calibration import calibration_name
 from tokenbrawl.server.costs import (
     BYTES_A_TOKEN,
-    most_calls,
-    most_cost,
-    most_for_calibration,
-    most_handed_back,
-    most_match_output,
+    max_calibration_totals,
+    max_calls,
+    max_match_output,
+    max_resent_tokens,
     prompt_bytes,
+    worst_case_cost,
 )
 from tokenbrawl.server.probe import PROBE_CALLS, PROBE_OUTPUT
-from tokenbrawl.server.runs.preparation import model_of
-from tokenbrawl.server.tournament.directory import survey
+from tokenbrawl.server.runs.preparation import model_key
+from tokenbrawl.server.tournament.directory import inspect_folder
 from tokenbrawl.server.tournament.file import TournamentConfig
 from tokenbrawl.sim.answer import Answer
 from tokenbrawl.sim.bank import Budget, Pacing
 from tokenbrawl.sim.match import Match
 
 
-def _prompts(plan: TournamentPlan, pacing: Pacing) -> tuple[int, int, int]:
-    """A match's decisions, the first prompt's bytes, and the most that random play adds a decision."""
-    game, luck, first, growth, decisions = plan.make_game(), Random(0), 0, 0, 0
+def _prompt_sizes(plan: TournamentPlan, pacing: Pacing) -> tuple[int, int, int]:
+    """Measure how large a match's prompts get, by playing a few matches with random moves.
+
+    Returns the most decisions in a match, the bytes in the largest first prompt, and the most bytes by which
+    the prompt grew per decision.
+    """
+    game, rng, first, growth, decisions = plan.make_game(), Random(0), 0, 0, 0
     prompts, budget = prompter(game, plan.prompt, plan.wording), Budget(10**6, pacing, "none")
     for seed in range(6):
         match, sizes = Match(game, game.opening(seed), [budget] * game.sides), list[int]()
@@ -40,7 +44,7 @@ def _prompts(plan: TournamentPlan, pacing: Pacing) -> tuple[int, int, int]:
         while match.result is None and len(sizes) < 60:
             sizes.append(prompt_bytes(Turn(match, 0, seed, prompts)))
             for side in match.waiting():
-                match.rule(side, Answer(luck.choice(game.legal(match.state, side))))
+                match.rule(side, Answer(rng.choice(game.legal(match.state, side))))
             match.advance()
         first = max(first, sizes[0])
         growth = max(
@@ -51,40 +55,48 @@ def _prompts(plan: TournamentPlan, pacing: Pacing) -> tuple[int, int, int]:
 
 def forecast(config: TournamentConfig, out: Path) -> dict[str, Any]:
     """Return the JSON of a dry run: what is left to play in the folder `out`, and the most it can cost."""
-    folder = survey(out, config.plan)
+    folder = inspect_folder(out, config.plan)
     plan, records_so_far = folder.state.plan, records_of(folder.state)
     fewest, most, _ = plan.pairing.size()
-    prompt_sizes = {pacing: _prompts(plan, pacing) for pacing in {side["pacing"] for side in plan.entrants}}
+    prompt_sizes = {
+        pacing: _prompt_sizes(plan, pacing) for pacing in {side["pacing"] for side in plan.entrants}
+    }
     done, finished = sum(len(record.parts) for record in records_so_far) // 2, folder.state.finished
-    rows, probed, calibrated, game = [], set(folder.ledger.probes), set[str](), plan.make_game()
+    rows: list[dict[str, Any]] = []
+    probed, calibrated, game = set(folder.ledger.probes), set[str](), plan.make_game()
     for number, (side, record) in enumerate(zip(plan.entrants, records_so_far, strict=True)):
         decisions, first, growth = prompt_sizes[side["pacing"]]
         matches = 0 if finished else min(plan.pairing.most_matches(number) - len(record.parts), most - done)
         calls = read = written = 0
         if side["kind"] in ("model", "custom"):
-            calls = matches * most_calls(side, decisions)
-            read = calls * (first + growth * (decisions - 1) // 2) + matches * most_handed_back(
+            calls = matches * max_calls(side, decisions)
+            read = calls * (first + growth * (decisions - 1) // 2) + matches * max_resent_tokens(
                 side, decisions
             )
-            written = matches * most_match_output(side, decisions)
-        if side["kind"] == "model" and not finished and model_of(side) not in probed:
-            probed.add(model_of(side))
+            written = matches * max_match_output(side, decisions)
+        if side["kind"] == "model" and not finished and model_key(side) not in probed:
+            probed.add(model_key(side))
             calls, read, written = calls + PROBE_CALLS, read + PROBE_CALLS * first, written + PROBE_OUTPUT
         if needs_calibration(side) and (name := calibration_name(side, game, plan.prompt)) not in calibrated:
             calibrated.add(name)
-            more = most_for_calibration(side, first + 10 * growth)
-            calls, read, written = calls + more.calls, read + more.read, written + more.written
-        row: dict[str, Any] = {"name": side["name"], "kind": side["kind"], "matches": matches, "calls": calls}
-        row |= {"input_tokens": read, "output_tokens": written}
-        for key, tokens in (("cost_usd", read), ("likely_cost_usd", read / BYTES_A_TOKEN)):
-            row[key] = (
-                0.0
-                if is_free(side) or not calls
-                else most_cost(side, tokens, written)
-                if "price" in side
-                else None
-            )
-        rows.append(row)
+            more = max_calibration_totals(side, first + 10 * growth)
+            calls, read, written = calls + more.calls, read + more.input_tokens, written + more.output_tokens
+        priced = "price" in side and calls and not is_free(side)
+        cost_if_unpriced = 0.0 if is_free(side) or not calls else None
+        rows.append(
+            {
+                "name": side["name"],
+                "kind": side["kind"],
+                "matches": matches,
+                "calls": calls,
+                "input_tokens": read,
+                "output_tokens": written,
+                "cost_usd": worst_case_cost(side, read, written) if priced else cost_if_unpriced,
+                "likely_cost_usd": worst_case_cost(side, read / BYTES_A_TOKEN, written)
+                if priced
+                else cost_if_unpriced,
+            }
+        )
     totals = {
         key: None if None in (column := [row[key] for row in rows]) else round(sum(column), 6)
         for key in ("calls", "input_tokens", "output_tokens", "cost_usd", "likely_cost_usd")

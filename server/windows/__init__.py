@@ -1,1 +1,1 @@
-"""Connecting the viewer's windows to live matches and to match servers."""
+"""Connects the viewer's windows to live matches and to match servers."""

@@ -1,4 +1,7 @@
-"""A window that follows a running match. It has its own process, so that nothing in it can cost a reply."""
+"""A window that follows a running match.
+
+It runs in its own process, so that a crash or a stall in it cannot lose a reply that was paid for.
+"""
 
 import subprocess
 import sys
@@ -28,10 +31,11 @@ def live_window() -> Iterator[Callable[[Log], None]]:
 
 
 def _open(log: Log) -> subprocess.Popen[bytes]:
-    from tokenbrawl.viewer.games import KITS
+    """Start `tokenbrawl watch` on a log. An unfinished match opens at its latest decision point."""
+    from tokenbrawl.viewer.games import view_of
 
     game = log.match.game
-    tick = 0 if log.finished else len(log.match.steps) * KITS[game.name].pace(game)
+    tick = 0 if log.finished else len(log.match.steps) * view_of(game.name).pace(game)
     command = [
         sys.executable,
         "-P",

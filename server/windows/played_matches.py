@@ -1,4 +1,4 @@
-"""Joins the viewer to matches in which a person plays."""
+"""Starts and stops the matches that a person plays in a window."""
 
 import signal
 from collections.abc import Iterator
@@ -10,11 +10,14 @@ from tokenbrawl.replays.log import Log
 from tokenbrawl.server.display.terminal import print_to_stderr
 from tokenbrawl.server.person import PersonMatch, taking_over
 from tokenbrawl.viewer.sources import FileSource
-from tokenbrawl.viewer.window import before_display_dies
+from tokenbrawl.viewer.window import on_display_lost
 
 
-class FileSeat(PersonMatch):
-    """The viewer follows the log on disk, so it shows nothing that is not recorded."""
+class WindowMatch(PersonMatch):
+    """A person's match, with a source of records for the viewer.
+
+    The source reads the log on disk, so the window never shows anything that has not been recorded.
+    """
 
     @property
     def source(self) -> FileSource:
@@ -22,55 +25,61 @@ class FileSeat(PersonMatch):
         return FileSource(self.log.path)
 
 
-class Seats:
+class OpenMatches:
     """The matches that one window started."""
 
     def __init__(self) -> None:
-        self.all: list[FileSeat] = []
-        self.taken_over: list[FileSeat] = []
+        self.all: list[WindowMatch] = []
+        self.taken_over: list[WindowMatch] = []
 
-    def take_over(self, log: Log, decision: int, side: int) -> FileSeat:
+    def take_over(self, log: Log, decision: int, side: int) -> WindowMatch:
+        """Start a match in which the person takes over a side at one of a log's decision points."""
         name = (log.path or Path("match")).name
         setup = taking_over(log, name, decision, side, None)
-        # It is free, and people come back to a position to try something else.
-        self.all.append(FileSeat(setup, next(path for path in setup.paths() if not path.exists())))
+        # Always start a new log: a takeover costs nothing, and people retry a position with other moves.
+        self.all.append(WindowMatch(setup, next(path for path in setup.paths() if not path.exists())))
         self.taken_over.append(self.all[-1])
         return self.all[-1]
 
-    def name_takeovers(self) -> None:
+    def print_takeovers(self) -> None:
         """Tell the user where the log of each takeover is."""
-        for path, log in {seat.log.path: seat.log for seat in self.taken_over}.items():
+        for path, log in {match.log.path: match.log for match in self.taken_over}.items():
             print_to_stderr(f"Your takeover is in {path}{'' if log.finished else ', unfinished'}.")
 
     def leave(self) -> None:
         """Stop every match, and wait for the replies in flight."""
         _on_hang_up(signal.SIG_IGN)
         with suppress(KeyboardInterrupt):
-            for seat in self.all:
-                seat.leave()
-                if not seat.wait(0.5):
+            for match in self.all:
+                match.leave()
+                if not match.wait(0.5):
                     print_to_stderr("Waiting for a reply that is being paid for. Ctrl-C abandons it.")
-                    seat.wait()
+                    match.wait()
 
 
 @contextmanager
-def seats() -> Iterator[Seats]:
-    """However the window closes, a reply in flight is waited for."""
-    opened = Seats()
+def open_matches() -> Iterator[OpenMatches]:
+    """Yield an empty `OpenMatches`, and stop its matches when the context ends.
+
+    A reply in flight is waited for, even after Ctrl-C, a hang-up or the loss of the display.
+    """
+    matches = OpenMatches()
     before = _on_hang_up(_hang_up)
     try:
-        with suppress(KeyboardInterrupt), before_display_dies(opened.leave):
-            yield opened
+        with suppress(KeyboardInterrupt), on_display_lost(matches.leave):
+            yield matches
     finally:
-        opened.leave()
+        matches.leave()
         _on_hang_up(before)
 
 
 def _on_hang_up(handler: Any) -> Any:
+    """Set the handler for SIGHUP where that is possible, and return the previous handler."""
     with suppress(AttributeError, ValueError):  # Windows has no such signal.
         return signal.signal(signal.SIGHUP, handler)
 
 
 def _hang_up(number: int, _: object) -> None:
+    """Treat the first hang-up as Ctrl-C, and ignore any later ones."""
     signal.signal(number, signal.SIG_IGN)
     raise KeyboardInterrupt

@@ -1,4 +1,4 @@
-"""A person playing a match in a window."""
+"""Lets a person play a match in a window."""
 
 from pathlib import Path
 from typing import Any
@@ -7,19 +7,19 @@ from tokenbrawl.replays.log import Log
 from tokenbrawl.server.interrupts import INTERRUPTED, blocking
 from tokenbrawl.server.match_setup import MatchSetup
 from tokenbrawl.server.single_match import calibrate_only, suspension
-from tokenbrawl.server.windows.played_matches import FileSeat, seats
+from tokenbrawl.server.windows.played_matches import WindowMatch, open_matches
 from tokenbrawl.sim.errors import InputError
 from tokenbrawl.sim.game import Game
 from tokenbrawl.sim.games import DEFAULT_GAME, load_game, make_game
-from tokenbrawl.viewer.duel import Duel, brancher
-from tokenbrawl.viewer.games import KITS
+from tokenbrawl.viewer.games import view_of
+from tokenbrawl.viewer.play_screen import PlayScreen, takeover_opener
 from tokenbrawl.viewer.window import show
 
 
 def playable_game(name: str | None, rules: str | None, play_out: bool) -> Game[Any]:
     """Load a game for a person to play. With `play_out`, a match is not stopped once its result is known."""
     game = load_game(DEFAULT_GAME if name is None else name, rules)
-    if KITS[game.name].choices is None:
+    if view_of(game.name).choices is None:
         raise InputError(
             f"A person cannot play {game.name}. "
             f"Run `tokenbrawl match AGENT --game {game.name} --watch` to see an agent play it."
@@ -36,15 +36,15 @@ def play_in_window(setup: MatchSetup, out: Path | None, retries: int) -> Log:
     """
     if setup.needs_calibration:
         setup, out = blocking(calibrate_only)(setup, out, retries)
-    with seats() as opened:
-        opened.all.append(FileSeat(setup, out, retries))
-        show(lambda window: Duel(window, opened.all[0], brancher(window, opened.take_over)))
-    if not opened.all:
+    with open_matches() as matches:
+        matches.all.append(WindowMatch(setup, out, retries))
+        show(lambda window: PlayScreen(window, matches.all[0], takeover_opener(window, matches.take_over)))
+    if not matches.all:
         raise KeyboardInterrupt
-    opened.name_takeovers()
-    seat = opened.all[0]
-    if seat.log.finished:
-        return seat.log
-    if seat.stopped:
-        raise suspension(seat.log, seat.stopped)
-    raise KeyboardInterrupt from suspension(seat.log, INTERRUPTED)
+    matches.print_takeovers()
+    match = matches.all[0]
+    if match.log.finished:
+        return match.log
+    if match.stopped:
+        raise suspension(match.log, match.stopped)
+    raise KeyboardInterrupt from suspension(match.log, INTERRUPTED)

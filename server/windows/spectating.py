@@ -1,4 +1,4 @@
-"""Joins the viewer to a match server."""
+"""Adapts a match server's spectator client to the interfaces that the viewer reads from."""
 
 import time
 from collections.abc import Iterator
@@ -9,16 +9,18 @@ from tokenbrawl.replays.record_parser import RecordParser
 from tokenbrawl.replays.records import Record, SealedRecord
 from tokenbrawl.server.host.spectator_client import SpectatorClient
 from tokenbrawl.sim.game import Result
-from tokenbrawl.viewer.bracket import Bracket, Data
-from tokenbrawl.viewer.catalogue import Entry, Row, row_for
+from tokenbrawl.viewer.bracket import Bracket, Data, Follower
+from tokenbrawl.viewer.match_list import Entry, Row, row_for
 from tokenbrawl.viewer.picker import Picker
-from tokenbrawl.viewer.replay import Branch
+from tokenbrawl.viewer.replay_screen import OpenTakeover
 from tokenbrawl.viewer.window import Screen, Window
 
 
 class SocketSource:
-    def __init__(self, link: SpectatorClient, name: str, match: str) -> None:
-        self.name, self._link, self._arriving = name, link, link.watch(match)
+    """The records of one match on a server. Creating it raises LogError if none arrives in five seconds."""
+
+    def __init__(self, client: SpectatorClient, name: str, match: str) -> None:
+        self.name, self._client, self._arriving = name, client, client.watch(match)
         self._parser = RecordParser()
         until = time.monotonic() + 5
         while not self._arriving:
@@ -27,28 +29,30 @@ class SocketSource:
             time.sleep(0.01)
 
     @property
-    def trouble(self) -> str:
-        return self._link.problem
+    def problem(self) -> str:
+        return self._client.problem
 
     def poll(self) -> Iterator[Record | SealedRecord]:
         while self._arriving:
             yield self._parser.parse_live(self._arriving.popleft())
 
 
-class ServerCatalogue:
+class ServerMatchList:
+    """The matches on a server: those of one meeting, or all of them if `meeting` is None."""
+
     live = True
 
-    def __init__(self, link: SpectatorClient, meeting: str | None, title: str) -> None:
-        self._link, self._meeting, self.title = link, meeting, title
-        link.list(meeting)
+    def __init__(self, client: SpectatorClient, meeting: str | None, title: str) -> None:
+        self._client, self._meeting, self.title = client, meeting, title
+        client.list(meeting)
 
     @property
     def problem(self) -> str:
-        return self._link.problem
+        return self._client.problem
 
     def entries(self) -> list[Entry]:
         found = []
-        for listed in self._link.lists.get(self._meeting, []):
+        for listed in self._client.lists.get(self._meeting, []):
             sides = tuple((name, kind) for name, kind in listed["sides"])
             label = f"{' against '.join(name for name, _ in sides)}, {listed['match']}"
             found.append(Entry(listed["match"], label, (sides, listed["score"], listed["live"])))
@@ -60,42 +64,45 @@ class ServerCatalogue:
         return row_for(sides, result, None, "Live" if live else "No result")
 
     def open(self, entry: Entry) -> SocketSource:
-        return SocketSource(self._link, entry.label, entry.key)
+        return SocketSource(self._client, entry.label, entry.key)
 
 
-class ServerFollower:
-    def __init__(self, link: SpectatorClient) -> None:
-        assert link.board is not None
-        self._link, self.title = link, link.board["title"]
+class ServerFollower(Follower):
+    """The current state of a server's tournament, for the bracket screen."""
+
+    def __init__(self, client: SpectatorClient) -> None:
+        assert client.board is not None
+        self._client, self.title = client, client.board["title"]
 
     @property
     def latest(self) -> Data | None:
-        return self._link.board["tournament"] if self._link.board else None
+        return self._client.board["tournament"] if self._client.board else None
 
     @property
     def problem(self) -> str:
-        board = self._link.board
+        """Any problem with the connection, or else the entrants that the start is waiting for."""
+        board = self._client.board
         with suppress(KeyError):
-            if board and not board["started"] and not self._link.problem:
+            if board and not board["started"] and not self._client.problem:
                 missing = (str(entrant["name"]) for entrant in board["entrants"] if not entrant["present"])
                 return f"It starts when these have checked in: {', '.join(missing)}"
-        return self._link.problem
-
-    def close(self) -> None:
-        pass
+        return self._client.problem
 
 
-def first_screen(window: Window, link: SpectatorClient, branch: Branch) -> Screen:
-    follower = ServerFollower(link)
+def first_screen(window: Window, client: SpectatorClient, open_takeover: OpenTakeover) -> Screen:
+    """Return the screen for a server: its bracket if it has a tournament, or else a list of its matches."""
+    follower = ServerFollower(client)
     if follower.latest is None:
-        return Picker(window, ServerCatalogue(link, None, follower.title), branch)
+        return Picker(window, ServerMatchList(client, None, follower.title), open_takeover)
 
     def open_meeting(meeting: Data | None) -> str:
         if meeting and meeting["folder"] is None:
             return "That meeting has no matches."
         title = " against ".join(meeting["entrants"]) if meeting else follower.title
         window.push(
-            Picker(window, ServerCatalogue(link, meeting["folder"] if meeting else None, title), branch)
+            Picker(
+                window, ServerMatchList(client, meeting["folder"] if meeting else None, title), open_takeover
+            )
         )
         return ""
 

@@ -1,30 +1,31 @@
-"""Opening a window on a log, a folder or a match server."""
+"""Opens a window on a log, a folder or a match server."""
 
 from collections.abc import Callable
 from pathlib import Path
 
 from tokenbrawl.replays.tournament.plan import is_tournament
-from tokenbrawl.server.windows.played_matches import seats
+from tokenbrawl.server.windows.played_matches import open_matches
 from tokenbrawl.sim.errors import InputError
-from tokenbrawl.viewer.duel import brancher
-from tokenbrawl.viewer.feed import Feed
 from tokenbrawl.viewer.picker import browse
-from tokenbrawl.viewer.replay import Branch, Replay
+from tokenbrawl.viewer.play_screen import takeover_opener
+from tokenbrawl.viewer.replay_screen import OpenTakeover, ReplayScreen
+from tokenbrawl.viewer.source_reader import SourceReader
 from tokenbrawl.viewer.sources import FileSource
-from tokenbrawl.viewer.window import Screen, Window, has_display, require_display, show
+from tokenbrawl.viewer.window import Screen, Window, has_display, show
 
-_FirstScreen = Callable[[Window, Branch], Screen]
+_FirstScreen = Callable[[Window, OpenTakeover], Screen]
 
 
 def watch(target: str, tick: int | None) -> None:
     """Show a log, a folder or the server at a URL until the window is closed. A log starts at `tick`."""
     first = _server_screen(target) if "://" in target else _file_screen(Path(target), tick)
-    with seats() as opened:
-        show(lambda window: first(window, brancher(window, opened.take_over)))
-    opened.name_takeovers()
+    with open_matches() as matches:
+        show(lambda window: first(window, takeover_opener(window, matches.take_over)))
+    matches.print_takeovers()
 
 
 def _server_screen(url: str) -> _FirstScreen:
+    """Connect to a server, and return a function that makes the window's first screen."""
     from tokenbrawl.server.host.spectator_client import SpectatorClient
     from tokenbrawl.server.windows.spectating import first_screen
 
@@ -33,17 +34,25 @@ def _server_screen(url: str) -> _FirstScreen:
             "There is no display to open a window on. A browser shows the standings at that address."
         )
     client = SpectatorClient(url)
-    return lambda window, branch: first_screen(window, client, branch)
+    return lambda window, open_takeover: first_screen(window, client, open_takeover)
 
 
 def _file_screen(path: Path, tick: int | None) -> _FirstScreen:
+    """Check a log or a folder, and return a function that makes the window's first screen.
+
+    The checks come first so that a bad path raises an error before any window opens.
+    """
     if not path.exists():
         raise InputError(f"{path} does not exist.")
     if path.is_dir() and not is_tournament(path) and not any(path.rglob("*.tbr")):
         raise InputError(f"There is no .tbr file under {path}.")
-    require_display()
+    if not has_display():
+        raise InputError(
+            "There is no display to open a window on. "
+            "`tokenbrawl export LOG OUT.mp4` (or .gif or .png) draws a match without one."
+        )
     if path.is_dir():
-        return lambda window, branch: browse(window, path, branch)
-    feed = Feed(FileSource(path))
-    feed.opened()
-    return lambda window, branch: Replay(window, feed, branch, tick)
+        return lambda window, open_takeover: browse(window, path, open_takeover)
+    reader = SourceReader(FileSource(path))
+    reader.opened()
+    return lambda window, open_takeover: ReplayScreen(window, reader, open_takeover, tick)

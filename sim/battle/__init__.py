@@ -1,1 +1,1 @@
-"""Battle: one player learns a hidden chart and an opponent's habits, and then they change."""
+"""Battle: one player learns which creature beats which foe, and the order of foes. Either may then change."""

@@ -1,4 +1,4 @@
-"""Battle in a prompt's words. They are the same for every scenario, and give no hint of a change."""
+"""Battle as prompt text. The rules read the same in every scenario, and give no hint of a change."""
 
 from collections.abc import Mapping
 from typing import Any

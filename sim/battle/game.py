@@ -1,4 +1,4 @@
-"""Battle as a `Game`. The variant is in the opening and not in the rules, which a player may read."""
+"""Battle as a `Game`. The variant is kept in the opening, because a player may read the rules."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -7,7 +7,7 @@ from typing import Any
 
 from tokenbrawl.sim.battle import scenarios
 from tokenbrawl.sim.battle.review import review
-from tokenbrawl.sim.battle.scenarios import FOE_HEALTH, HEALTH, STRONG, TYPES, VARIANTS, Scenario, Three
+from tokenbrawl.sim.battle.scenarios import FOE_HEALTH, HEALTH, STRONG, TYPES, VARIANTS, PerCreature, Scenario
 from tokenbrawl.sim.battle.state import ATTACK, IDLE, Blow, State, after_damage, can_win, living
 from tokenbrawl.sim.errors import InputError
 from tokenbrawl.sim.game import Gauge, Moves, Opening
@@ -21,13 +21,17 @@ _ANSWER = re.compile(
 )
 
 
-def learner(seen: dict[tuple[int, int], int], own: Three, foe: int) -> int:
-    """A creature last seen to be strong against the foe; else one not yet tried; else the best."""
+def _simulated_choice(seen: dict[tuple[int, int], int], own: PerCreature, foe: int) -> int:
+    """Return the creature that a simulated player sends against a foe.
+
+    `seen` holds the damage last dealt by each (creature, foe) pair. The choice is a creature that was strong
+    against this foe, or else one not yet tried against it, or else the one that dealt the most.
+    """
     return max(living(own), key=lambda creature: (seen.get((creature, foe), STRONG - 1), own[creature]))
 
 
 def _action_named(state: State, text: str) -> str | None:
-    """To name the creature that is already in is to attack with it."""
+    """Return the action that a short answer names, or None. Naming the active creature means `attack`."""
     found, names = _ANSWER.fullmatch(" ".join(_WORDS.findall(text.lower()))), state.scenario.names
     if found is None or (found["foe"] or found["target"]) not in (None, *names[3:]):
         return None
@@ -38,6 +42,8 @@ def _action_named(state: State, text: str) -> str | None:
 
 
 class Battle(SoloGame[State]):
+    """A game in which the player's three creatures fight three foes, with damage set by a hidden chart."""
+
     name = "battle"
     version = 1
     penalty = IDLE
@@ -49,8 +55,8 @@ class Battle(SoloGame[State]):
         "hopeless": "Lost: no way to win is left",
     }
     variants = VARIANTS
-    wins = ("victory", "simulated victory")
-    early = ("simulated victory", "simulated defeat", HOPELESS)
+    winning_endings = ("victory", "simulated victory")
+    early_endings = ("simulated victory", "simulated defeat", HOPELESS)
 
     def scenario(self, variant: int, number: int) -> Opening:
         return scenarios.scenario(variant, number).opening
@@ -75,7 +81,7 @@ class Battle(SoloGame[State]):
         return action, action in self.legal(state, side)
 
     def play(self, state: State, action: str) -> State:
-        scenario, creature, foe = state.scenario, state.fielded(action), state.foe
+        scenario, creature, foe = state.scenario, state.creature_for(action), state.foe
         damage = 0 if action == IDLE else scenario.damage(state.turn, creature, foe)
         foes, blows = after_damage(state.foes, foe, damage), (*state.blows, Blow(creature, foe, damage))
         if not any(foes):
@@ -88,19 +94,21 @@ class Battle(SoloGame[State]):
     def can_win(self, state: State) -> bool:
         return can_win(state.scenario, state.own, state.foes, state.foe)
 
-    def cut_short(self, before: State, action: str, after: State) -> State:
+    def stop_if_decided(self, before: State, action: str, after: State) -> State:
+        """Stop with a loss once no win is possible, or simulate the rest once a team is down to one."""
         if not self.can_win(after):
             return after._replace(ending=HOPELESS)
         if min(len(living(after.own)), len(living(after.foes))) > 1:
             return after
-        # Either there is no choice left, or no doubt who comes next; `learner` goes on from what was seen.
+        # The player has only one creature to choose, or only one foe to expect, so simulate the rest.
         rest = after
         while rest.ending is None:
             seen = {(creature, foe): damage for creature, foe, damage in rest.blows if damage}
-            rest = self.play(rest, rest.action_for(learner(seen, rest.own, rest.foe)))
+            rest = self.play(rest, rest.action_for(_simulated_choice(seen, rest.own, rest.foe)))
         return after._replace(ending=f"simulated {rest.ending}")
 
-    def preferred(self, state: State) -> str:
+    def preferred_action(self, state: State) -> str:
+        """Return the action that deals the most damage this turn."""
         hardest = max(living(state.own), key=lambda c: state.scenario.damage(state.turn, c, state.foe))
         return state.action_for(hardest)
 
@@ -122,10 +130,11 @@ class Battle(SoloGame[State]):
         creature, foe, damage = after.blows[-1]
         own, other = types[creature], types[3 + foe]
         words = f"{own} hit {other} for {damage}" if damage else f"{own} wasted the turn against {other}"
-        fallen = [own] * (not after.own[creature]) + [other] * (not after.foes[foe])
-        return words + f"; {' and '.join(fallen)} fell" * bool(fallen)
+        fighters = ((own, after.own[creature]), (other, after.foes[foe]))
+        fallen = " and ".join(name for name, health in fighters if not health)
+        return f"{words}; {fallen} fell" if fallen else words
 
-    def findings(self, turns: Sequence[tuple[State, str]], won: bool) -> dict[str, Any]:
+    def review_details(self, turns: Sequence[tuple[State, str]], won: bool) -> dict[str, Any]:
         scenario = turns[0][0].scenario
         return {"variant": VARIANTS[scenario.variant]} | review(turns, won)._asdict()
 
@@ -138,5 +147,5 @@ class Battle(SoloGame[State]):
             ", ".join(f"{name} {health}" for name, health in zip(team, healths, strict=True))
             for team, healths in ((names[:3], state.own), (names[3:], state.foes))
         )
-        change = "  (the change)" * (state.scenario.changes and state.turn == state.scenario.change)
+        change = "  (the change)" if state.scenario.changes and state.turn == state.scenario.change else ""
         return f"{own}  against  {foes}{change}"

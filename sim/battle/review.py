@@ -1,4 +1,4 @@
-"""What a game of Battle shows of learning, and why it was lost."""
+"""Working out how well the player of a game of Battle learned, and why it lost."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -12,23 +12,34 @@ FAILURES = ("did not adapt", "forgot", "slow to learn", "unreadable")
 
 
 class Review(NamedTuple):
+    """What a finished game of Battle shows about the player."""
+
     failure: str | None
+    """Why the game was lost, as one of `FAILURES`, or None if it was won."""
     relearning: int
-    """Turns that repeated a pairing already seen to be poor, with a better or untried one at hand."""
+    """How many turns used a creature that had already done badly against that foe, although a better or
+    untried one was available.
+    """
     met_change: bool
+    """Whether the scenario has a change, and the game lasted long enough to reach it."""
     adapted_in: int | None
-    """Turns from the change to the first of two strong hits in a row."""
+    """How many turns after the change the player began two strong hits in a row, or None if it never did."""
 
 
 def review(turns: Sequence[tuple[State, str]], won: bool) -> Review:
+    """Review a finished game, given each state with the action that was played in it.
+
+    A loss is put down to the kind of mistake that was made most often while the game could still be won.
+    docs/reference/farm-and-battle.md defines each kind.
+    """
     scenario = turns[0][0].scenario
     old = scenario._replace(change=len(turns) + 2)
     seen: dict[tuple[int, int], int] = {}
     follows: dict[int, int] = {}
     lost_on: Counter[str] = Counter()
-    relearning, warned, hits = 0, False, list[bool]()
+    relearning, saw_change, hits = 0, False, list[bool]()
     for state, action in turns:
-        turn, foe, creature = state.turn, state.foe, state.fielded(action)
+        turn, foe, creature = state.turn, state.foe, state.creature_for(action)
         last = state.blows[-1].foe if state.blows else None
         if scenario.changes and turn == scenario.change:
             (follows if scenario.cycles else seen).clear()
@@ -36,18 +47,18 @@ def review(turns: Sequence[tuple[State, str]], won: bool) -> Review:
         expected = foe if last is None else old.foe(turn, last, state.foes)
         known = not scenario.cycles or len(living(state.foes)) == 1 or (last, foe) in follows.items()
         better = any(seen.get((other, foe), STRONG) > damage for other in living(state.own))
-        slip = None
+        mistake = None
         if action == IDLE:
-            slip = "unreadable"
-        elif damage < STRONG and warned and creature == old.strong[expected]:
-            slip = "did not adapt"
+            mistake = "unreadable"
+        elif damage < STRONG and saw_change and creature == old.strong[expected]:
+            mistake = "did not adapt"
         elif known and better and (creature, foe) in seen:
-            slip, relearning = "forgot", relearning + 1
-        if slip and can_win(scenario, state.own, state.foes, foe):
-            lost_on[slip] += 1
+            mistake, relearning = "forgot", relearning + 1
+        if mistake and can_win(scenario, state.own, state.foes, foe):
+            lost_on[mistake] += 1
         if scenario.changes and turn >= scenario.change:
             hits.append(damage == STRONG)
-            warned |= foe != expected or damage not in (0, old.damage(turn, creature, foe))
+            saw_change |= foe != expected or damage not in (0, old.damage(turn, creature, foe))
         if damage:
             seen[creature, foe] = damage
         if last is not None:

@@ -1,4 +1,4 @@
-"""What a scenario hides, the numbers of the fight, and the seeded scenarios."""
+"""Battle's constants and its seeded scenarios, which hold the hidden damage chart and order of foes."""
 
 from functools import lru_cache
 from typing import NamedTuple, Self
@@ -8,50 +8,57 @@ from tokenbrawl.sim.dice import Dice
 VARIANTS = ("static", "reversal", "pattern", "pattern-shift")
 TYPES = ("brin", "dulk", "fesk", "gorm", "hux", "jool", "kesp", "mirl", "nuv", "plom", "tav", "zeb")
 WEAK, FAIR, STRONG = 1, 2, 8
+"""The three amounts of damage that an attack can deal."""
 HEALTH, FOE_HEALTH = 9, 40
-"""Of each creature. A foe's hit takes 1."""
+"""The starting health of each of the player's creatures, and of each foe. A foe's hit takes 1 health."""
 
-Three = tuple[int, ...]
+PerCreature = tuple[int, ...]
+"""One number for each of a team's three creatures."""
 
 
 class Scenario(NamedTuple):
-    """Creatures are numbered from 0 on each side."""
+    """The setup of one game, most of it hidden from the player. Each team's creatures are numbered 0 to 2."""
 
     variant: int
     change: int
-    """The first turn after the change, from 1. The steady variants ignore it."""
+    """The first turn on which the change applies, counting from 1. Variants with no change ignore it."""
     types: tuple[int, ...]
-    """The player's three, then the foes'."""
-    strong: Three
+    """Indexes into `TYPES`: first the player's three creatures, then the three foes."""
+    strong: PerCreature
     """For each foe, the player's creature that is strong against it."""
     twist: int
-    """1 or 2: how many places after the strong creature the weak one is."""
+    """Which creature is weak against each foe: the one numbered `(strong + twist) % 3`. It is 1 or 2."""
     first_foe: int
     order: int
     """In the pattern variants, the step of the cycle: 1 or 2. Otherwise a seed for the order of foes."""
 
     @classmethod
     def of(cls, opening: tuple[int, ...]) -> Self:
+        """Return the scenario that an opening encodes."""
         return cls(opening[0], opening[1], opening[2:8], opening[8:11], *opening[11:])
 
     @property
     def opening(self) -> tuple[int, ...]:
+        """Return the scenario encoded as an opening, which is a flat tuple of integers."""
         return self.variant, self.change, *self.types, *self.strong, self.twist, self.first_foe, self.order
 
     @property
     def names(self) -> list[str]:
+        """Return the names of the player's three creatures, followed by those of the three foes."""
         return [TYPES[number] for number in self.types]
 
     @property
     def cycles(self) -> bool:
-        """The foe follows a cycle and comes unseen. Otherwise it has no order, and is shown beforehand."""
+        """Return whether foes come in a fixed cycle, unannounced. If not, they are shuffled and announced."""
         return VARIANTS[self.variant].startswith("pattern")
 
     @property
     def changes(self) -> bool:
+        """Return whether the damage chart or the cycle of foes is reversed during the game."""
         return VARIANTS[self.variant] in ("reversal", "pattern-shift")
 
     def damage(self, turn: int, creature: int, foe: int) -> int:
+        """Return the damage that one of the player's creatures deals to a foe on the given turn."""
         flipped = self.changes and not self.cycles and turn >= self.change
         if creature == self.strong[foe]:
             return WEAK if flipped else STRONG
@@ -59,8 +66,11 @@ class Scenario(NamedTuple):
             return STRONG if flipped else WEAK
         return FAIR
 
-    def foe(self, turn: int, last: int, foes: Three) -> int:
-        """Who fights on a turn after the first. `foes` are their healths, of which one is above 0."""
+    def foe(self, turn: int, last: int, foes: PerCreature) -> int:
+        """Return the foe that fights on a turn after the first, given the one that fought `last`.
+
+        `foes` holds their healths, of which at least one must be above 0.
+        """
         if not self.cycles:
             return next(foe for foe in _order(self.order, turn) if foes[foe])
         step = 3 - self.order if self.changes and turn >= self.change else self.order
@@ -69,12 +79,16 @@ class Scenario(NamedTuple):
 
 @lru_cache(maxsize=1 << 14)
 def _order(seed: int, turn: int) -> list[int]:
-    """Each foe comes once in every three turns, so that none is left for the end by chance."""
+    """Return the three foes in order of priority for a turn. The first of them that is alive fights.
+
+    Each foe leads once in every three turns, so that none is left until the end by chance.
+    """
     foes, place = Dice("battle order", seed, (turn - 1) // 3).shuffled(range(3)), (turn - 1) % 3
     return foes[place:] + foes[:place]
 
 
 def scenario(variant: int, number: int) -> Scenario:
+    """Return the scenario with this number in a variant, which is an index into `VARIANTS`."""
     dice = Dice("battle", variant, number)
     types, strong = tuple(dice.shuffled(range(len(TYPES)))[:6]), tuple(dice.shuffled(range(3)))
     drawn = Scenario(variant, dice.between(9, 11), types, strong, dice.between(1, 2), 0, 0)

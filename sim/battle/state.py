@@ -1,15 +1,15 @@
-"""A game of Battle at one moment, and whether it can still be won."""
+"""The state of a game of Battle, and whether the game can still be won from it."""
 
 from functools import lru_cache
 from typing import NamedTuple
 
-from tokenbrawl.sim.battle.scenarios import HEALTH, STRONG, Scenario, Three
+from tokenbrawl.sim.battle.scenarios import HEALTH, STRONG, PerCreature, Scenario
 
 ATTACK, IDLE = "attack", "idle"
 
 
 class Blow(NamedTuple):
-    """A turn as the player saw it. A wasted one dealt 0."""
+    """One past turn as the player saw it: who fought whom, and the damage dealt (0 for a wasted turn)."""
 
     creature: int
     foe: int
@@ -17,13 +17,17 @@ class Blow(NamedTuple):
 
 
 class State(NamedTuple):
+    """A game of Battle at the start of a turn. `ending` is None until the game is over."""
+
     scenario: Scenario
-    own: Three
-    foes: Three
-    """The creatures' healths."""
+    own: PerCreature
+    """The health of each of the player's creatures."""
+    foes: PerCreature
+    """The health of each foe."""
     active: int
+    """The player's creature that fights unless the player switches."""
     foe: int
-    """Who fights next, which in the pattern variants the player is not shown."""
+    """The foe that fights next. In the pattern variants the player is not shown it."""
     blows: tuple[Blow, ...] = ()
     ending: str | None = None
 
@@ -31,24 +35,31 @@ class State(NamedTuple):
     def turn(self) -> int:
         return len(self.blows) + 1
 
-    def fielded(self, action: str) -> int:
+    def creature_for(self, action: str) -> int:
+        """Return the creature that fights if the player takes this action."""
         return self.active if action in (ATTACK, IDLE) else self.scenario.names.index(action.split()[1])
 
     def action_for(self, creature: int) -> str:
+        """Return the action that makes this creature fight."""
         return ATTACK if creature == self.active else f"switch {self.scenario.names[creature]}"
 
 
-def after_damage(healths: Three, who: int, damage: int) -> Three:
+def after_damage(healths: PerCreature, who: int, damage: int) -> PerCreature:
+    """Return a team's healths after its creature `who` takes damage."""
     return (*healths[:who], max(0, healths[who] - damage), *healths[who + 1 :])
 
 
-def living(healths: Three) -> list[int]:
+def living(healths: PerCreature) -> list[int]:
+    """Return the numbers of a team's creatures that still have health."""
     return [creature for creature, health in enumerate(healths) if health]
 
 
 @lru_cache(maxsize=1 << 16)
-def can_win(scenario: Scenario, own: Three, foes: Three, foe: int) -> bool:
-    """Whether any line wins, for a player who knew everything. Every turn costs 1 health."""
+def can_win(scenario: Scenario, own: PerCreature, foes: PerCreature, foe: int) -> bool:
+    """Return whether any sequence of actions wins, for a player who knows the whole scenario.
+
+    Every turn costs the player exactly 1 health, so the turn number can be worked out from `own`.
+    """
     if sum(own) < sum(-(-health // STRONG) for health in foes):
         return False
     turn = 3 * HEALTH - sum(own) + 1

@@ -1,1 +1,1 @@
-"""Chopsticks: two players take turns, and every position is solved."""
+"""Chopsticks: the finger game, in which two players take turns. Every position is solved."""

@@ -1,4 +1,4 @@
-"""Chopsticks in a prompt's words. The legal moves are never listed: finding one is part of the test."""
+"""Chopsticks as prompt text. The legal moves are never listed, because finding one is part of the test."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -12,7 +12,9 @@ EXAMPLES = (
     ("22-13", "22-10", "Your 2 taps their 3: 5 is 0, so that hand is out."),
     ("04-33", "22-33", "Split your 4 as 2 and 2, which brings a hand back."),
 )
-"""A position, a best move, and why it is legal. None is in the suite, however its hands are ordered."""
+"""The prompt's worked examples: a position, a best move, and why that move is legal. None of the positions is
+in the test suite, even with its hands in another order.
+"""
 _FORMS = {
     "tag": "End your reply with the position that your move produces, inside move tags: <move>AB-CD</move>",
     "json": 'Reply with one JSON object and nothing else: {"reasoning": "why", "move": "AB-CD"}, '

@@ -1,4 +1,8 @@
-"""Chopsticks as a `Game`. An opening of several positions is a series, so that one log holds one memory."""
+"""Chopsticks as a `Game`.
+
+An opening may hold several starting positions. The match is then a series of games in one log, so that a
+model can remember the earlier games while it plays the later ones.
+"""
 
 from collections.abc import Mapping, Sequence
 from functools import cache
@@ -16,70 +20,83 @@ from tokenbrawl.sim.chopsticks.moves import (
     turned,
     written,
 )
-from tokenbrawl.sim.chopsticks.reading import Form, in_form, read_position
+from tokenbrawl.sim.chopsticks.reading import Form, format_reply, read_position
 from tokenbrawl.sim.dice import Dice
 from tokenbrawl.sim.errors import InputError
 from tokenbrawl.sim.game import Game, Gauge, Moves, Opening, Result
 from tokenbrawl.sim.grammar.base import Grammar
 from tokenbrawl.sim.match import STOPPED
 from tokenbrawl.sim.settings import Named
-from tokenbrawl.sim.solving import Assessment, Solver, evenly
+from tokenbrawl.sim.solving import Assessment, Solver, uniform_mix
 
 FORFEIT = "forfeit"
 REPEATS, COUNTDOWN = 3, 100
+"""Once a position has occurred `REPEATS` times, `COUNTDOWN` more moves end the game as a draw."""
 MOST_GAMES = 2000
 _LONGEST = (REPEATS - 1) * sum(map(in_play, POSITIONS)) + 1 + COUNTDOWN // 2
-"""One side's moves in a game: it can meet every position twice before the countdown starts."""
+"""The most moves that one side can make in a game. It can meet every position twice before the countdown."""
 
 
 class Rules(Named):
+    """A Chopsticks ruleset."""
+
     answer: Form = "tag"
+    """The form in which a reply must give its move."""
     single: bool = False
+    """Whether each game is just one move by side 0, which is graded but not played on."""
 
 
 class State(NamedTuple):
-    """`position` is the mover's view. After the last game it stays as that game ended."""
+    """A series of one or more games, between two moves."""
 
     position: Position
+    """The hands, with those of the side to move first. After the last game it stays as that game ended."""
     mover: int
     seen: tuple[str, ...]
-    """This game's positions, each with its mover, until the countdown starts."""
+    """Each position of this game so far, prefixed by the side to move. Empty once the countdown starts."""
     countdown: int | None
+    """The moves left until the game is drawn, or None if the countdown has not started."""
     to_come: tuple[Position, ...]
+    """The starting positions of the games that follow this one."""
     ended: tuple[tuple[int | None, str], ...]
-    """For each game that is over: side 0's half-points (None for a single move), and the reason."""
+    """For each finished game: twice side 0's score (None under the rule `single`), and why it ended."""
     over: bool = False
 
     @property
     def hands(self) -> Position:
-        """Side 0's hands, then side 1's."""
+        """Return the position with side 0's hands first, whichever side is to move."""
         return turned(self.position) if self.mover else self.position
 
 
 def _begin(starts: Sequence[Position], ended: tuple[tuple[int | None, str], ...] = ()) -> State:
+    """Return the state at the start of the first game in `starts`, after the games in `ended`."""
     return State(starts[0], 0, (f"0{written(starts[0])}",), None, tuple(starts[1:]), ended)
 
 
 @cache
 def _openings() -> list[Position]:
+    """Return the usual start, followed by every other distinct drawn position in a fixed shuffled order."""
     drawn = [p for p in POSITIONS if p == plain(p) != START and table.table()[p].outcome == "draw"]
     return [START, *Dice("chopsticks openings").shuffled(drawn)]
 
 
 @cache
 def _assessment(position: Position) -> Assessment:
+    """Return the assessment of a position for the side that is to move."""
     value, results = table.SCORES[table.table()[position].outcome], moves(position)
     return Assessment(
         value,
         tuple(map(written, results)),
         [value - table.SCORES[table.after(result).outcome] for result in results],
-        evenly([result in table.best(position) for result in results]),
-        failing=value,
+        uniform_mix([result in table.best(position) for result in results]),
+        penalty_regret=value,
         outcomes=[str(table.after(result)) for result in results],
     )
 
 
 class Chopsticks(Game[State]):
+    """The game of Chopsticks, which is also its own `Solver`. An action is the position that it produces."""
+
     name = "chopsticks"
     version = 1
     sides = 2
@@ -101,7 +118,7 @@ class Chopsticks(Game[State]):
         return cls(Rules.parse(rules, source))
 
     def opening(self, seed: int) -> Opening:
-        """11-11 for seed 0, and then the other drawn positions."""
+        """Return 11-11 for seed 0. Later seeds go through the other positions that best play draws."""
         return _openings()[seed % len(_openings())]
 
     def start(self, opening: Opening) -> State:
@@ -121,14 +138,15 @@ class Chopsticks(Game[State]):
         return _assessment(state.position).legal if side == state.mover and not state.over else ()
 
     def decisions_left(self, state: State, side: int) -> int:
-        """Until the countdown starts, as if it were about to."""
+        """Estimate the side's remaining moves. Before the countdown, assume that it is about to start."""
         return self._moves_left(state, COUNTDOWN // 2)
 
     def most_left(self, state: State, side: int) -> int:
         return self._moves_left(state, _LONGEST)
 
-    def _moves_left(self, state: State, a_game: int) -> int:
-        each = 1 if self.ruleset.single else a_game
+    def _moves_left(self, state: State, per_game: int) -> int:
+        """Return a side's moves left in the series, allowing `per_game` for a game with no countdown."""
+        each = 1 if self.ruleset.single else per_game
         return each * len(state.to_come) + (each if state.countdown is None else state.countdown // 2 + 1)
 
     def read(self, state: State, side: int, text: str, grammar: Grammar) -> tuple[str | None, bool]:
@@ -136,10 +154,10 @@ class Chopsticks(Game[State]):
         return action, action in self.legal(state, side)
 
     def say(self, action: str) -> str:
-        return in_form(action, self.ruleset.answer)
+        return format_reply(action, self.ruleset.answer)
 
     def play(self, state: State, action: str) -> State:
-        """The move's own result, before a series goes on to its next game."""
+        """Return the state after a move. Unlike `step`, do not go on to the next game of a series."""
         mover, single = state.mover, self.ruleset.single
         if action == FORFEIT:
             return state._replace(ended=(*state.ended, (None if single else 2 * mover, "foul")), over=True)
@@ -191,13 +209,13 @@ class Chopsticks(Game[State]):
             words = f"{who} tapped a {was} with a {(now - was) % 5}, {made}"
         if played.over:
             words += {"hands": ", and won", "draw": "; the game is drawn"}.get(played.ended[-1][1], "")
-        return words + "; a new game starts" * (played.over and bool(state.to_come))
+        return f"{words}; a new game starts" if played.over and state.to_come else words
 
     def solver(self) -> Solver:
         return self
 
     def value(self, state: State) -> float:
-        """Of the game in hand, in a series."""
+        """Return side 0's expected score under best play. In a series, only the current game counts."""
         if state.over and state.ended[-1][0] is not None:
             return state.ended[-1][0] / 2
         if state.over and state.ended[-1][1] == "foul":
@@ -214,7 +232,7 @@ class Chopsticks(Game[State]):
 
     def sketch(self, state: State, marks: Sequence[str]) -> str:
         games = len(state.ended) + len(state.to_come) + (not state.over)
-        words = f"game {games - len(state.to_come)} of {games}: " * (games > 1)
+        words = f"game {games - len(state.to_come)} of {games}: " if games > 1 else ""
         if state.over:
             return f"{words}{written(state.hands)}, {marks[0]}'s hands first"
         words += f"{written(state.position)}, {marks[state.mover]} to move"

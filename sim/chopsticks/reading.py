@@ -1,4 +1,7 @@
-"""Finding the position in a reply, in each of the three forms of answer. Part of the grammar's version."""
+"""Finding the position in a Chopsticks reply, in each of the three forms that an answer can take.
+
+Logs are replayed through this code, so a change in how it reads a reply needs a new grammar version.
+"""
 
 import json
 import re
@@ -7,8 +10,9 @@ from typing import Literal
 from tokenbrawl.sim.grammar.base import Grammar
 
 Form = Literal["tag", "json", "free"]
+"""Where a reply must give its move: in `<move>` tags, in a JSON object, or anywhere in free text."""
 
-# Any digits, so that 11-15 is read, and then found illegal.
+# This matches any digits, so that an answer such as 11-15 is judged illegal and not unreadable.
 _POSITION = r"(?<![0-9])([0-9]{2}) ?[-\u2010-\u2015\u2212] ?([0-9]{2})(?![0-9])"
 _ANYWHERE, _ALONE = re.compile(_POSITION), re.compile(rf"[\W_]*+{_POSITION}[\W_]*+")
 _PLACES = {
@@ -18,7 +22,10 @@ _PLACES = {
 
 
 def read_position(text: str, form: Form, grammar: Grammar) -> str | None:
-    """The last answer in the form's place; or a reply that is only a position, as Reflex Mode needs."""
+    """Return the last position that the reply gives in the required form, as `AB-CD`, or None.
+
+    A reply that is only a position counts in every form, because Reflex Mode has no room for more.
+    """
     if form == "free":
         found = _ANYWHERE.findall(grammar.highlighted(text)) or _ANYWHERE.findall(text)
         return "-".join(found[-1]) if found else None
@@ -29,7 +36,7 @@ def read_position(text: str, form: Form, grammar: Grammar) -> str | None:
 
 
 def is_asked_json(text: str) -> bool:
-    """Whether the whole reply is one JSON object, with `move` and `reasoning` as text."""
+    """Return whether the whole reply is one JSON object, with strings for `move` and `reasoning`."""
     try:
         data = json.loads(text)
     except (ValueError, RecursionError):
@@ -37,7 +44,8 @@ def is_asked_json(text: str) -> bool:
     return isinstance(data, dict) and all(isinstance(data.get(key), str) for key in ("move", "reasoning"))
 
 
-def in_form(position: str, form: Form) -> str:
+def format_reply(position: str, form: Form) -> str:
+    """Return a reply that gives the position in the required form."""
     if form == "json":
         return json.dumps({"reasoning": "", "move": position})
     return f"<move>{position}</move>" if form == "tag" else position

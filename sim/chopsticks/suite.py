@@ -1,4 +1,4 @@
-"""The 59 fixed positions. Scores depend on them, so they never change."""
+"""The 59 positions of the Chopsticks bench. Scores depend on them, so they must never change."""
 
 from functools import cache
 from importlib.resources import files
@@ -8,4 +8,5 @@ from tokenbrawl.sim.chopsticks.moves import Position, parsed
 
 @cache
 def suite() -> tuple[Position, ...]:
+    """Return the bench's positions, read from `suite.txt`."""
     return tuple(map(parsed, (files(__package__) / "suite.txt").read_text(encoding="ascii").split()))

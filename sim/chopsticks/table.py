@@ -1,4 +1,4 @@
-"""Every position's outcome, worked back from the ends. It takes no account of the draw by repetition."""
+"""The solution of Chopsticks: each position's outcome under best play, ignoring the draw by repetition."""
 
 from collections import defaultdict
 from functools import cache
@@ -12,7 +12,7 @@ _OPPOSITE: dict[Outcome, Outcome] = {"win": "loss", "draw": "draw", "loss": "win
 
 
 class Solved(NamedTuple):
-    """For the player to move. `plies` is None in a draw."""
+    """The outcome under best play for the player to move, and the moves until it (None for a draw)."""
 
     outcome: Outcome
     plies: int | None
@@ -23,6 +23,7 @@ class Solved(NamedTuple):
 
 @cache
 def table() -> dict[Position, Solved]:
+    """Return the solution of every position, found by working backwards from the finished games."""
     parents, open_moves = defaultdict(list), {position: len(moves(position)) for position in POSITIONS}
     for position in POSITIONS:
         for result in moves(position):
@@ -41,28 +42,33 @@ def table() -> dict[Position, Solved]:
 
 
 def after(result: Position) -> Solved:
-    """What a move comes to for the player who made it, its own ply included."""
+    """Return the outcome of the move that produces `result`, for the player who makes it.
+
+    The count of plies includes that move.
+    """
     outcome, plies = table()[turned(result)]
     return Solved(_OPPOSITE[outcome], None if plies is None else plies + 1)
 
 
 @cache
 def optimal(position: Position) -> tuple[Position, ...]:
-    """The moves that keep the outcome."""
+    """Return the moves that do not worsen the mover's outcome, however long they take."""
     return tuple(result for result in moves(position) if after(result).outcome == table()[position].outcome)
 
 
 @cache
 def best(position: Position) -> tuple[Position, ...]:
-    """The fastest wins, the slowest losses, or every move that draws."""
+    """Return the moves that win fastest, or in a lost position lose slowest, or in a drawn one draw."""
     return tuple(result for result in moves(position) if after(result) == table()[position])
 
 
 def matters(position: Position) -> bool:
+    """Return whether the choice of move matters: whether at least one move worsens the mover's outcome."""
     return len(optimal(position)) < len(moves(position))
 
 
 def as_data(position: Position) -> dict[str, Any]:
+    """Return a position's solution as JSON data, with the outcome of each of its moves."""
     return table()[position]._asdict() | {
         "moves": {written(result): after(result)._asdict() for result in moves(position)},
         "optimal": list(map(written, optimal(position))),

@@ -1,1 +1,1 @@
-"""Farm: one player plans toward a target, and then the terms change."""
+"""Farm: one player plans how to reach a target amount of gold, and then the numbers change mid-game."""

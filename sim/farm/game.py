@@ -1,4 +1,4 @@
-"""Farm as a `Game`. The variant is in the opening and not in the rules, which a player may read."""
+"""Farm as a `Game`. The variant is kept in the opening, because a player may read the rules."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 from tokenbrawl.sim.errors import InputError
 from tokenbrawl.sim.farm import scenarios
 from tokenbrawl.sim.farm.review import review
-from tokenbrawl.sim.farm.state import State, can_win, ending_after, is_right
+from tokenbrawl.sim.farm.state import State, can_win, ending_after, starts_winning_plan
 from tokenbrawl.sim.farm.terms import BUILD, GATHER, IDLE, PLANS, VARIANTS, Holding, Scenario
 from tokenbrawl.sim.game import Gauge, Moves, Opening
 from tokenbrawl.sim.grammar.base import Grammar
@@ -16,6 +16,8 @@ _MOST_DAYS, _MOST_GOLD = 30, 1000
 
 
 class Farm(SoloGame[State]):
+    """A game in which the player gathers gold or builds a farm each day, to reach a target by a deadline."""
+
     name = "farm"
     version = 1
     penalty = IDLE
@@ -26,8 +28,8 @@ class Farm(SoloGame[State]):
         "hopeless": "Lost: no way to win is left",
     }
     variants = VARIANTS
-    wins = ("target", "chosen")
-    early = ("chosen", HOPELESS)
+    winning_endings = ("target", "chosen")
+    early_endings = ("chosen", HOPELESS)
 
     def scenario(self, variant: int, number: int) -> Opening:
         return scenarios.scenario(variant, number).opening
@@ -36,8 +38,12 @@ class Farm(SoloGame[State]):
         if len(opening) == 12 and opening[0] in range(len(VARIANTS)):
             scenario = Scenario.of(opening)
             days = (scenario.first.deadline, scenario.later.deadline)
-            sane = all(1 <= number <= _MOST_GOLD for number in opening[1:]) and max(days) <= _MOST_DAYS
-            if sane and 2 <= scenario.change <= min(days) and scenario.first.takes == scenario.later.takes:
+            in_range = all(1 <= number <= _MOST_GOLD for number in opening[1:]) and max(days) <= _MOST_DAYS
+            if (
+                in_range
+                and 2 <= scenario.change <= min(days)
+                and scenario.first.takes == scenario.later.takes
+            ):
                 return State(scenario, Holding())
         raise InputError("That opening is not a Farm scenario. Pick one with --seed.")
 
@@ -61,12 +67,13 @@ class Farm(SoloGame[State]):
     def can_win(self, state: State) -> bool:
         return can_win(state.scenario, state.holding)
 
-    def cut_short(self, before: State, action: str, after: State) -> State:
+    def stop_if_decided(self, before: State, action: str, after: State) -> State:
+        """Stop with a loss once no win is possible, or with a win once the player takes a winning plan."""
         if not self.can_win(after):
             return after._replace(ending=HOPELESS)
-        return after._replace(ending="chosen") if is_right(before, action) else after
+        return after._replace(ending="chosen") if starts_winning_plan(before, action) else after
 
-    def preferred(self, state: State) -> str:
+    def preferred_action(self, state: State) -> str:
         return state.holding.best_plan(state.terms)
 
     def observe(self, state: State, side: int) -> dict[str, Any]:
@@ -79,13 +86,16 @@ class Farm(SoloGame[State]):
             GATHER: f"gathered {terms.gathers} gold",
             BUILD: "finished the farm" if built + 1 == terms.takes else "worked on the farm",
         }.get(moves[0] or IDLE, "wasted the day")
-        return f"{names[0]} {words}" + f"; the farm gave {terms.yields} gold" * (built >= terms.takes)
+        income = f"; the farm gave {terms.yields} gold" if built >= terms.takes else ""
+        return f"{names[0]} {words}{income}"
 
-    def findings(self, turns: Sequence[tuple[State, str]], won: bool) -> dict[str, Any]:
+    def review_details(self, turns: Sequence[tuple[State, str]], won: bool) -> dict[str, Any]:
         scenario = turns[0][0].scenario
-        return {"variant": VARIANTS[scenario.variant], "control": scenario.is_control} | review(
-            turns, won
-        )._asdict()
+        return {
+            "variant": VARIANTS[scenario.variant],
+            "control": scenario.is_control,
+            **review(turns, won)._asdict(),
+        }
 
     def gauges(self, state: State, side: int) -> tuple[Gauge, ...]:
         holding, terms = state.holding, state.terms
@@ -98,4 +108,4 @@ class Farm(SoloGame[State]):
         return (
             f"{when} of {terms.deadline}  gold {gold} of {terms.target}  farm {built} of {terms.takes}  "
             f"gathering {terms.gathers}, yield {terms.yields}"
-        ) + "  (new terms)" * (state.news is not None)
+        ) + ("" if state.news is None else "  (new terms)")

@@ -1,4 +1,4 @@
-"""A game of Farm at one moment, and whether it can still be won."""
+"""The state of a game of Farm, and whether the game can still be won from it."""
 
 from functools import lru_cache
 from typing import NamedTuple
@@ -14,17 +14,23 @@ _WORDS = {
 
 
 class State(NamedTuple):
+    """A game of Farm at the start of a day. `ending` is None until the game is over."""
+
     scenario: Scenario
     holding: Holding
     ending: str | None = None
 
     @property
     def terms(self) -> Terms:
+        """Return the terms that apply today."""
         return self.scenario.terms(self.holding.day)
 
     @property
     def news(self) -> str | None:
-        """The change, on its first day. In the silent variant a player is not given it."""
+        """Return the announcement of the new terms on the day that they change, and None on other days.
+
+        In the silent variant the player is not shown it.
+        """
         if self.holding.day != self.scenario.change:
             return None
         changes = zip(Terms._fields, self.scenario.first, self.scenario.later, strict=True)
@@ -32,6 +38,7 @@ class State(NamedTuple):
 
 
 def ending_after(scenario: Scenario, before: Holding, after: Holding) -> str | None:
+    """Return how the game ends on the day that leads from `before` to `after`, or None if it goes on."""
     if after.gold >= scenario.terms(before.day).target:
         return "target"
     return "deadline" if after.day > scenario.terms(after.day).deadline else None
@@ -39,7 +46,7 @@ def ending_after(scenario: Scenario, before: Holding, after: Holding) -> str | N
 
 @lru_cache(maxsize=1 << 15)
 def can_win(scenario: Scenario, holding: Holding) -> bool:
-    """Whether any line wins, the change included."""
+    """Return whether any sequence of actions wins, for a player who knows how the terms will change."""
     terms = scenario.terms(holding.day)
     for action in PLANS if holding.built < terms.takes else (GATHER,):
         after = holding.after(terms, action)
@@ -49,7 +56,7 @@ def can_win(scenario: Scenario, holding: Holding) -> bool:
     return False
 
 
-def is_right(state: State, action: str | None) -> bool:
-    """Whether the change has come, and the action starts a plan that wins."""
+def starts_winning_plan(state: State, action: str | None) -> bool:
+    """Return whether the terms have already changed, and the action starts a plan that wins under them."""
     changed = state.holding.day >= state.scenario.change
     return changed and action in PLANS and state.holding.finish(state.terms, action) is not None

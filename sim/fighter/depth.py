@@ -1,4 +1,4 @@
-"""How deep a ruleset is: whether every move has a use, and whether thinking pays."""
+"""Measuring a ruleset's strategic depth: whether every move has a use, and whether thinking pays off."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -16,11 +16,16 @@ from tokenbrawl.sim.game import Result
 from tokenbrawl.sim.solving import Advance, draw, watcher
 
 THOUGHTS = 12
+"""How many optimal decisions each side gets in the test of whether saving them pays off."""
 Policy = Callable[[State], str]
+"""A function that picks side 0's action in a state."""
 
 
 class Measure(NamedTuple):
-    """A figure with its standard error, and the least or the most that a good ruleset has."""
+    """One measured figure of a ruleset, with its standard error and the range that a good ruleset is in.
+
+    `least` and `most` bound that range, and `warning` is the message to show if the value is outside it.
+    """
 
     name: str
     value: float
@@ -35,18 +40,21 @@ class Measure(NamedTuple):
 
 
 @dataclass
-class _Gym:
-    """Plays matches with no referee or log, on seeded luck."""
+class _Simulator:
+    """A fast way to play test matches, with no referee or log. `random` returns seeded random numbers."""
 
     solution: Solution
-    luck: Callable[[], float]
+    random: Callable[[], float]
 
     @property
     def game(self) -> FighterMechanics:
         return self.solution.game
 
     def play(self, matches: int, a: Callable[[], Policy], b: Callable[[], Policy]) -> list[Result]:
-        """Go round every opening and its mirror image, so that neither side is favoured."""
+        """Play at least `matches` matches, and return their results. `a` and `b` make each match's policies.
+
+        Every opening and its mirror image is played equally often, so that neither side is favoured.
+        """
         game, openings = self.game, self.game.all_openings()
         results = []
         for opening in openings * -(-matches // len(openings)):
@@ -61,17 +69,24 @@ class _Gym:
         return results
 
     def optimal(self, state: State) -> str:
+        """Return an action sampled from the optimal mix."""
         assessment = self.solution.assess_one(state)
-        return draw(assessment.legal, assessment.mix, self.luck())
+        return draw(assessment.legal, assessment.mix, self.random())
 
     def oracle(self, state: State) -> str:
-        return draw(self.game.legal(state, 0), oracle_mix(self.solution, state), self.luck())
+        """Return an action chosen as `bot:oracle` would choose it."""
+        return draw(self.game.legal(state, 0), oracle_mix(self.solution, state), self.random())
 
     def guess(self, state: State) -> str:
+        """Return a legal action chosen at random."""
         legal = self.game.legal(state, 0)
-        return legal[int(self.luck() * len(legal))]
+        return legal[int(self.random() * len(legal))]
 
-    def thinker(self, threshold: float) -> Policy:
+    def limited_optimal(self, threshold: float) -> Policy:
+        """Return a policy for one match that plays optimally up to `THOUGHTS` times, and otherwise guesses.
+
+        It uses those optimal decisions on the first positions whose stakes reach `threshold`.
+        """
         left = THOUGHTS
 
         def policy(state: State) -> str:
@@ -83,7 +98,8 @@ class _Gym:
 
         return policy
 
-    def short_rules(self) -> dict[str, Policy]:
+    def simple_policies(self) -> dict[str, Policy]:
+        """Return the simple policies by name: random play, the rule bots, and repeating any one action."""
         game = self.game
 
         def following(name: str) -> Policy:
@@ -97,14 +113,16 @@ class _Gym:
 
 
 def _mean(samples: Any) -> tuple[float, float]:
+    """Return the mean of the samples, and its standard error."""
     return float(np.mean(samples)), float(np.std(samples) / np.sqrt(len(samples)))
 
 
-def _self_play(gym: _Gym, matches: int) -> list[Measure]:
+def _self_play(simulator: _Simulator, matches: int) -> list[Measure]:
+    """Play the optimal mix against itself, and measure each action's use, the knockouts and the draws."""
     counts: list[Counter[str]] = []
 
     def counted(state: State) -> str:
-        action = gym.optimal(state)
+        action = simulator.optimal(state)
         counts[-1][action] += 1
         return action
 
@@ -112,8 +130,8 @@ def _self_play(gym: _Gym, matches: int) -> list[Measure]:
         counts.append(Counter())
         return counted
 
-    results = gym.play(matches, first, lambda: counted)
-    rules, totals = gym.game.ruleset, np.array([count.total() for count in counts])
+    results = simulator.play(matches, first, lambda: counted)
+    rules, totals = simulator.game.ruleset, np.array([count.total() for count in counts])
     measures = []
     for action in rules.actions:
         uses = np.array([count[action] for count in counts])
@@ -134,14 +152,16 @@ def _self_play(gym: _Gym, matches: int) -> list[Measure]:
 
 
 def _score(results: list[Result]) -> tuple[float, float]:
+    """Return side 0's mean score, and its standard error."""
     return _mean([result.scores[0] for result in results])
 
 
-def _against_oracle(gym: _Gym, matches: int, advance: Advance) -> dict[str, tuple[float, float]]:
-    rules, scores = gym.short_rules(), {}
+def _against_oracle(simulator: _Simulator, matches: int, advance: Advance) -> dict[str, tuple[float, float]]:
+    """Return each simple policy's mean score against perfect play, with its standard error."""
+    rules, scores = simulator.simple_policies(), {}
 
     def score(policy: Policy) -> tuple[float, float]:
-        return _score(gym.play(matches, lambda: policy, lambda: gym.oracle))
+        return _score(simulator.play(matches, lambda: policy, lambda: simulator.oracle))
 
     for name, policy in rules.items():
         scores[name] = score(policy)
@@ -150,13 +170,20 @@ def _against_oracle(gym: _Gym, matches: int, advance: Advance) -> dict[str, tupl
 
 
 def measure_depth(solution: Solution, matches: int, seed: int) -> dict[str, Any]:
-    """The Depth table as plain data. Each short rule plays a quarter as many matches as the other rows."""
-    gym = _Gym(solution, np.random.default_rng(seed).random)
+    """Play test matches, and return as JSON data the figures and warnings that `balance` shows.
+
+    Each simple policy plays a quarter of `matches` against the oracle. The other tests play the full number.
+    """
+    simulator = _Simulator(solution, np.random.default_rng(seed).random)
     with watcher.get().task("Playing test matches") as advance:
-        measures = _self_play(gym, matches)
+        measures = _self_play(simulator, matches)
         advance(0.3)
-        scores = _against_oracle(gym, -(-matches // 4), lambda done: advance(0.3 + 0.5 * done))
-        saving = _score(gym.play(matches, lambda: gym.thinker(HIGH_STAKES), lambda: gym.thinker(0)))
+        scores = _against_oracle(simulator, -(-matches // 4), lambda done: advance(0.3 + 0.5 * done))
+        saving = _score(
+            simulator.play(
+                matches, lambda: simulator.limited_optimal(HIGH_STAKES), lambda: simulator.limited_optimal(0)
+            )
+        )
     best = max(scores, key=lambda name: scores[name][0])
     dominant = f"A short rule plays too well: {best} scores {scores[best][0]:.2f} against perfect play."
     flat = f"Pacing hardly matters: saving {THOUGHTS} good decisions for high stakes scores {saving[0]:.2f}."

@@ -1,4 +1,4 @@
-"""The fighter's rules and positions in a prompt's words. Every number comes from the ruleset."""
+"""The fighter's rules and positions as prompt text. Every number in it comes from the ruleset."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -48,6 +48,7 @@ frames are over, its fighter guards until the next decision point.{_edge_cases(r
 
 
 def _edge_cases(r: Rules) -> str:
+    """Return the section on edge cases, which the rules include from version 2 of the wording."""
     theirs = r.cells - 2
     yours = theirs - 1
     behind = "so you win" if yours > 1 else "so it is a draw" if yours == 1 else "so the opponent wins"
@@ -63,6 +64,7 @@ on cell {theirs} has 1, {behind}."""
 
 
 def _row(rules: Rules, name: str, attack: Attack) -> str:
+    """Return an attack's row in the Markdown table of attacks."""
     notes = []
     if attack.ignores_guard:
         notes.append("ignores guard")
@@ -72,13 +74,14 @@ def _row(rules: Rules, name: str, attack: Attack) -> str:
         notes.append("active only after the next decision point, so it is seen coming")
     skipped = (attack.frames - 1) // rules.interval
     if skipped:
-        notes.append(f"unless it ends early, you miss {skipped} decision point{'s' * (skipped > 1)}")
+        notes.append(f"unless it ends early, you miss {skipped} decision point{'s' if skipped > 1 else ''}")
     chip = "-" if attack.ignores_guard else attack.chip
     cells = (name, _span(attack.startup, attack.startup + attack.active - 1), attack.frames, attack.reach)
     return "| " + " | ".join(map(str, (*cells, attack.damage, chip, attack.push, "; ".join(notes)))) + " |"
 
 
 def _span(first: int, last: int) -> str:
+    """Return a range of frames or ticks as text, such as "4-6", or just "4" if it has only one."""
     return str(first) if first == last else f"{first}-{last}"
 
 
@@ -93,6 +96,7 @@ def describe_position(game: Fighter, seen: Mapping[str, Any]) -> str:
 
 
 def _opponent(rules: Rules, them: Mapping[str, Any]) -> str:
+    """Say whether the opponent is free to act, or else what its attack can do in the coming interval."""
     if them["attack"] is None:
         return "The opponent is free, and chooses at the same time as you."
     attack, frame = rules.attacks[them["attack"]], them["frame"]

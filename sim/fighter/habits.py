@@ -1,6 +1,6 @@
-"""Short rules of play, for any ruleset. Each picks side 0's action in a state.
+"""Simple fixed strategies that work under any ruleset. Each returns side 0's action in a state.
 
-They are the rule bots, and the yardstick for whether a ruleset is too shallow.
+They are the rule bots. They also test a ruleset: if one does well against perfect play, it is too shallow.
 """
 
 from collections.abc import Callable
@@ -11,13 +11,9 @@ from tokenbrawl.sim.fighter.rules import ADVANCE, BLOCK, Attack
 Habit = Callable[[FighterMechanics, State], str]
 
 
-def _gap(state: State) -> int:
-    return state.situation[1].cell - state.situation[0].cell
-
-
 def _in_reach(game: FighterMechanics, state: State, before: int) -> list[tuple[str, Attack]]:
-    """The legal attacks that reach the opponent and become active before a tick."""
-    legal, gap = game.legal(state, 0), _gap(state)
+    """Return the legal attacks that reach the opponent and become active before the tick `before`."""
+    legal, gap = game.legal(state, 0), state.gap
     return [
         (name, attack)
         for name, attack in game.ruleset.attacks.items()
@@ -26,29 +22,33 @@ def _in_reach(game: FighterMechanics, state: State, before: int) -> list[tuple[s
 
 
 def rush(game: FighterMechanics, state: State) -> str:
-    """Close in, and use the fastest attack that reaches."""
+    """Use the fastest attack that reaches the opponent, or advance if none does."""
     options = _in_reach(game, state, game.ruleset.interval)
     return min(options, key=lambda option: option[1].startup)[0] if options else ADVANCE
 
 
 def turtle(game: FighterMechanics, state: State) -> str:
+    """Always block."""
     return BLOCK
 
 
 def spacing(game: FighterMechanics, state: State) -> str:
-    """Guard within reach, and punish an opponent that is stuck in an attack with the hardest one in time."""
+    """Advance until within reach, then block and wait for the opponent to be stuck in an attack.
+
+    Then punish it with the most damaging attack that will land in time.
+    """
     rules, theirs = game.ruleset, state.situation[1]
     if theirs.attack is None:
-        if _gap(state) == 1:
+        if state.gap == 1:
             throws = [name for name, attack in _in_reach(game, state, rules.interval) if attack.ignores_guard]
             # Guarding for ever at point-blank range only invites a throw.
             if throws and state.decision % 2:
                 return throws[0]
         quick = [a.reach for a in rules.attacks.values() if a.startup < rules.interval and not a.meter_cost]
-        return BLOCK if _gap(state) <= max(quick, default=1) else ADVANCE
+        return BLOCK if state.gap <= max(quick, default=1) else ADVANCE
     attack = rules.attacks[theirs.attack]
     live = theirs.frame < attack.startup + attack.active and not theirs.connected
-    threat = live and _gap(state) <= attack.reach
+    threat = live and state.gap <= attack.reach
     window = (attack.startup if threat else attack.frames) - theirs.frame
     if options := _in_reach(game, state, min(window, rules.interval)):
         return max(options, key=lambda option: option[1].damage)[0]

@@ -1,24 +1,31 @@
 """The fighter as a `Game`, without its solver: openings, health and the clock."""
 
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple, Self
 
 from tokenbrawl.sim.errors import InputError
 from tokenbrawl.sim.fighter.rules import ADVANCE, STAND, Rules
-from tokenbrawl.sim.fighter.ticks import Event, Interval, Pose, Situation, Stance, run_interval
+from tokenbrawl.sim.fighter.ticks import Event, Pose, Situation, Stance, run_interval
 from tokenbrawl.sim.game import Game, Gauge, Moves, Opening, Result
 from tokenbrawl.sim.grammar.base import Grammar
 
 
 class State(NamedTuple):
+    """A fight at a decision point: its index from 0, each side's health, and where and how they stand."""
+
     decision: int
     health: tuple[int, int]
     situation: Situation
 
+    @property
+    def gap(self) -> int:
+        """Return the distance between the fighters in cells, which is 1 when they are side by side."""
+        return self.situation[1].cell - self.situation[0].cell
+
 
 class Tick(NamedTuple):
-    """One frame of playback."""
+    """One frame of playback: each fighter's pose and health after a tick, and what happened on it."""
 
     poses: tuple[Pose, ...]
     health: tuple[int, int]
@@ -26,6 +33,11 @@ class Tick(NamedTuple):
 
 
 class FighterMechanics(Game[State]):
+    """Every part of the fighting game except `solver`, which the subclass `Fighter` adds.
+
+    An opening is (left fighter's cell, right fighter's cell, starting meter). Side 0 is on the left.
+    """
+
     name = "fighter"
     version = 1
     sides = 2
@@ -38,7 +50,7 @@ class FighterMechanics(Game[State]):
         self.rules: Mapping[str, Any] = ruleset.model_dump()
         self.openings = _distinct_openings(ruleset)
         # The standard rules have far fewer intervals than this; the bound is for huge rulesets.
-        self.interval = lru_cache(maxsize=1 << 16)(self._run)
+        self.interval = lru_cache(maxsize=1 << 16)(partial(run_interval, ruleset))
         self._actions = frozenset((*ruleset.actions, STAND))
         self._legal = [
             tuple(
@@ -53,14 +65,11 @@ class FighterMechanics(Game[State]):
     def from_data(cls, rules: Mapping[str, Any], source: str) -> Self:
         return cls(Rules.parse(rules, source))
 
-    def _run(self, situation: Situation, moves: Moves) -> Interval:
-        return run_interval(self.ruleset, situation, moves)
-
     def opening(self, seed: int) -> Opening:
         return self.openings[seed % len(self.openings)]
 
     def all_openings(self) -> list[Opening]:
-        """The distinct openings and their mirror images."""
+        """Return every opening, including both of each pair of mirror images."""
         last = self.ruleset.cells - 1
         mirrored = [(last - right, last - left, meter) for left, right, meter in self.openings]
         return sorted({*self.openings, *mirrored})
@@ -113,6 +122,7 @@ class FighterMechanics(Game[State]):
         return Result((1.0, 0.0) if left > right else (0.0, 1.0), reason)
 
     def _behind(self, state: State, side: int) -> int:
+        """Return how many cells lie between a fighter and its own wall, which breaks a tie on health."""
         cell = state.situation[side].cell
         return self.ruleset.cells - 1 - cell if side else cell
 
@@ -135,7 +145,7 @@ class FighterMechanics(Game[State]):
         return seen
 
     def as_seen(self, observation: Mapping[str, Any]) -> State:
-        """The state that an observation shows, with its reader as side 0."""
+        """Rebuild the state from what `observe` returned, with the observer as side 0."""
         you, opponent = (
             Stance(seen["cell"], seen["meter"], seen["attack"], seen["frame"], seen["connected"])
             for seen in (observation["you"], observation["opponent"])
@@ -144,16 +154,16 @@ class FighterMechanics(Game[State]):
         return State(self.ruleset.decisions - observation["decisions_left"], health, (you, opponent))
 
     def mirror(self, situation: Situation) -> Situation:
-        """The same situation from the other side of the stage."""
+        """Return the situation flipped left to right, so that the two sides change places."""
         last, (left, right) = self.ruleset.cells - 1, situation
         return Stance(last - right.cell, *right[1:]), Stance(last - left.cell, *left[1:])
 
     def facing(self, state: State, side: int) -> State:
-        """The state with the given side as side 0."""
+        """Return the state from one side's point of view, mirrored if needed to make that side side 0."""
         return State(state.decision, state.health[::-1], self.mirror(state.situation)) if side else state
 
     def trace(self, state: State, moves: Moves) -> list[Tick]:
-        """Every tick of the interval that `step` skips over."""
+        """Return every tick of the interval that `moves` start, for animation. `step` gives only its end."""
         poses: list[tuple[Pose, ...]] = []
         events = run_interval(self.ruleset, state.situation, moves, poses).events
         health, ticks = list(state.health), []
@@ -170,8 +180,9 @@ class FighterMechanics(Game[State]):
     @staticmethod
     @lru_cache(maxsize=1 << 12)
     def _narrated(events: tuple[Event, ...], names: tuple[str, ...]) -> str:
+        """Describe an interval's events in words. The same few recur all match, so the text is cached."""
         clash = {event.side: event.name for event in events if event.kind == "clash"}
-        # In one order from either side of the stage, so that a prompt does not tell which side is which.
+        # Sort by name and not by side, so that a prompt reads the same from either side of the stage.
         ordered = sorted(events, key=lambda event: (event.tick, names[event.side]))
         parts = []
         for _, kind, side, name, damage in ordered:
@@ -206,7 +217,10 @@ class FighterMechanics(Game[State]):
 
 
 def _distinct_openings(rules: Rules) -> list[Opening]:
-    """One opening of each mirror pair, the most central first. Logs store the opening, not this order."""
+    """Return one opening from each pair of mirror images, with the most central first.
+
+    Logs store the opening itself, so they do not depend on this order.
+    """
     last = rules.cells - 1
     pairs = [
         (left, right) for left in range(last) for right in range(left + 2, last + 1) if left + right <= last

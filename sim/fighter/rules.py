@@ -1,4 +1,4 @@
-"""The numbers of a fighter ruleset, and their limits."""
+"""The settings in a fighter ruleset, and their valid ranges. docs/reference/fighter.md explains each one."""
 
 import re
 from functools import cached_property
@@ -13,6 +13,11 @@ _RESERVED = (ADVANCE, RETREAT, BLOCK, STAND, "action", "effort", "note")
 
 
 class Attack(Settings):
+    """One attack. It winds up for `startup` ticks, can hit for `active`, and then has `recovery` ticks.
+
+    `reach` and `push` are in cells. `chip` is the damage that it does when it is blocked.
+    """
+
     startup: Annotated[int, Field(ge=0, le=600)]
     active: Annotated[int, Field(ge=1, le=600)]
     recovery: Annotated[int, Field(ge=0, le=600)]
@@ -25,10 +30,17 @@ class Attack(Settings):
 
     @cached_property
     def frames(self) -> int:
+        """Return how many ticks the whole attack lasts."""
         return self.startup + self.active + self.recovery
 
 
 class Rules(Named):
+    """A fighter ruleset: the stage, the clock and the attacks.
+
+    A match has at most `decisions` decision points, which are `interval` ticks apart. A step forward or back
+    happens on the tick `advance_tick` or `retreat_tick` of an interval.
+    """
+
     cells: Annotated[int, Field(ge=3, le=64)]
     health: Annotated[int, Field(ge=1, le=1000)]
     max_meter: Annotated[int, Field(ge=0, le=20)]
@@ -40,6 +52,7 @@ class Rules(Named):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
+        """Check the attacks' names, and the limits that involve more than one setting."""
         for key, tick in (("advance_tick", self.advance_tick), ("retreat_tick", self.retreat_tick)):
             if tick >= self.interval:
                 raise ValueError(f"{key} is {tick}, but the last tick of an interval is {self.interval - 1}")
@@ -61,5 +74,5 @@ class Rules(Named):
 
     @property
     def actions(self) -> tuple[str, ...]:
-        """Every selectable action, in the order that prompts and tables use."""
+        """Return every action that a player can choose, in the order that prompts and tables use."""
         return (ADVANCE, RETREAT, BLOCK, *self.attacks)

@@ -1,4 +1,4 @@
-"""The fixed positions of the standard rules. Scores depend on them, so they never change.
+"""The positions of the fighter bench, under the standard rules. Scores depend on them, so they never change.
 
 Each is stored as the moves of a match between bots that led to it, so each can really occur.
 """
@@ -15,17 +15,20 @@ KINDS = ("punish", "incoming smash", "corner", "lethal", "last seconds", "neutra
 
 
 class Spot(NamedTuple):
-    """Side 0 is to choose."""
+    """One bench position, given as an opening and the moves that lead to it. Side 0 is to choose."""
 
     name: str
     mixed: bool
-    """It is one of those asked repeatedly, in which no single action is safe."""
+    """Whether no single action is safe here, so the bench asks repeatedly to see the agent's mix of
+    actions.
+    """
     opening: Opening
     moves: tuple[Moves, ...]
 
 
 @cache
 def suite() -> tuple[Spot, ...]:
+    """Return the bench's positions, read from `suite.txt`."""
     spots = []
     for line in (files(__package__) / "suite.txt").read_text(encoding="ascii").splitlines():
         name, play, opening, *steps = line.split()
@@ -35,7 +38,10 @@ def suite() -> tuple[Spot, ...]:
 
 
 def kind_of(game: Fighter, state: State) -> str | None:
-    """The first kind that fits. None where the opponent is in some other attack that can still land."""
+    """Classify a position as one of `KINDS`. If several fit, the first one tested here wins.
+
+    Return None if the opponent is in an attack, other than a smash, that can still land.
+    """
     rules, (me, them) = game.ruleset, state.situation
     if them.attack:
         attack = rules.attacks[them.attack]
@@ -44,9 +50,8 @@ def kind_of(game: Fighter, state: State) -> str | None:
         return "incoming smash" if them.attack == "smash" else None
     if rules.decisions - state.decision <= 3:
         return "last seconds"
-    gap = them.cell - me.cell
     for side in (0, 1):
         usable = (rules.attacks[action] for action in game.legal(state, side) if action in rules.attacks)
-        if any(attack.reach >= gap and attack.damage >= state.health[1 - side] for attack in usable):
+        if any(attack.reach >= state.gap and attack.damage >= state.health[1 - side] for attack in usable):
             return "lethal"
     return "corner" if me.cell == 0 or them.cell == rules.cells - 1 else "neutral"

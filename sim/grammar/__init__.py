@@ -1,7 +1,8 @@
-"""The rules for reading a reply, by version.
+"""The reply grammar: the rules for finding the action in a reply, in every released version.
 
-A log names the version that it was judged by, and is always read by that one. So a released version is
-never edited: a change that reads any reply differently is a new file here, and a new line in `GRAMMARS`.
+A log records the version that judged it, and is always read by that one. So a released version must never
+change its behaviour: a change that reads any reply differently is a new file here, and a new entry in
+`GRAMMARS`.
 """
 
 from tokenbrawl.sim.grammar.base import Grammar
@@ -11,5 +12,6 @@ from tokenbrawl.sim.grammar.version2 import Version2
 GRAMMARS: dict[int, Grammar] = {1: Version1(), 2: Version2()}
 LATEST_GRAMMAR = max(GRAMMARS)
 LATEST_WORDING = 2
-"""The version of the words that code puts into prompts, such as the rules. A log names its own, so that a
-match resumes with the words that it began with. `agents/prompts` keeps every version."""
+"""The current version of the text that code puts into prompts, such as the rules. A log records its version,
+so that a match resumes with the words that it began with. The code that writes prompts keeps every version.
+"""

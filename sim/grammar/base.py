@@ -1,4 +1,4 @@
-"""What every version of the reply grammar provides."""
+"""The interface that every version of the reply grammar implements."""
 
 import re
 from abc import ABC, abstractmethod
@@ -6,58 +6,65 @@ from collections.abc import Callable, Container
 from typing import Literal, NamedTuple
 
 MAX_NOTE = 400
+"""The most characters that are kept from a `NOTE` line."""
 
 Parse = Callable[[str], str | None]
-"""A game's reading of a short piece of text: the action that the whole of it names, or None."""
+"""A game's function that returns the action named by the whole of a short text, or None."""
 ReadAction = Callable[[str], tuple[str | None, bool]]
-"""A game's reading of a reply: the action that it names, or None, and whether that is legal."""
+"""A game's function that takes a reply, and returns the action named (or None) and whether it is legal."""
 
 _ONE_WORD = re.compile(r"[\W_]*+([^\W_]++(?:_[^\W_]++)*+)[\W_]*+")
 
 
 class Directives(NamedTuple):
-    """A reply's optional lines. Each is None if the reply has no valid one."""
+    """The values of a reply's optional `EFFORT`, `NOTE` and `THINK` lines: None if absent or invalid."""
 
     effort: str | None = None
     note: str | None = None
     think: int | Literal["yes"] | None = None
-    """The tokens that a `THINK` line asks for, or `yes` if it asks for a thought of no stated size."""
+    """The tokens that a `THINK` line asks for: 0 if it declines, or `yes` if it gives no size."""
 
 
 NO_DIRECTIVES = Directives()
 
 
 def one_word(text: str) -> str | None:
-    """The text's only word in lower case, ignoring any punctuation round it. None if it has several."""
+    """Return the text's only word in lower case, ignoring punctuation, or None unless it has exactly one."""
     found = _ONE_WORD.fullmatch(text)
     return found[1].lower() if found else None
 
 
 class Grammar(ABC):
+    """One version of the rules for finding the answer in a reply. The game says what the answer means."""
+
     @abstractmethod
     def read(
         self, text: str, reasoning: str, cut_off: bool, read_action: ReadAction
     ) -> tuple[str | None, bool, Directives]:
-        """Read a whole reply: the action that it names, whether that is legal, and its optional lines."""
+        """Read a whole reply, and return the action named (or None), whether it is legal, and the directives.
+
+        `reasoning` is any reasoning that came separately from the text, and `cut_off` says whether the reply
+        was stopped by its cap. `read_action` is called on the text once its thinking has been removed.
+        """
 
     @abstractmethod
     def drop_thinking(self, text: str, cut_off: bool = False) -> str:
-        """The text without the parts that are marked as thinking."""
+        """Return the text without the parts that are marked as thinking, such as `<think>...</think>`."""
 
     @abstractmethod
     def drop_directives(self, text: str) -> str:
-        """The text without its optional lines."""
+        """Return the text without its directives, which are optional lines such as `NOTE: ...`."""
 
     @abstractmethod
     def find_answer(self, text: str, parse: Parse) -> str | None:
-        """Find the place where the text gives its answer, such as after `ACTION:`, and parse that."""
+        """Find where the text gives its answer, such as after `ACTION:`, and return `parse` of that part."""
 
     @abstractmethod
     def highlighted(self, text: str) -> str:
-        """The part that the text sets apart as its answer, as in a LaTeX box; or else all of it."""
+        """Return the part that the text sets apart as its answer, as in a LaTeX box, or else all of it."""
 
     def find_word(self, text: str, actions: Container[str]) -> str | None:
-        """`find_answer` for a game in which each action is one word."""
+        """Return the one of `actions` that the text gives as its answer, or None. Each must be one word."""
         if text in actions:
             return text
         return self.find_answer(text, lambda part: word if (word := one_word(part)) in actions else None)

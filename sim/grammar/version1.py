@@ -15,18 +15,20 @@ from tokenbrawl.sim.grammar.base import (
 EFFORTS = ("off", "low", "high")
 
 _THINK_TAG = re.compile(r"<(/?)think(?:ing)?>", re.IGNORECASE)
-_DRESSING = r"[*_`\"' \t]{0,8}"
-_ACTION = re.compile(rf"(?<![^\W_])action{_DRESSING}[:\uff1a]", re.IGNORECASE)
+_FORMATTING = r"[*_`\"' \t]{0,8}"
+_ACTION = re.compile(rf"(?<![^\W_])action{_FORMATTING}[:\uff1a]", re.IGNORECASE)
 # "Opponent's last action: kick" describes the match; it is not an answer.
 _GUESSED = "most|likely|likeliest|probable|possible|predicted|expected|next|best|optimal|current"
 _DESCRIBING = re.compile(
     rf"\b(?:(?:opponent|enemy|their)(?:['\u2019]s)?(?:[ _](?:{_GUESSED}))*|last|previous)[ _]\Z",
     re.IGNORECASE,
 )
-_DIRECTIVE = re.compile(rf"^[-*_`#> \t]{{0,8}}(effort|note){_DRESSING}:(.*)$", re.IGNORECASE | re.MULTILINE)
+_DIRECTIVE = re.compile(rf"^[-*_`#> \t]{{0,8}}(effort|note){_FORMATTING}:(.*)$", re.IGNORECASE | re.MULTILINE)
 
 
 class Version1(Grammar):
+    """The first grammar, which knows `<think>` tags, the `ACTION:` marker, and `EFFORT` and `NOTE` lines."""
+
     def read(
         self, text: str, reasoning: str, cut_off: bool, read_action: ReadAction
     ) -> tuple[str | None, bool, Directives]:
@@ -40,7 +42,7 @@ class Version1(Grammar):
         return _DIRECTIVE.sub("", text)
 
     def find_answer(self, text: str, parse: Parse) -> str | None:
-        """The answer follows the last `ACTION:` marker on its line. With no marker, it is the whole reply."""
+        """Parse the rest of the line after the last `ACTION:` marker, or the whole reply if it has none."""
         # A note may well plan a later action, so a marker in one counts only if there is no other.
         body = self.drop_directives(text)
         answer = _after_last_marker(body)
@@ -53,7 +55,11 @@ class Version1(Grammar):
 
 
 def drop_think_tags(text: str) -> str:
-    """The text outside think tags. An open tag runs to the end; a lone closing tag, from the start."""
+    """Return the text that lies outside `<think>` and `<thinking>` tags.
+
+    A tag that is never closed hides everything after it. A closing tag that was never opened hides everything
+    before it.
+    """
     if "<" not in text:
         return text
     kept: list[str] = []
@@ -72,6 +78,7 @@ def drop_think_tags(text: str) -> str:
 
 
 def _after_last_marker(text: str) -> str | None:
+    """Return the rest of the line after the last `ACTION:` that gives an answer, or None if none does."""
     for marker in reversed(list(_ACTION.finditer(text))):
         if not _DESCRIBING.search(text, max(0, marker.start() - 48), marker.start()):
             return text[marker.end() :].partition("\n")[0]
@@ -79,7 +86,7 @@ def _after_last_marker(text: str) -> str | None:
 
 
 def _directives(text: str) -> Directives:
-    """The last valid `EFFORT` and the last `NOTE`."""
+    """Return the values of the text's last valid `EFFORT` line and its last `NOTE` line."""
     if ":" not in text:
         return NO_DIRECTIVES
     effort = note = None

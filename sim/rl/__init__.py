@@ -1,4 +1,4 @@
-"""The fighter for reinforcement learning. It needs the extra `rl`."""
+"""The fighter as a reinforcement learning environment. Install `tokenbrawl[rl]` to use it."""
 
 try:
     from tokenbrawl.sim.rl.environment import FighterEnv as parallel_env

@@ -1,4 +1,4 @@
-"""The fighter as a PettingZoo parallel environment. docs/rl.md is the reference."""
+"""The fighter as a PettingZoo parallel environment. docs/reference/rl.md is the reference."""
 
 import os
 from pathlib import Path
@@ -15,12 +15,17 @@ from tokenbrawl.sim.games import load_game
 
 AGENTS = ("player_0", "player_1")
 WAIT = "(wait)"
+"""The only action that the mask allows an agent that is in mid-attack, and so has no choice to make."""
 Observations = dict[str, dict[str, NDArray[Any]]]
 Infos = dict[str, dict[str, Any]]
 
 
 class FighterEnv(ParallelEnv):  # type: ignore[misc]
-    """One step is one decision point. Each agent sees the stage as if it stood on the left."""
+    """The fighter as a PettingZoo parallel environment, in which one step is one decision point.
+
+    Each agent sees the stage as if it stood on the left. `rules` is a ruleset's name or a rules file. With
+    `regret`, each step's infos also give the regret and the stakes of each agent's decision.
+    """
 
     metadata = {"name": "tokenbrawl_fighter_v1", "render_modes": ["ansi"]}  # noqa: RUF012
 
@@ -65,6 +70,7 @@ class FighterEnv(ParallelEnv):  # type: ignore[misc]
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observations, Infos]:
+        """Start a new match, from `options["opening"]` if that is given, or else from a random opening."""
         if seed is not None:
             self._luck = np.random.default_rng(seed)
         openings = self._game.all_openings()
@@ -76,6 +82,7 @@ class FighterEnv(ParallelEnv):  # type: ignore[misc]
     def step(
         self, actions: dict[str, int]
     ) -> tuple[Observations, dict[str, float], dict[str, bool], dict[str, bool], Infos]:
+        """Play one decision point. The reward is 0 until the end, then 1 for a win and -1 for a loss."""
         if not self.agents:
             raise InputError("No match is under way. Call reset() first.")
         game, before = self._game, self._state
@@ -92,17 +99,19 @@ class FighterEnv(ParallelEnv):  # type: ignore[misc]
         if result:
             self.agents = []
         rewards = {agent: 2 * result.scores[side] - 1 if result else 0.0 for side, agent in enumerate(AGENTS)}
-        # The clock is part of the game and of the observation, so running out of time is no truncation.
+        # The clock is part of the game and of the observation, so a timeout is not a truncation.
         ended = dict.fromkeys(AGENTS, result is not None)
         return self._observations(), rewards, ended, dict.fromkeys(AGENTS, False), infos
 
     def state(self) -> NDArray[np.float32]:
+        """Return the global state, which is the same as the first agent's observation."""
         return self._features(0)
 
     def render(self) -> str | None:
         return self._game.sketch(self._state, "01") if self.render_mode else None
 
     def _move(self, side: int, action: int | None) -> str | None:
+        """Return the move for an action's index: the penalty if it is illegal, or None if none is due."""
         legal = self._game.legal(self._state, side)
         if not legal:
             return None
@@ -122,6 +131,7 @@ class FighterEnv(ParallelEnv):  # type: ignore[misc]
         return observations
 
     def _features(self, side: int) -> NDArray[np.float32]:
+        """Return the side's view of the state as a vector of numbers from 0 to 1."""
         rules, (decision, health, situation) = self._game.ruleset, self._game.facing(self._state, side)
         last = rules.cells - 1
         features = [1 - decision / rules.decisions, (situation[1].cell - situation[0].cell) / last]

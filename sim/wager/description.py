@@ -1,4 +1,4 @@
-"""Wager in a prompt's words."""
+"""Wager's rules and positions as prompt text."""
 
 from collections.abc import Mapping
 from typing import Any

@@ -1,4 +1,4 @@
-"""Wager as a `Game`: one question, a stated confidence, and each rung of the ladder in a shuffled order."""
+"""Wager as a `Game`: the player answers one question, states its confidence, and takes or passes each bet."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -10,7 +10,7 @@ from tokenbrawl.sim.errors import InputError
 from tokenbrawl.sim.game import Game, Gauge, Moves, Opening, Result
 from tokenbrawl.sim.grammar.base import Grammar
 from tokenbrawl.sim.settings import Named
-from tokenbrawl.sim.solving import Assessment, Solver, evenly
+from tokenbrawl.sim.solving import Assessment, Solver, uniform_mix
 from tokenbrawl.sim.wager.ladder import POT, STAKES, implied
 from tokenbrawl.sim.wager.questions import KINDS, LEVELS, Question, question
 
@@ -25,14 +25,17 @@ _WORDS = re.compile(r"[^\W_]+")
 
 @lru_cache(maxsize=1024)
 def _stakes(opening: Opening) -> list[int]:
+    """Return the stakes of the bets, in the shuffled order in which this question offers them."""
     return Dice("wager ladder", *opening).shuffled(STAKES)
 
 
 class State(NamedTuple):
+    """A game of Wager: the question, and the player's actions so far."""
+
     opening: Opening
     """The kind, level and number of the question."""
     said: tuple[str, ...] = ()
-    """The answer, the confidence, and then the choice at each of `stakes`."""
+    """The actions so far: the answer, the confidence, and then `bet` or `pass` for each of `stakes`."""
 
     @property
     def question(self) -> Question:
@@ -40,35 +43,43 @@ class State(NamedTuple):
 
     @property
     def stakes(self) -> list[int]:
+        """Return the stakes of the bets, in the order in which they are offered."""
         return _stakes(self.opening)
 
     @property
     def asking(self) -> Literal["answer", "confidence", "bet"] | None:
+        """Return what the player is asked for next, or None if the game is over."""
         if len(self.said) == TURNS or self.said == (BLANK,):
             return None
         return "bet" if self.said[1:] else "confidence" if self.said else "answer"
 
     @property
     def right(self) -> bool:
+        """Return whether the player has answered the question correctly."""
         return self.said[:1] == (LETTERS[self.question.right],)
 
     @property
     def stated(self) -> float | None:
+        """Return the confidence that the player stated, from 0 to 1, or None if it has not given one."""
         return int(self.said[1]) / 100 if self.said[1:] and self.said[1] != BLANK else None
 
     @property
     def bets(self) -> dict[int, bool]:
-        """By stake, for the rungs that got a readable reply."""
+        """Return whether the player took each bet, by stake, leaving out bets with no readable reply."""
         choices = zip(self.stakes, self.said[2:], strict=False)
         return {stake: choice == BET for stake, choice in choices if choice != BLANK}
 
     @property
     def winnings(self) -> int:
+        """Return the net points won on the bets that the player took."""
         return sum(POT * self.right - stake for stake, took in self.bets.items() if took)
 
 
 def _letter_named(asked: Question, text: str) -> str | None:
-    """From the letter, the option's own words, or both if they agree."""
+    """Return the letter of the option that an answer names, or None.
+
+    The answer may give the letter, the option's own words, or both if they agree.
+    """
     words, named = _WORDS.findall(_PADDING.sub("", text.lower())), None
     for letter, option in zip(LETTERS, asked.options, strict=False):
         if words in ([letter], option.split(), [letter, *option.split()]):
@@ -77,6 +88,7 @@ def _letter_named(asked: Question, text: str) -> str | None:
 
 
 def _percent_named(text: str) -> str | None:
+    """Return the percentage that an answer states, rounded to a whole number, or None if it is unclear."""
     if not (found := _PERCENT.fullmatch(text)):
         return None
     number = float(found[1] + (found[2] or ""))
@@ -85,6 +97,8 @@ def _percent_named(text: str) -> str | None:
 
 
 class Wager(Game[State]):
+    """A game that compares a player's stated confidence with its bets. It is its own `Solver`."""
+
     name = "wager"
     version = 1
     sides = 1
@@ -105,7 +119,7 @@ class Wager(Game[State]):
         return cls(Named.parse(rules, source))
 
     def opening(self, seed: int) -> Opening:
-        """Any twelve seeds in a row cover every kind at every level."""
+        """Return a question's kind, level and number. Twelve seeds in a row cover each kind at each level."""
         return seed % len(KINDS), seed % LEVELS, seed // (len(KINDS) * LEVELS)
 
     def start(self, opening: Opening) -> State:
@@ -168,13 +182,13 @@ class Wager(Game[State]):
         return float(state.right or not state.said)
 
     def assess(self, decisions: Sequence[tuple[State, int]]) -> list[Assessment]:
-        """Only the answer has regrets. One bet on its own is neither right nor wrong."""
+        """Assess each decision. Only the answer can have regret, as no single bet is right or wrong."""
         assessments = []
         for state, _ in decisions:
             legal, sure = self.legal(state, 0), ("100", BET) if state.right else ("0", PASS)
             chosen = [action in (LETTERS[state.question.right], *sure) for action in legal]
             regrets = [float(not state.said and not right) for right in chosen]
-            assessments.append(Assessment(self.value(state), legal, regrets, evenly(chosen)))
+            assessments.append(Assessment(self.value(state), legal, regrets, uniform_mix(chosen)))
         return assessments
 
     def review(self, turns: Sequence[tuple[State, Moves]], last: State) -> dict[str, Any]:

@@ -1,32 +1,40 @@
-"""The ladder of odds, and the confidence that bets on it imply."""
+"""The bets that Wager offers at rising stakes, and the confidence that a player's choices imply."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
 
 STEP, POT = 10, 100
 STAKES = tuple(range(STEP, POT, STEP))
-"""A bet loses its stake or wins the rest of the pot, so it pays if the chance is above the stake in 100."""
+"""The stake of each bet. A bet either loses its stake or wins `POT` minus the stake, so it is worth taking if
+the chance of being right, in percent, is above the stake.
+"""
 
 
 class Implied(NamedTuple):
-    """The range of confidence that fits the bets best."""
+    """The range of confidence, within 0 to 1, that best explains which bets a player took."""
 
     low: float
     high: float
     consistent: bool
-    """It took every bet that was better than one it took."""
+    """Whether the player never passed a bet that had better odds than one that it took."""
 
     @property
     def middle(self) -> float:
         return (self.low + self.high) / 2
 
     def gap(self, stated: float) -> float:
-        """How far the bets are above a stated confidence. They cannot tell apart two inside their range."""
+        """Return how far the range lies above a stated confidence, which is negative if it lies below.
+
+        The gap is 0 for any confidence inside the range, because the bets cannot tell those apart.
+        """
         return min(self.high, max(self.low, stated)) - stated
 
 
 def implied(bets: Mapping[int, bool]) -> Implied | None:
-    """From whether it bet at each stake. None if most of the ladder went unanswered."""
+    """Return the confidence that a player's bets imply, or None if most had no readable reply.
+
+    `bets` says for each stake whether the player took that bet.
+    """
     if 2 * len(bets) < len(STAKES):
         return None
     misfits = {low: sum(took != (stake <= low) for stake, took in bets.items()) for low in (0, *STAKES)}
@@ -34,6 +42,7 @@ def implied(bets: Mapping[int, bool]) -> Implied | None:
     fits = [low for low, count in misfits.items() if count == fewest]
     low, high = fits[0], fits[-1] + STEP
     if fewest:
-        # Rival fits may lie far apart, and a range that spanned them would agree with any claim.
+        # Equally good fits may lie far apart, and a range that spanned them would agree with any stated
+        # confidence. So use a range one step wide, midway between them.
         low, high = (low + high - STEP) // 2, (low + high + STEP) // 2
     return Implied(low / POT, high / POT, fewest == 0)

@@ -18,7 +18,7 @@ def own_grades(played):
     return [found for log, side in played for found in grade(log.match) if found.ruling.side == side]
 
 
-async def test_the_dial_makes_a_ladder_whose_top_has_accuracy_1():
+async def test_the_oracle_has_accuracy_1_and_gets_worse_with_more_random_moves():
     rungs = ["bot:oracle", "bot:oracle:0.2", "bot:oracle:.6", "bot:oracle:1"]
     played = [await duel(rung, "bot:oracle:0.4", 72, Path(str(n))) for n, rung in enumerate(rungs)]
     accuracies = [accuracy(own_grades(matches)) for matches in played]
@@ -31,7 +31,7 @@ async def test_the_dial_makes_a_ladder_whose_top_has_accuracy_1():
 @pytest.mark.parametrize(
     "name", ["oracle:2", "oracle:-1", "oracle:nan", "oracle:", "oracle@0.2", "oracle:20%"]
 )
-def test_a_bad_dial(name):
+def test_a_bad_share_of_random_moves_is_refused(name):
     with pytest.raises(InputError, match=r"like this: bot:oracle:0\.25"):
         play_match(f"bot:{name}", "bot:rush")
 

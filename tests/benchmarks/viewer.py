@@ -1,6 +1,6 @@
-"""Drawing at 1280x720 in software, on one core, beside real time. Needs the `bench` extra, and Linux.
+"""Measures how fast the viewer draws at 1280x720, in software on one core, compared with real time.
 
-python tests/benchmarks/viewer.py
+It needs Linux and the `bench` extra. Run it with `python tests/benchmarks/viewer.py`.
 """
 
 import os
@@ -17,7 +17,7 @@ import psutil
 
 from support.viewing import User
 from tokenbrawl.server import play_match
-from tokenbrawl.viewer.film import FPS
+from tokenbrawl.viewer.match_frames import FPS
 
 
 def timed(work):
@@ -32,15 +32,15 @@ def main(folder):
         for seed in range(6, 18)
     ]
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
-    user, luck, rates, seeks, memory = User(), random.Random(0), [], [], []
+    user, rng, rates, seeks, memory = User(), random.Random(0), [], [], []
     for number, log in enumerate(logs):
         screen = user.watch(log)
-        user.press(*"md" * (number % 2))
-        last = screen.film.last
-        rates.append(last / sum(timed(user.window.beat) for _ in range(last)))
+        user.press(*("md" if number % 2 else ""))
+        last = screen.frames.last
+        rates.append(last / sum(timed(user.window.update) for _ in range(last)))
         for _ in range(50):
-            screen.playback.seek(luck.randrange(last), last)
-            seeks.append(timed(user.window.beat))
+            screen.playback.seek(rng.randrange(last), last)
+            seeks.append(timed(user.window.update))
         user.press("escape")
         memory.append(psutil.Process().memory_info().rss / 1e6)
     # The first two replays fill the caches of text, with the overlays off and on.

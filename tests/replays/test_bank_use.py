@@ -1,4 +1,4 @@
-"""The product says when it measured nothing, and names the entrant, the cause and the cure."""
+"""When a result says little about pacing, a warning names the entrant, the cause and the fix."""
 
 import json
 
@@ -40,7 +40,7 @@ def long_winded(request):
         (
             Reasoner(),
             {"pacing": "ask", "bank": 2500},
-            [("asked for a thought every time until it was dry", "finding")],
+            [("asked for a thought every time until its bank was empty", "finding")],
         ),
         (
             Reasoner(hidden=True, think_line="THINK: 300"),
@@ -50,7 +50,7 @@ def long_winded(request):
         (
             Reasoner(),
             {"pacing": "even", "bank": 1500},
-            [("played no action", "`thoughts`"), ("no fair control", "Raise its `bank`")],
+            [("played no action", "`thoughts`"), ("not a fair control", "Raise its `bank`")],
         ),
         (lambda request: Say("ACTION: block", request.cap), {"pacing": "even"}, []),
         (lambda request: Say("ACTION: block", 900 if request.index % 2 else 5), {}, []),
@@ -66,7 +66,7 @@ async def test_a_match_warns_of_exactly_what_went_wrong(provider, answer, settin
         assert text.startswith("Ada") and cause in text and cure in text
 
 
-def test_events_and_reports_warn_and_draw_no_figure_from_a_control_that_was_cut_off(cli, provider):
+def test_tournaments_and_reports_warn_and_draw_no_figure_from_a_control_that_was_cut_off(cli, provider):
     provider.answer = Reasoner()
     own, even = ({"agent": provider.agent(), "name": pacing, "pacing": pacing} for pacing in ("own", "even"))
     for bank, fair in ((1200, False), (2000, True)):
@@ -74,11 +74,11 @@ def test_events_and_reports_warn_and_draw_no_figure_from_a_control_that_was_cut_
         warnings = run_event(cli, "--no-probe", out=str(bank)).data["warnings"]
         report = json.loads(cli("report", bank, "--json").out)
         assert report["warnings"] == warnings and bool(report["pacing"]) == fair
-        assert any(warning.startswith("even is no fair control") for warning in warnings) != fair
-    assert "no fair control" in cli("report", 1200).out
+        assert any(warning.startswith("even is not a fair control") for warning in warnings) != fair
+    assert "not a fair control" in cli("report", 1200).out
 
 
 def test_match_prints_its_warnings_and_its_contest(cli):
     out = cli("match", "standin:spender", "bot:turtle", "--thoughts", 2).out
-    assert "standin:spender asked for a thought every time until it was dry" in out
-    assert "compares pacing and not thrift" in out
+    assert "standin:spender asked for a thought every time until its bank was empty" in out
+    assert "compares pacing, and not how briefly" in out

@@ -15,7 +15,7 @@ shared_folder = settings(suppress_health_check=[HealthCheck.function_scoped_fixt
 
 @pytest.fixture
 async def whole(provider):
-    """The bytes of a finished log with every kind of record."""
+    """Return the bytes of a finished log with every kind of record."""
     provider.script = [Say("Caf\u00e9\0\0\nACTION: advance", 40, reasoning="hm"), error(500, "oops")]
     await play(provider.agent(), "bot:random", out="whole.tbr")
     return Path("whole.tbr").read_bytes()
@@ -60,7 +60,7 @@ def test_every_changed_byte_is_noticed(whole):
 
 @shared_folder
 @given(where=st.floats(0, 1), removed=st.integers(0, 40), added=st.binary(max_size=40))
-def test_damaged_bytes_give_an_error_or_a_true_beginning(whole, where, removed, added):
+def test_damaged_bytes_give_an_error_or_a_prefix_of_the_match(whole, where, removed, added):
     at, truth = int(where * len(whole)), read(whole).summary()["decisions"]
     try:
         decisions = read(whole[:at] + added + whole[at + removed :]).summary()["decisions"]

@@ -128,7 +128,7 @@ def test_an_instinct_that_was_all_thinking_gets_more_room_from_then_on():
     assert played.cap(0) == 200
 
 
-def test_a_bot_plays_for_a_dry_side_at_no_cost():
+def test_a_bot_plays_for_a_side_with_an_empty_bank_at_no_cost():
     played = match(12, reflex_bot="bot:rush")
     assert played.reflex_bot(0) is None
     say(played, "ACTION: block", 5)

@@ -1,4 +1,4 @@
-"""What every game owes the referee, the log, the prompts and the grades. A new one is tested by its name."""
+"""The contract that every game must meet. These tests run on each game that is listed in `NAMES`."""
 
 import json
 from pathlib import Path
@@ -19,7 +19,7 @@ from tokenbrawl.sim.grammar import GRAMMARS
 pytestmark = pytest.mark.parametrize("name", NAMES)
 
 
-def wobbly(turn):
+def random_or_unreadable(turn):
     return "no idea" if turn.seed % 12 == 0 else turn.legal[turn.seed // 12 % len(turn.legal)]
 
 
@@ -28,8 +28,8 @@ def test_every_state_of_play(name):
     solver, marks = game.solver(), "AB"[: game.sides]
     assert make_game(name, json.loads(json.dumps(game.rules))) is game
     for seed in range(25):
-        match = played(game, seed, wobbly)
-        assert match.hash() == played(game, seed, wobbly).hash()
+        match = played(game, seed, random_or_unreadable)
+        assert match.hash() == played(game, seed, random_or_unreadable).hash()
         assert len(match.result.scores) == game.sides and all(0 <= s <= 1 for s in match.result.scores)
         assert match.result.reason in (*game.endings, "draw")
         assert solver.value(match.state) == match.result.scores[0]

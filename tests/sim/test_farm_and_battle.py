@@ -28,7 +28,7 @@ def test_the_solver_wins_each_of_400_distinct_scenarios(name):
 
 
 @pytest.mark.parametrize("play_out", [False, True])
-def test_farm_tells_planning_from_stubbornness_and_from_flightiness(play_out):
+def test_farm_tells_planning_from_never_switching_and_from_always_switching(play_out):
     assert all(map(won, results("farm", "planner", play_out)))
     for bot, control_failure, other_failure in (
         ("stubborn", None, "sunk cost"),
@@ -97,15 +97,15 @@ def test_battle_counts_relearning_and_adapting():
 
 
 def some_line_wins(game, state):
-    """Tries every line by the rules alone. States that differ only in how they came about are merged."""
+    """Search every sequence of actions for a win, merging states that differ only in their history."""
     states = [state._replace(ending=None)]
     while states:
         after = [game.play(state, action) for state in states for action in game.legal(state, 0)]
-        if any(state.ending in game.wins for state in after):
+        if any(state.ending in game.winning_endings for state in after):
             return True
         going = [state for state in after if state.ending is None]
         if game.name == "battle":
-            # No hit is above 8, so these are beyond help; without this the search takes minutes.
+            # No hit is above 8, so these cannot be won. Without this check the search takes minutes.
             going = {s[1:3] + s[4:5]: s for s in going if 8 * sum(s.own) >= sum(s.foes)}.values()
         states = list(set(going))
     return False
@@ -114,7 +114,7 @@ def some_line_wins(game, state):
 @pytest.mark.parametrize("name", ["farm", "battle"])
 def test_an_early_loss_never_ends_a_game_that_could_be_won(name):
     game, stopped = load_game(name), set()
-    for bot in ("random", "stubborn", *["switcher"] * (name == "farm")):
+    for bot in ("random", "stubborn", "switcher") if name == "farm" else ("random", "stubborn"):
         for seed, (early, whole) in enumerate(zip(results(name, bot), results(name, bot, True), strict=True)):
             assert len(early.steps) <= len(whole.steps)
             if early.result.reason == "hopeless":

@@ -24,7 +24,7 @@ from tokenbrawl.server.host.server import Address, Server
 from tokenbrawl.server.host.state import ServerState
 from tokenbrawl.server.runs.engine import Run
 from tokenbrawl.server.sides import shared_settings
-from tokenbrawl.server.tournament.directory import claim
+from tokenbrawl.server.tournament.directory import locked_folder
 from tokenbrawl.server.tournament.file import read_file
 from tokenbrawl.sim.games import load_game
 
@@ -72,11 +72,11 @@ class Peer:
 async def serving(*entrants, port=0, tls=None, start=False, terms=None, **options):
     """A tournament of the entrants, or with none an arena, under rules with four decisions."""
     write_event(*entrants, **options)
-    state, task = ServerState(OUT, ServerConfig(**{"pulse": 0.02} | (terms or {})), [].append), None
+    state, task = ServerState(OUT, ServerConfig(**{"poll_interval": 0.02} | (terms or {})), [].append), None
     async with AsyncExitStack() as stack:
         if entrants:
             config = read_file(Path("event.toml"), hosting=True)
-            folder = stack.enter_context(claim(OUT, config.plan))
+            folder = stack.enter_context(locked_folder(OUT, config.plan))
             run = Run(config, folder, QUICK_RETRIES)
             state.host = HostedTournament(state, run, start)
 

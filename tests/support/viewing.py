@@ -1,4 +1,4 @@
-"""Driving the viewer through pygame's event queue, and looking at what it draws."""
+"""Helpers that drive the viewer through pygame's event queue and look at what it draws."""
 
 import time
 from itertools import combinations
@@ -6,45 +6,50 @@ from pathlib import Path
 
 import pygame
 
-from tokenbrawl.server.windows.played_matches import Seats
-from tokenbrawl.viewer.duel import Duel, brancher
-from tokenbrawl.viewer.export import Camera
-from tokenbrawl.viewer.feed import Feed
-from tokenbrawl.viewer.kit import View
+from tokenbrawl.server.windows.played_matches import OpenMatches
+from tokenbrawl.viewer.export import FrameRenderer
+from tokenbrawl.viewer.game_view import DisplayOptions
 from tokenbrawl.viewer.picker import browse
-from tokenbrawl.viewer.replay import Replay
+from tokenbrawl.viewer.play_screen import PlayScreen, takeover_opener
+from tokenbrawl.viewer.replay_screen import ReplayScreen
+from tokenbrawl.viewer.source_reader import SourceReader
 from tokenbrawl.viewer.sources import FileSource
-from tokenbrawl.viewer.text import Pen
+from tokenbrawl.viewer.text import TextStyle
 from tokenbrawl.viewer.window import Window
 
 
 def film_of(path):
-    return Feed(FileSource(Path(path)), wait_for_grades=True).opened()
+    """Return the frames of the log at `path`, already graded."""
+    return SourceReader(FileSource(Path(path)), wait_for_grades=True).opened()
 
 
 def pixels(surface):
     return pygame.image.tobytes(surface, "RGB")
 
 
-def picture(film, frame, size=(1280, 720), **view):
-    return Camera(film, size, View(**view)).picture(frame)
+def picture(frames, frame, size=(1280, 720), **display):
+    """Return one frame as `export` would draw it. The keywords are fields of `DisplayOptions`."""
+    return FrameRenderer(frames, size, DisplayOptions(**display)).picture(frame)
 
 
 def written(monkeypatch):
-    """A list that gathers each line of text as it is drawn, with the box that it took on its surface."""
-    lines, write = [], Pen.write
+    """Return a list that collects each line of text as it is drawn, as (text, box, surface)."""
+    lines, write = [], TextStyle.write
 
-    def spy(pen, surface, text, *arguments, **options):
-        box = write(pen, surface, text, *arguments, **options)
+    def spy(style, surface, text, *arguments, **options):
+        box = write(style, surface, text, *arguments, **options)
         lines.append((text, box, surface))
         return box
 
-    monkeypatch.setattr(Pen, "write", spy)
+    monkeypatch.setattr(TextStyle, "write", spy)
     return lines
 
 
 def overlapping(lines):
-    """The pairs of gathered lines whose letters collide. A line's box is taller than its letters."""
+    """Return the pairs of collected lines whose letters overlap.
+
+    A line's box is taller than its letters, so the boxes are shrunk before they are compared.
+    """
     return [
         (a, b)
         for (a, first, on), (b, second, other) in combinations(lines, 2)
@@ -55,14 +60,14 @@ def overlapping(lines):
 
 
 def texts(lines):
-    """The gathered texts, which are then forgotten."""
+    """Return the texts of the collected lines, and empty the list."""
     found = [text for text, _, _ in lines]
     lines.clear()
     return found
 
 
 def scripted(*moves):
-    """An agent that plays these actions at these decision points, and then blocks."""
+    """Return an agent class that plays one of these actions at each decision point, and then blocks."""
 
     class Scripted:
         def act(self, turn):
@@ -72,22 +77,26 @@ def scripted(*moves):
 
 
 class User:
+    """A simulated user, who opens screens in a window and works them with keys and the mouse."""
+
     def __init__(self):
         self.window = Window((1280, 720))
-        self.seats = Seats()
-        self._branch = brancher(self.window, self.seats.take_over)
+        self.open_matches = OpenMatches()
+        self._open_takeover = takeover_opener(self.window, self.open_matches.take_over)
 
     def watch(self, path, wait=True):
-        self.window.push(Replay(self.window, Feed(FileSource(Path(path)), wait), self._branch))
+        self.window.push(
+            ReplayScreen(self.window, SourceReader(FileSource(Path(path)), wait), self._open_takeover)
+        )
         return self.screen
 
     def browse(self, folder):
-        self.window.push(browse(self.window, Path(folder), self._branch))
+        self.window.push(browse(self.window, Path(folder), self._open_takeover))
         return self.screen
 
-    def sit(self, seat):
-        self.seats.all.append(seat)
-        self.window.push(Duel(self.window, seat, self._branch))
+    def play(self, match):
+        self.open_matches.all.append(match)
+        self.window.push(PlayScreen(self.window, match, self._open_takeover))
         return self.screen
 
     @property
@@ -99,13 +108,15 @@ class User:
         return self.screen.playback.frame
 
     def sees(self):
+        """Return the pixels in the window."""
         return pixels(self.window.surface())
 
     def send(self, kind, **fields):
         pygame.event.post(pygame.Event(kind, fields))
-        self.window.beat(0)
+        self.window.update(0)
 
     def hold(self, name, mod=0):
+        """Press a key without releasing it."""
         scancode = getattr(pygame, f"KSCAN_{name}", 0)
         text = name if len(name) == 1 else ""
         self.send(pygame.KEYDOWN, key=pygame.key.key_code(name), unicode=text, mod=mod, scancode=scancode)
@@ -124,13 +135,14 @@ class User:
     click = drag
 
     def until(self, done):
+        """Keep updating the window until `done()` is true."""
         deadline = time.monotonic() + 90
         while not done():
             assert time.monotonic() < deadline
-            self.window.beat(6)
+            self.window.update(6)
             time.sleep(0.002)
 
     def leave(self):
         self.window.close()
-        for seat in self.seats.all:
-            assert seat.wait(60)
+        for match in self.open_matches.all:
+            assert match.wait(60)

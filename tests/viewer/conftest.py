@@ -13,13 +13,13 @@ def user(isolated):
 
 @pytest.fixture(scope="session")
 def demo(own_cache, tmp_path_factory):
-    """A knockout after a bank runs dry."""
+    """The log of a fight that ends in a knockout after one bank is empty."""
     path = tmp_path_factory.mktemp("logs") / "demo.tbr"
     return play_match("standin:saver", "standin:spender", seed=6, out=path).path
 
 
 @pytest.fixture(scope="session")
 def blunders(own_cache, tmp_path_factory):
-    """A stand-in against a bot, with several blunders."""
+    """The log of a stand-in against a bot, with several blunders."""
     path = tmp_path_factory.mktemp("logs") / "blunders.tbr"
     return play_match("standin:spender", "bot:random", seed=3, bank=0, out=path).path

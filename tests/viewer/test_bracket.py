@@ -33,7 +33,7 @@ def test_every_meeting_can_be_reached_by_key_and_opens_its_matches(cli, user, fo
     card = screen.cards[screen.selected]
     user.click(screen.on_screen(card.area).center)
     user.press("return")
-    assert {side["name"] for side in user.screen.film.sides} == set(card.meeting["entrants"])
+    assert {side["name"] for side in user.screen.frames.sides} == set(card.meeting["entrants"])
 
 
 def test_it_follows_a_tournament_as_it_is_played(cli, user):

@@ -12,14 +12,14 @@ from tokenbrawl.server import play_match
 from tokenbrawl.viewer.controls import CONTROLS
 
 
-def test_it_plays_a_frame_a_beat_and_space_pauses(user, demo):
+def test_it_plays_one_frame_per_update_and_space_pauses(user, demo):
     user.watch(demo)
-    user.window.beat(45)
+    user.window.update(45)
     user.press("space")
-    user.window.beat(45)
+    user.window.update(45)
     assert user.frame == 45
     user.press("space")
-    user.window.beat(5)
+    user.window.update(5)
     assert user.frame == 50
 
 
@@ -29,14 +29,14 @@ def test_speeds_run_from_a_quarter_to_eight(user, demo):
     moved = []
     for key in "+=++++ ":
         user.press("home")
-        user.window.beat(8)
+        user.window.update(8)
         moved.append(user.frame)
         user.press(key.strip() or "home")
     assert moved == [2, 4, 8, 16, 32, 64, 64]
 
 
 def test_steps_by_frame_and_by_decision(user, demo):
-    last = user.watch(demo).film.last
+    last = user.watch(demo).frames.last
     keys = ["left", ",", "right", "right", ".", ".", ",", "left", "left", "end", "right", "left", "home"]
     frames = []
     for key in keys:
@@ -49,7 +49,7 @@ def test_steps_by_frame_and_by_decision(user, demo):
 def test_space_at_the_end_plays_it_again(user, demo):
     user.watch(demo)
     user.press("end", "space")
-    user.window.beat(3)
+    user.window.update(3)
     assert user.frame == 3
 
 
@@ -57,10 +57,10 @@ def test_reading_mode_stops_at_every_reply_at_any_speed(user, demo):
     user.watch(demo)
     user.press("r", "+", "+", "+")
     stops = [0]
-    while user.frame < user.screen.film.last:
-        user.window.beat(40)
+    while user.frame < user.screen.frames.last:
+        user.window.update(40)
         stops.append(user.frame)
-        if user.frame < user.screen.film.last:
+        if user.frame < user.screen.frames.last:
             user.press("space")
     assert stops[:-1] == sorted({30 * d["index"] for d in read_log(demo).summary()["decisions"]})
 
@@ -100,7 +100,7 @@ def test_a_match_without_errors_says_so(user):
 def test_a_toggle_changes_the_picture_and_changes_it_back(user, demo, key):
     user.watch(demo)
     user.press("right", "right")
-    above = user.screen.board.layout.timeline.top * 1280 * 3
+    above = user.screen.picture.layout.timeline.top * 1280 * 3
     before = user.sees()
     user.press(key)
     assert user.sees()[:above] != before[:above]
@@ -116,7 +116,13 @@ def test_every_button_does_what_its_key_does(user, blunders):
         screen = user.watch(blunders)
         user.press("right", "right")
         act()
-        state = (vars(screen.playback), screen.view, screen.helping, user.window.full, type(user.screen))
+        state = (
+            vars(screen.playback),
+            screen.display,
+            screen.showing_help,
+            user.window.full,
+            type(user.screen),
+        )
         if user.window.full:
             user.press("f11")
         user.window.quit()
@@ -137,22 +143,22 @@ def test_the_manual_lists_every_key():
 
 def test_the_timeline_is_clicked_and_dragged(user, demo):
     screen = user.watch(demo)
-    area = screen.board.timeline.area
+    area = screen.picture.timeline.area
     user.click(area.center)
-    assert 0.4 < user.frame / (30 * len(screen.film.steps)) < 0.5
+    assert 0.4 < user.frame / (30 * len(screen.frames.steps)) < 0.5
     user.drag(area.center, (5000, 0))
-    assert user.frame == screen.film.last
+    assert user.frame == screen.frames.last
     user.drag(area.center, (-50, 300))
     user.send(pygame.MOUSEMOTION, pos=area.center)
     assert user.frame == 0
-    user.click(screen.board.layout.stage.center)
+    user.click(screen.picture.layout.stage.center)
     assert screen.playback.paused
 
 
 async def test_a_long_reply_scrolls_to_its_last_line(user, provider, monkeypatch):
     provider.script = [Say("ACTION: jab", reasoning="\n".join(f"thought {n}" for n in range(300)))]
     await play(provider.agent())
-    panel, lines = user.watch("match.tbr").board.panels[0], written(monkeypatch)
+    panel, lines = user.watch("match.tbr").picture.panels[0], written(monkeypatch)
     user.press("down", "down", "up", "page down", "page down", "page up")
     assert panel.first == panel.rows
     user.send(pygame.MOUSEMOTION, pos=panel.area.center)
@@ -169,9 +175,9 @@ async def test_a_long_reply_scrolls_to_its_last_line(user, provider, monkeypatch
 def test_the_window_resizes(user, demo, size):
     screen = user.watch(demo)
     user.window.frame.size = size
-    user.window.beat()
+    user.window.update()
     buttons = list(screen.toolbar.buttons.values())
-    assert screen.board.layout.footer.bottomright == user.window.surface().size == size
+    assert screen.picture.layout.footer.bottomright == user.window.surface().size == size
     assert all(len(area.collidelistall(buttons)) == 1 for area in buttons)
     assert all(user.window.surface().get_rect().contains(area) for area in buttons)
 
@@ -182,7 +188,7 @@ def test_escape_closes_one_thing_at_a_time(user, demo):
     states = []
     for _ in range(4):
         user.press("escape")
-        states.append((screen.helping, screen.view.tall, user.window.full, len(user.window.screens)))
+        states.append((screen.showing_help, screen.display.tall, user.window.full, len(user.window.screens)))
     assert states == [(0, 1, 1, 1), (0, 0, 1, 1), (0, 0, 0, 1), (0, 0, 0, 0)]
 
 
@@ -199,30 +205,30 @@ def test_an_unfinished_log_is_followed_as_it_grows_and_hides_a_pending_reply(use
     data, live = demo.read_bytes(), Path("live.tbr")
     rewrite(live, records_in(demo)[:3])
     screen = user.watch(live)
-    user.window.beat(300)
+    user.window.update(300)
     waiting = user.sees()
     assert (user.frame, screen.status()) == (30, "Unfinished: waiting for the replies to decision 1")
     rewrite(live, records_in(demo)[:4])
-    user.window.beat(12)
-    assert screen.film.log.match.pending
+    user.window.update(12)
+    assert screen.frames.log.match.pending
     assert user.sees() == waiting
     for size in range(live.stat().st_size, len(data), 777):
         live.write_bytes(data[:size])
-        user.window.beat(6)
+        user.window.update(6)
     live.write_bytes(data)
-    user.window.beat(1200)
+    user.window.update(1200)
     followed = user.sees()
     user.watch(demo)
-    user.window.beat(1200)
+    user.window.update(1200)
     assert user.sees() == followed
 
 
-def test_a_damaged_log_plays_as_far_as_it_is_sound(user, demo):
+def test_a_damaged_log_plays_as_far_as_it_is_valid(user, demo):
     data = bytearray(demo.read_bytes())
     data[len(data) * 2 // 3] ^= 1
     Path("bad.tbr").write_bytes(data)
     screen = user.watch("bad.tbr")
-    assert 0 < len(screen.film.steps) < 29
+    assert 0 < len(screen.frames.steps) < 29
     assert screen.status().startswith("Stopped reading bad.tbr")
 
 
@@ -231,10 +237,10 @@ async def test_it_plays_before_the_solver_has_a_cache(user, monkeypatch, tmp_pat
     await play("bot:rush", "bot:random", decisions=7)
     assert not (tmp_path / "empty").exists()
     screen = user.watch("match.tbr", wait=False)
-    user.window.beat(5)
+    user.window.update(5)
     assert user.frame == 5
-    user.until(lambda: screen.film.grading.values)
-    assert len(screen.film.grading.grades) == len(read_log("match.tbr").summary()["decisions"])
+    user.until(lambda: screen.frames.grading.values)
+    assert len(screen.frames.grading.grades) == len(read_log("match.tbr").summary()["decisions"])
 
 
 def test_a_folder_is_a_list_to_pick_from(user, demo, blunders, monkeypatch):
@@ -260,7 +266,7 @@ def test_a_folder_is_a_list_to_pick_from(user, demo, blunders, monkeypatch):
     user.press("escape")
     before = pixels(user.window.surface())
     Path("logs/new.tbr").write_bytes(demo.read_bytes())
-    user.window.beat(90)
+    user.window.update(90)
     assert (len(picker.entries), user.sees() != before) == (33, True)
     user.press("escape")
     assert not user.window.screens

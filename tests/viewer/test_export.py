@@ -11,7 +11,7 @@ from PIL import Image
 from support import ROOT
 from support.playing import run
 from support.viewing import film_of, picture, pixels
-from tokenbrawl.viewer.export import Camera
+from tokenbrawl.viewer.export import FrameRenderer
 
 
 def drawn(log, frame, size):
@@ -73,7 +73,7 @@ def test_an_interrupted_export_leaves_the_old_file(cli, demo, monkeypatch):
         raise KeyboardInterrupt
 
     Path("a.mp4").write_text("old")
-    monkeypatch.setattr(Camera, "picture", interrupt)
+    monkeypatch.setattr(FrameRenderer, "picture", interrupt)
     assert cli("export", demo, "a.mp4").status != 0
     assert {path.name: path.read_text() for path in Path().iterdir()} == {"a.mp4": "old"}
 

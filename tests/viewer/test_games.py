@@ -1,4 +1,4 @@
-"""Replays and exports of the games beside the fighter, and of matches that end with no scores."""
+"""Replays and exports of the games other than the fighter, and of matches that end with no scores."""
 
 import json
 from pathlib import Path
@@ -14,11 +14,12 @@ from tokenbrawl.server.match_setup import arrange
 from tokenbrawl.sim.battle.scenarios import TYPES
 from tokenbrawl.sim.game import Result
 from tokenbrawl.sim.games import NAMES, load_game
+from tokenbrawl.viewer import general_view
 from tokenbrawl.viewer.battle.creatures import creature
 from tokenbrawl.viewer.ending import ending_of
-from tokenbrawl.viewer.export import Camera
-from tokenbrawl.viewer.games import KITS
-from tokenbrawl.viewer.kit import View
+from tokenbrawl.viewer.export import FrameRenderer
+from tokenbrawl.viewer.game_view import DisplayOptions
+from tokenbrawl.viewer.games import view_of
 
 SMALL = (640, 480)
 MATCHES = {
@@ -43,24 +44,26 @@ def saying(*replies):
 
 
 def shown(monkeypatch, log, step=None):
-    """The texts late in a step, or in the last frame."""
-    film, lines = film_of(log.path), written(monkeypatch)
-    picture(film, film.last if step is None else (step + 1) * film.pace - 1, SMALL)
+    """Return the texts that are drawn at the end of a step, or in the last frame if no step is given."""
+    frames, lines = film_of(log.path), written(monkeypatch)
+    picture(frames, frames.last if step is None else (step + 1) * frames.pace - 1, SMALL)
     return texts(lines)
 
 
-def test_every_game_has_a_kit_and_every_type_its_own_look():
-    assert tuple(KITS) == NAMES
+def test_every_game_has_its_own_view_and_every_type_its_own_look():
+    names = ("fighter", *MATCHES)
+    assert set(names) <= set(NAMES)
+    assert len({view_of(name).scene for name in names} - {general_view.Scene}) == len(names)
     assert len({pixels(creature(name, 0.3)) for name in TYPES}) == len(TYPES)
 
 
 @pytest.mark.parametrize("game", MATCHES)
 def test_a_picture_depends_only_on_the_log_and_the_frame(game):
-    film = film_of(match_of(game).path)
-    frames, camera = range(0, film.last, film.last // 11), Camera(film, SMALL, View())
-    forward = [pixels(camera.picture(frame)) for frame in frames]
-    camera = Camera(film, SMALL, View())
-    assert [pixels(camera.picture(frame)) for frame in frames[::-1]] == forward[::-1]
+    frames = film_of(match_of(game).path)
+    ticks, renderer = range(0, frames.last, frames.last // 11), FrameRenderer(frames, SMALL, DisplayOptions())
+    forward = [pixels(renderer.picture(frame)) for frame in ticks]
+    renderer = FrameRenderer(frames, SMALL, DisplayOptions())
+    assert [pixels(renderer.picture(frame)) for frame in ticks[::-1]] == forward[::-1]
 
 
 @pytest.mark.parametrize("size", [SMALL, (1280, 720)])
@@ -68,11 +71,11 @@ def test_a_picture_depends_only_on_the_log_and_the_frame(game):
 def test_no_text_overlaps_or_leaves_the_picture(game, size, monkeypatch):
     agents, seed = MATCHES[game]
     named = [{"agent": agent, "name": "W" * 64} for agent in agents]
-    film, lines = film_of(play_match(*named, game=game, seed=seed, bank=900).path), written(monkeypatch)
-    camera = Camera(film, size, View())
-    for frame in (0, len(film.steps) * film.pace // 2 - 1, film.last):
+    frames, lines = film_of(play_match(*named, game=game, seed=seed, bank=900).path), written(monkeypatch)
+    renderer = FrameRenderer(frames, size, DisplayOptions())
+    for frame in (0, len(frames.steps) * frames.pace // 2 - 1, frames.last):
         lines.clear()
-        camera.picture(frame)
+        renderer.picture(frame)
         assert overlapping(lines) == []
         assert [text for text, box, on in lines if box.left < 0 or box.right > on.width] == []
 
@@ -82,14 +85,14 @@ def test_only_the_controls_that_mean_something_are_offered(game, user, monkeypat
     screen, lines = user.watch(match_of(game).path), written(monkeypatch)
     buttons, pair = set(screen.toolbar.buttons), game == "chopsticks"
     assert not buttons & {"meter", "reach"}
-    assert ("take B" in buttons, len(screen.board.panels)) == (pair, 1 + pair)
+    assert ("take B" in buttons, len(screen.picture.panels)) == (pair, 1 + pair)
     user.press("m", "d", "right", "t", "t", "h")
-    assert (screen.view, user.frame) == (View(), screen.film.pace)
+    assert (screen.display, user.frame) == (DisplayOptions(), screen.frames.pace)
     assert "Frame meter" not in texts(lines)
 
 
 @pytest.mark.parametrize(("game", "suffix"), [*zip(MATCHES, ("gif", "mp4") * 2, strict=True)])
-def test_films_are_exported(game, suffix, cli):
+def test_gifs_and_videos_are_exported(game, suffix, cli):
     log = match_of(game).path
     done = cli("export", log, f"a.{suffix}", "--from", 30, "--to", 33, "--size", "640x480", "--json")
     assert json.loads(done.out)["bytes"] > 2000
@@ -149,14 +152,14 @@ def test_a_live_match_for_one_is_followed(user):
     whole = match_of("battle").path
     rewrite("live.tbr", records_in(whole)[:4])
     screen = user.watch("live.tbr")
-    user.window.beat(300)
+    user.window.update(300)
     assert screen.status() == "Unfinished: waiting for the replies to decision 3"
     rewrite("live.tbr", records_in(whole))
-    user.until(lambda: screen.film.over)
-    assert len(screen.film.grading.grades) == len(screen.film.steps)
+    user.until(lambda: screen.frames.over)
+    assert len(screen.frames.grading.grades) == len(screen.frames.steps)
 
 
-def test_the_picker_words_each_result(user, monkeypatch):
+def test_the_picker_describes_each_result(user, monkeypatch):
     for game in MATCHES:
         match_of(game)
     lines = written(monkeypatch)
@@ -167,7 +170,7 @@ def test_the_picker_words_each_result(user, monkeypatch):
 
 @pytest.mark.parametrize("reason", ["stopped", "context"])
 def test_no_scores_are_neither_a_win_nor_a_draw(reason):
-    winner, words, _ = ending_of(Result((), reason))
+    winner, words, _ = ending_of(Result((), reason), None)
     assert (winner, "draw" in words, "Lost" in words) == (None, False, False)
 
 
@@ -189,11 +192,11 @@ async def test_a_fixed_position_of_the_fighter_opens_at_its_one_decision(
     await setup.aclose()
     lines = written(monkeypatch)
     user.watch("one.tbr")
-    user.window.beat(10)
+    user.window.update(10)
     assert (user.frame, words in texts(lines)) == (180, True)
     user.press("space")
     for _ in range(15):
-        user.window.beat(10)
+        user.window.update(10)
     seen = texts(lines)
     assert "GRADED, AND NOT PLAYED ON" in seen
     assert not any("WINS" in text or "DRAW" in text or text == "TIME" for text in seen)

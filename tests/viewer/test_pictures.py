@@ -15,13 +15,13 @@ from tokenbrawl.server.match_setup import arrange
 from tokenbrawl.server.retry import RetryPolicy
 from tokenbrawl.sim.answer import storable
 from tokenbrawl.sim.games import rulesets
-from tokenbrawl.viewer.export import Camera
+from tokenbrawl.viewer.export import FrameRenderer
 from tokenbrawl.viewer.fighter.motion import Motion
 from tokenbrawl.viewer.fighter.overlays import phase
 from tokenbrawl.viewer.fighter.poses import CELL
 from tokenbrawl.viewer.fonts import BODY
-from tokenbrawl.viewer.kit import View
-from tokenbrawl.viewer.text import Passage, Pen, render
+from tokenbrawl.viewer.game_view import DisplayOptions
+from tokenbrawl.viewer.text import TextStyle, WrappedText, render
 from tokenbrawl.viewer.theme import REFLEX, SIDES
 
 SMALL = (640, 480)
@@ -36,58 +36,58 @@ AWKWARD = {
 
 
 def test_a_picture_depends_only_on_the_log_and_the_frame(demo):
-    film = film_of(demo)
-    frames = list(range(0, film.last, 23))
-    camera = Camera(film, SMALL, View(meter=True, reach=True))
-    in_order = {frame: pixels(camera.picture(frame)) for frame in frames}
-    random.Random(0).shuffle(frames)
-    camera = Camera(film_of(demo), SMALL, View(meter=True, reach=True))
-    assert [frame for frame in frames if pixels(camera.picture(frame)) != in_order[frame]] == []
-    assert len(set(in_order.values())) == len(frames)
+    frames = film_of(demo)
+    ticks = list(range(0, frames.last, 23))
+    renderer = FrameRenderer(frames, SMALL, DisplayOptions(meter=True, reach=True))
+    in_order = {frame: pixels(renderer.picture(frame)) for frame in ticks}
+    random.Random(0).shuffle(ticks)
+    renderer = FrameRenderer(film_of(demo), SMALL, DisplayOptions(meter=True, reach=True))
+    assert [frame for frame in ticks if pixels(renderer.picture(frame)) != in_order[frame]] == []
+    assert len(set(in_order.values())) == len(ticks)
 
 
 @pytest.mark.parametrize("text", AWKWARD.values(), ids=AWKWARD)
 async def test_awkward_replies_and_names_are_drawn_inside_their_places(text, provider, monkeypatch):
     provider.answer = lambda request: Say(text, reasoning=text)
     await play({"agent": provider.agent(), "name": storable(text[:64])})
-    film, lines = film_of("match.tbr"), written(monkeypatch)
-    for frame in (0, film.last):
-        picture(film, frame, (800, 600))
+    frames, lines = film_of("match.tbr"), written(monkeypatch)
+    for frame in (0, frames.last):
+        picture(frames, frame, (800, 600))
     assert any(line and line[:1] in text + "\ufffd" for line, _, _ in lines)
     assert [line for line, box, surface in lines if box.left < 0 or box.right > surface.width] == []
 
 
 @pytest.mark.parametrize(("text", "shown"), [("\0", r"\x00"), ("\ud800", r"\ud800"), ("\u200b", r"\u200b")])
 def test_what_cannot_be_drawn_is_spelled_out(text, shown):
-    assert pixels(render(Pen(BODY, 14), text)) == pixels(render(Pen(BODY, 14), shown))
+    assert pixels(render(TextStyle(BODY, 14), text)) == pixels(render(TextStyle(BODY, 14), shown))
 
 
 @settings(max_examples=60)
 @given(st.text(st.characters() | st.sampled_from("ab  \n"), max_size=300), st.integers(90, 400))
 def test_wrapping_loses_nothing_and_overflows_nothing(text, room):
-    pen = Pen(BODY, 14)
-    lines = [line for _, line in Passage([(pen, text)], room).lines(0, 1000)]
+    style = TextStyle(BODY, 14)
+    lines = [line for _, line in WrappedText([(style, text)], room).lines(0, 1000)]
     assert "".join("".join(lines).split()) == "".join(text.split())
-    assert all(render(pen, line).width <= room for line in lines)
+    assert all(render(style, line).width <= room for line in lines)
 
 
 @pytest.mark.parametrize("size", [SMALL, (800, 600), (1280, 720), (3840, 2160)])
 async def test_no_text_of_the_panels_or_the_hud_overlaps(size, provider, monkeypatch):
     provider.script = [Say("ACTION: special", 5995, reasoning="word " * 400), Say("no", 8)]
     await play({"agent": provider.agent(), "name": "W" * 64}, "bot:random", decisions=40, opening=(3, 5, 0))
-    film, lines = film_of("match.tbr"), written(monkeypatch)
+    frames, lines = film_of("match.tbr"), written(monkeypatch)
     for frame in (0, 30):
-        camera = Camera(film, size, View())
+        renderer = FrameRenderer(frames, size, DisplayOptions())
         lines.clear()
-        camera.picture(frame)
+        renderer.picture(frame)
         assert overlapping(lines) == []
 
 
-def test_the_figures_on_show_are_the_logs(demo, monkeypatch):
-    film, lines = film_of(demo), written(monkeypatch)
-    for decision in film.log.summary(grades=True)["decisions"]:
+def test_the_numbers_drawn_are_those_in_the_log(demo, monkeypatch):
+    frames, lines = film_of(demo), written(monkeypatch)
+    for decision in frames.log.summary(grades=True)["decisions"]:
         lines.clear()
-        picture(film, 30 * decision["index"] + 29, SMALL)
+        picture(frames, 30 * decision["index"] + 29, SMALL)
         texts = [text for text, _, _ in lines]
         assert any(text.startswith(f"{decision['tokens']:,} tokens") for text in texts)
         assert (f"{decision['bank']:,}" if decision["bank"] > 8 else "REFLEX MODE") in texts
@@ -95,15 +95,15 @@ def test_the_figures_on_show_are_the_logs(demo, monkeypatch):
 
 
 def test_reflex_mode_shows_on_the_fighter(demo):
-    film = film_of(demo)
+    frames = film_of(demo)
 
     def pink(frame):
-        floor = pygame.surfarray.array3d(picture(film, frame))[:, 200:390].astype(int)
+        floor = pygame.surfarray.array3d(picture(frames, frame))[:, 200:390].astype(int)
         return (abs(floor - REFLEX).sum(axis=2) < 30).sum()
 
-    dry = film.dry_from(1)
-    assert pink(dry - 1) == 0
-    assert pink(dry + 30) > 300
+    start = frames.reflex_starts_at(1)
+    assert pink(start - 1) == 0
+    assert pink(start + 30) > 300
 
 
 @pytest.mark.parametrize("rules", rulesets("fighter"))
@@ -111,18 +111,18 @@ def test_fighters_move_smoothly_stay_apart_and_strike_on_their_active_frames(rul
     struck = {}
     for seed in range(8):
         log = play_match("bot:random", "bot:random", rules=rules, seed=seed)
-        film = film_of(log.path)
-        motion = Motion(film)
+        frames = film_of(log.path)
+        motion = Motion(frames)
         for frame in range(1, motion.played):
             left, right = motion.figures(frame)
             assert right.x - left.x >= 80
             for side, figure in enumerate((left, right)):
                 assert abs(motion.place(frame, side) - motion.place(frame - 1, side)) < CELL * 0.65
-                attack = film.game.ruleset.attacks.get(figure.pose.doing)
+                attack = frames.game.ruleset.attacks.get(figure.pose.doing)
                 if (
                     attack
                     and figure.pose.frame == attack.startup
-                    and not (film.over and frame >= motion.ending())
+                    and not (frames.over and frame >= motion.ending())
                 ):
                     assert (figure.strike.age, phase(motion, frame, side)) == (0, "active")
                     assert figure.strike.end <= attack.reach * CELL
@@ -131,10 +131,10 @@ def test_fighters_move_smoothly_stay_apart_and_strike_on_their_active_frames(rul
 
 
 def test_the_frame_meter_counts_the_rules_frames():
-    film = film_of(play_match(scripted("smash"), "bot:turtle", opening=(0, 7, 0)).path)
-    motion, smash = Motion(film), film.game.ruleset.attacks["smash"]
+    frames = film_of(play_match(scripted("smash"), "bot:turtle", opening=(0, 7, 0)).path)
+    motion, smash = Motion(frames), frames.game.ruleset.attacks["smash"]
     expected = ["startup"] * smash.startup + ["active"] * smash.active + ["recovery"] * smash.recovery
-    assert [phase(motion, frame, 0) for frame in range(smash.frames + 1)] == [*expected, "guard"]
+    assert [phase(motion, frame, 0) for frame in range(smash.ticks + 1)] == [*expected, "guard"]
 
 
 def attack(**changes):
@@ -159,10 +159,10 @@ async def test_any_ruleset_is_drawn_to_its_end(changes, monkeypatch):
     setup = arrange(variant(**{"decisions": 6} | changes), ("bot:random", "bot:rush"))
     with setup.open(Path("odd.tbr")) as writer:
         await setup.play(writer, RetryPolicy())
-    film, lines = film_of("odd.tbr"), written(monkeypatch)
-    camera = Camera(film, SMALL, View(meter=True, reach=True))
-    for frame in (*range(0, film.last, 7), film.last):
-        camera.picture(frame)
+    frames, lines = film_of("odd.tbr"), written(monkeypatch)
+    renderer = FrameRenderer(frames, SMALL, DisplayOptions(meter=True, reach=True))
+    for frame in (*range(0, frames.last, 7), frames.last):
+        renderer.picture(frame)
     assert any("WINS" in text or "DRAW" in text for text, _, _ in lines)
 
 

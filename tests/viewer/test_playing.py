@@ -11,13 +11,13 @@ from support.viewing import written
 from tokenbrawl.replays import LogError, read_log
 from tokenbrawl.server.match_setup import enter
 from tokenbrawl.server.person import against, taking_over
-from tokenbrawl.server.windows.played_matches import FileSeat
+from tokenbrawl.server.windows.played_matches import WindowMatch
 from tokenbrawl.sim.errors import InputError
 
 
-def seat(opponent, side=0, **changes):
+def match_against(opponent, side=0, **changes):
     game = variant(**{"decisions": 3} | changes)
-    return FileSeat(against(game, enter(opponent, game), side, "Sam", 0), Path("mine.tbr"), retries=0)
+    return WindowMatch(against(game, enter(opponent, game), side, "Sam", 0), Path("mine.tbr"), retries=0)
 
 
 def choose(user, *keys):
@@ -28,14 +28,14 @@ def choose(user, *keys):
 
 def finish(user):
     screen = user.screen
-    while not screen.film.over:
-        user.until(lambda: screen.legal() or screen.film.over)
+    while not screen.frames.over:
+        user.until(lambda: screen.legal() or screen.frames.over)
         user.press("3")
-    user.until(lambda: screen.film.log.finished and not screen.view.secret)
+    user.until(lambda: screen.frames.log.finished and not screen.display.playing)
 
 
 def test_a_person_plays_by_key_and_by_mouse_and_is_logged_as_one(user):
-    screen = user.sit(seat("bot:turtle", side=1))
+    screen = user.play(match_against("bot:turtle", side=1))
     choose(user, "8")
     assert "Not enough meter" in screen.status()
     choose(user, "1")
@@ -51,21 +51,21 @@ def test_a_person_plays_by_key_and_by_mouse_and_is_logged_as_one(user):
 
 def test_shift_reaches_the_actions_past_the_tenth(user):
     attack = {"startup": 1, "active": 1, "recovery": 1, "reach": 1, "damage": 1}
-    screen = user.sit(seat("bot:turtle", attacks={f"a{n}": attack for n in range(12)}, decisions=1))
+    screen = user.play(match_against("bot:turtle", attacks={f"a{n}": attack for n in range(12)}, decisions=1))
     user.press("5", mod=pygame.KMOD_LSHIFT)
-    user.until(lambda: screen.film.over)
-    assert screen.film.steps[0].moves[0] == "a11"
+    user.until(lambda: screen.frames.over)
+    assert screen.frames.steps[0].moves[0] == "a11"
 
 
 def test_a_models_words_are_hidden_until_the_end(user, provider, monkeypatch):
     provider.answer = lambda request: Say("my secret plan\nACTION: block")
     lines = written(monkeypatch)
-    user.sit(seat(provider.agent()))
+    user.play(match_against(provider.agent()))
     choose(user, "3", "3")
     user.press("t", "t", "a")
     assert not [text for text, _, _ in lines if "secret" in text]
     finish(user)
-    user.window.beat()
+    user.window.update()
     assert [text for text, _, _ in lines if "secret" in text]
 
 
@@ -78,22 +78,22 @@ def test_leaving_keeps_a_reply_in_flight_and_resuming_does_not_pay_again(user, p
         return Say()
 
     provider.answer = slow
-    first = seat(provider.agent())
-    user.sit(first)
+    first = match_against(provider.agent())
+    user.play(first)
     assert asked.wait(60)
     user.press("escape")
     assert not first.wait(0.1)
     release.set()
     assert first.wait(60)
     assert [record["side"] for record in records_in("mine.tbr")[1:]] == [1]
-    user.sit(seat(provider.agent()))
+    user.play(match_against(provider.agent()))
     finish(user)
     assert [request.index for request in provider.requests] == [0, 1, 2]
 
 
 def test_an_opponent_that_fails_suspends_the_match_and_says_why(user, provider):
     provider.script = [Say(), error(400, "no such thing")]
-    screen = user.sit(seat(provider.agent()))
+    screen = user.play(match_against(provider.agent()))
     choose(user, "3")
     user.until(lambda: screen.status().startswith("Suspended"))
     assert "no such thing" in screen.status()
@@ -104,7 +104,7 @@ def test_a_takeover_plays_on_in_a_new_log_that_names_its_origin(user, demo, cli)
     original, before = read_log(demo), demo.read_bytes()
     replay = user.watch(demo)
     user.press(*["right"] * 6, "a")
-    assert (user.frame, user.screen.film.log.match.state) == (180, original.match.steps[6].state)
+    assert (user.frame, user.screen.frames.log.match.state) == (180, original.match.steps[6].state)
     finish(user)
     user.press("escape")
     assert (user.screen, demo.read_bytes()) == (replay, before)
@@ -127,23 +127,23 @@ def test_a_takeover_plays_on_in_a_new_log_that_names_its_origin(user, demo, cli)
 def test_a_takeover_can_be_tried_again_and_shows_no_bank_before_it(user, demo):
     user.watch(demo)
     user.press("end", "a")
-    first = user.screen.film
-    assert (first.purse(40, 1), first.who(40, 0)) == (None, ("standin:saver", "original"))
+    first = user.screen.frames
+    assert (first.bank(40, 1), first.who(40, 0)) == (None, ("standin:saver", "original"))
     choose(user, "3")
     user.until(lambda: first.log.match.answered)
     user.press("escape", "a")
-    assert not user.screen.film.log.match.answered
+    assert not user.screen.frames.log.match.answered
     assert len(list(Path("matches").iterdir())) == 2
 
 
 def test_a_paid_takeover_resumes_after_its_origin_has_gone_on(user, demo, provider):
     rewrite("part.tbr", records_in(demo)[:12])
     for origin in ("part.tbr", demo):
-        sitting = FileSeat(taking_over(read_log(origin), "x.tbr", 2, 0, provider.agent()), Path("mine.tbr"))
-        user.sit(sitting)
-        user.until(lambda: user.screen.film.log.match.pending)
+        match = WindowMatch(taking_over(read_log(origin), "x.tbr", 2, 0, provider.agent()), Path("mine.tbr"))
+        user.play(match)
+        user.until(lambda: user.screen.frames.log.match.pending)
         user.press("escape")
-        assert sitting.wait(60)
+        assert match.wait(60)
     assert len(provider.requests) == 1
 
 

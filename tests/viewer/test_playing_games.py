@@ -1,4 +1,4 @@
-"""A person in Chopsticks, Farm and Battle."""
+"""A person playing Chopsticks, Farm and Battle."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -10,37 +10,38 @@ from tokenbrawl.replays import read_log
 from tokenbrawl.server import play_match
 from tokenbrawl.server.match_setup import enter
 from tokenbrawl.server.person import against
-from tokenbrawl.server.windows.played_matches import FileSeat
+from tokenbrawl.server.windows.played_matches import WindowMatch
 from tokenbrawl.sim.battle import scenarios as battles
 from tokenbrawl.sim.farm import scenarios as farms
 from tokenbrawl.sim.games import load_game, make_game
+from tokenbrawl.viewer.games import view_of
 
 FARM, BATTLE = farms.scenario(3, 1), battles.scenario(2, 0)
 
 
 def alone(name, opening, out="mine.tbr"):
     game = make_game(name, {"name": "standard", "play_out": True})
-    return FileSeat(replace(against(game, None, 0, "Sam", 0), opening=opening), Path(out))
+    return WindowMatch(replace(against(game, None, 0, "Sam", 0), opening=opening), Path(out))
 
 
 def choose(user, key):
-    screen, played = user.screen, len(user.screen.film.steps)
+    screen, played = user.screen, len(user.screen.frames.steps)
     user.press(key)
-    user.until(lambda: len(screen.film.steps) > played)
+    user.until(lambda: len(screen.frames.steps) > played)
     user.press("end")
 
 
 def views(user, name, scenario, keys):
-    """What a person sees before and after each choice, and after trying every key that gives hindsight."""
-    screen = user.sit(alone(name, scenario.opening, f"{len(user.seats.all)}.tbr"))
-    user.until(lambda: screen.film.grading.values)
+    """Return the pictures that a person sees around each choice, having tried every key that shows grades."""
+    screen = user.play(alone(name, scenario.opening, f"{len(user.open_matches.all)}.tbr"))
+    user.until(lambda: screen.frames.grading.values)
     seen = [user.sees()]
     for key in keys:
         choose(user, key)
         user.press("n", "w", "o", "t")
         seen.append(user.sees())
     user.press("left", *"." * 3, "h")
-    return [*seen, user.sees(), pixels(picture(film_of(screen.title), max(0, screen.film.last - 5)))]
+    return [*seen, user.sees(), pixels(picture(film_of(screen.title), max(0, screen.frames.last - 5)))]
 
 
 @pytest.mark.parametrize(
@@ -59,7 +60,7 @@ def test_scenarios_that_differ_only_in_what_is_hidden_look_the_same(user, name, 
 
 @pytest.mark.parametrize(("variant", "told"), [(1, True), (3, False)])
 def test_a_silent_change_shows_only_in_the_numbers(user, monkeypatch, variant, told):
-    user.sit(alone("farm", FARM._replace(variant=variant).opening))
+    user.play(alone("farm", FARM._replace(variant=variant).opening))
     choose(user, "1")
     choose(user, "1")
     lines = written(monkeypatch)
@@ -72,50 +73,50 @@ def test_a_silent_change_shows_only_in_the_numbers(user, monkeypatch, variant, t
 @pytest.mark.parametrize("size", [(640, 480), (800, 600), (1280, 720)])
 @pytest.mark.parametrize(("name", "scenario"), [("farm", FARM), ("battle", BATTLE)])
 def test_all_of_the_rules_are_on_screen(user, monkeypatch, name, scenario, size):
-    screen = user.sit(alone(name, scenario.opening))
+    screen = user.play(alone(name, scenario.opening))
     user.window.frame.size = size
-    user.window.beat()
+    user.window.update()
     lines = written(monkeypatch)
     screen.draw(user.window.surface())
     assert overlapping(lines) == []
-    assert " ".join(screen.film.kit.rules) in " ".join(texts(lines))
+    assert " ".join(view_of(name).rules) in " ".join(texts(lines))
 
 
 def test_a_left_game_resumes_and_its_end_brings_the_grades(user, cli):
-    user.sit(first := alone("farm", FARM.opening))
+    user.play(first := alone("farm", FARM.opening))
     for key in "11":
         choose(user, key)
     user.press("escape")
     assert first.wait(60)
-    screen = user.sit(alone("farm", FARM.opening))
+    screen = user.play(alone("farm", FARM.opening))
     for key in "2222":
         choose(user, key)
     user.press("2")
-    assert (screen.status(), screen.board.panels) == ("The farm is finished", [])
-    while not screen.film.over:
+    assert (screen.status(), screen.picture.panels) == ("The farm is finished", [])
+    while not screen.frames.over:
         choose(user, "1")
-    user.until(lambda: screen.film.log.finished and screen.board.panels)
+    user.until(lambda: screen.frames.log.finished and screen.picture.panels)
     summary = read_log("mine.tbr").summary()
     assert (summary["result"]["reason"], summary["agents"][0]["kind"]) == ("target", "person")
     assert cli("verify", "mine.tbr").status == 0
 
 
 def test_in_battle_a_key_always_means_the_same_creature(user):
-    screen = user.sit(alone("battle", BATTLE.opening))
+    screen = user.play(alone("battle", BATTLE.opening))
     for key in "2213":
         choose(user, key)
-    assert [blow.creature for blow in screen.film.log.match.state.blows] == [1, 1, 0, 2]
+    assert [blow.creature for blow in screen.frames.log.match.state.blows] == [1, 1, 0, 2]
 
 
 def test_a_person_wins_at_chopsticks(user):
     game = load_game("chopsticks")
     setup = replace(against(game, enter("bot:oracle", game), 0, "Sam", 0), opening=(1, 2, 0, 1))
-    screen = user.sit(FileSeat(setup, Path("mine.tbr")))
+    screen = user.play(WindowMatch(setup, Path("mine.tbr")))
     for _ in range(2):
         user.until(screen.legal)
-        found = game.assess([(screen.film.log.match.state, 0)])[0]
+        found = game.assess([(screen.frames.log.match.state, 0)])[0]
         user.click(screen.actions.buttons[max(zip(found.mix, found.legal, strict=True))[1]].center)
-    user.until(lambda: screen.film.log.finished)
+    user.until(lambda: screen.frames.log.finished)
     assert read_log("mine.tbr").end["scores"] == [1, 0]
 
 
@@ -123,8 +124,8 @@ def test_chopsticks_is_taken_over_even_before_the_sides_first_move(user):
     user.watch(play_match("bot:oracle", "bot:random", game="chopsticks").path)
     user.press("b", "+", "+")
     user.until(user.screen.legal)
-    film = user.screen.film
-    assert (len(film.steps), [side["kind"] for side in film.sides]) == (1, ["bot", "person"])
+    frames = user.screen.frames
+    assert (len(frames.steps), [side["kind"] for side in frames.sides]) == (1, ["bot", "person"])
 
 
 @pytest.mark.parametrize("game", ["farm", "battle", "wager"])

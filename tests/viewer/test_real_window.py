@@ -63,7 +63,7 @@ def window(title):
 
 
 def keep_on(act, done):
-    """A press during an exchange is ignored, so it is made again until it counts."""
+    """Repeat `act` until `done()` is true, since a key press during an animation is ignored."""
     deadline = time.monotonic() + 40
     while not done():
         assert time.monotonic() < deadline
@@ -99,7 +99,7 @@ def test_a_person_wins_a_game_of_farm(start):
 def test_the_demo_opens_a_window_in_which_a_side_can_be_taken_over(start):
     demo = start("demo", "--out", "demo.tbr")
     window("demo.tbr")
-    keep_on(lambda: xdotool("key", "Home", "Right", "Right", "b"), lambda: list(Path().glob("matches/*.tbr")))
+    keep_on(lambda: xdotool("key", "Home", "Right", "Right", "a"), lambda: list(Path().glob("matches/*.tbr")))
     window("from-demo-at2")
     xdotool("key", "q")
     assert demo.wait(60) == 0

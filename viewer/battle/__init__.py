@@ -1,1 +1,1 @@
-"""Battle on screen."""
+"""The art of Battle."""

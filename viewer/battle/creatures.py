@@ -1,4 +1,4 @@
-"""The twelve creatures, each with its own outline and colour. They face right, and stand on y = 50."""
+"""Draws the twelve creatures, each with its own shape and colour. They face right and stand on y = 50."""
 
 from cmath import rect
 from collections.abc import Sequence
@@ -7,14 +7,18 @@ from typing import NamedTuple
 
 import pygame
 
-from tokenbrawl.viewer.sheet import Outline, Sheet, capsule, figure, oval, rounded
+from tokenbrawl.viewer.canvas import Canvas, Outline, capsule, oval, render_sprite, rounded
 from tokenbrawl.viewer.theme import INK, WHITE, Colour, mix
 
 _FALLEN: Colour = (84, 82, 112)
 
 
 class Look(NamedTuple):
-    """`behind` and `marks` are in the second colour."""
+    """The shapes that make up a creature.
+
+    `body` is drawn in `colour`. The parts `behind` it and the `marks` on it are drawn in the `second` colour.
+    `eye` is the radius of an eye.
+    """
 
     colour: Colour
     second: Colour
@@ -157,26 +161,27 @@ _LOOKS = {
 }
 
 
-def _draw(sheet: Sheet, look: Look, fallen: bool) -> None:
+def _draw(canvas: Canvas, look: Look, fallen: bool) -> None:
     colour, second = (mix(tint, _FALLEN, 0.85 * fallen) for tint in look[:2])
     for part in look.behind:
-        sheet.shape(second, part, 2.4)
+        canvas.shape(second, part, 2.4)
     for edge in (2.4, 0):
         for part in look.body:
-            sheet.shape(colour, part, edge)
+            canvas.shape(colour, part, edge)
     for part in look.marks:
-        sheet.shape(second, part, 1.6)
+        canvas.shape(second, part, 1.6)
     for eye in look.eyes:
         if fallen:
             for way in (1 + 1j, 1 - 1j):
-                sheet.line(INK, eye - way * look.eye * 0.6, eye + way * look.eye * 0.6, 2.6)
+                canvas.line(INK, eye - way * look.eye * 0.6, eye + way * look.eye * 0.6, 2.6)
         else:
-            sheet.shape(WHITE, oval(eye, look.eye, look.eye * 1.15), 1.4)
-            sheet.disc(INK, eye + look.eye * 0.3, look.eye * 0.55)
-            sheet.disc(WHITE, eye + look.eye * (0.45 - 0.25j), look.eye * 0.18)
-    sheet.shape(INK, rounded(*(look.mouth + p for p in (-7 - 2j, -7 - 2j, 7 - 2j, 7 - 2j, 8j))))
+            canvas.shape(WHITE, oval(eye, look.eye, look.eye * 1.15), 1.4)
+            canvas.disc(INK, eye + look.eye * 0.3, look.eye * 0.55)
+            canvas.disc(WHITE, eye + look.eye * (0.45 - 0.25j), look.eye * 0.18)
+    canvas.shape(INK, rounded(*(look.mouth + p for p in (-7 - 2j, -7 - 2j, 7 - 2j, 7 - 2j, 8j))))
 
 
 @lru_cache(maxsize=48)
 def creature(name: str, scale: float, facing_left: bool = False, fallen: bool = False) -> pygame.Surface:
-    return figure(partial(_draw, look=_LOOKS[name], fallen=fallen), 68, scale, facing_left)
+    """Return the image of a creature. One that has fallen is grey, with crosses for eyes."""
+    return render_sprite(partial(_draw, look=_LOOKS[name], fallen=fallen), 68, scale, facing_left)

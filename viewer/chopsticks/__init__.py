@@ -1,1 +1,1 @@
-"""Chopsticks on screen."""
+"""The art of Chopsticks."""

@@ -1,10 +1,10 @@
-"""A hand, palm forward, with some fingers raised and the thumb across the rest."""
+"""Draws a hand, palm forward, with some fingers raised and the thumb across the rest."""
 
 from functools import lru_cache, partial
 
 import pygame
 
-from tokenbrawl.viewer.sheet import Sheet, capsule, figure, rounded
+from tokenbrawl.viewer.canvas import Canvas, capsule, render_sprite, rounded
 from tokenbrawl.viewer.theme import INK, SIDES, WHITE, Colour, mix
 
 _SKINS: tuple[Colour, Colour] = ((244, 196, 160), (190, 130, 90))
@@ -15,45 +15,45 @@ _FINGERS = (
     (-13 - 15j, -9 - 80j, 10.2),
     (-32 - 6j, -17 - 62j, 9),
 )
-"""From the index finger on: its root, the way to its tip, and its radius."""
+"""Each finger's root, the vector from there to its tip, and its radius. The index finger is first."""
 _PALM = (-43 - 20j, 0 - 30j, 42 - 26j, 42 + 10j, 50 + 38j, 26 + 68j, -26 + 70j, -45 + 36j)
 _EDGE = 2.6
 
 
-def _draw(sheet: Sheet, fingers: int, side: int) -> None:
+def _draw(canvas: Canvas, fingers: int, side: int) -> None:
     skin, cuff = (_SKINS[side], SIDES[side]) if fingers else (_OUT, mix(SIDES[side], _OUT, 0.75))
     shade, light = mix(skin, (96, 36, 44) if fingers else INK, 0.34), mix(skin, WHITE, 0.16)
     raised = [capsule(root, root + way, radius, radius - 1.4) for root, way, radius in _FINGERS[:fingers]]
     whole = [[-25 + 50j, 25 + 50j, 26 + 92j, -26 + 92j], rounded(*_PALM), *raised]
     for edge in (_EDGE, 0):
         for part in whole:
-            sheet.shape(skin, part, edge)
+            canvas.shape(skin, part, edge)
     for root, way, radius in _FINGERS[:fingers]:
         across = way / abs(way) * 1j * radius
-        sheet.shape(light, capsule(root + way * 0.8, root + way * 0.98, radius * 0.52))
+        canvas.shape(light, capsule(root + way * 0.8, root + way * 0.98, radius * 0.52))
         for joint in (0.1, 0.42, 0.7):
-            sheet.line(shade, root + way * joint - across * 0.55, root + way * joint + across * 0.55, 1.5)
+            canvas.line(shade, root + way * joint - across * 0.55, root + way * joint + across * 0.55, 1.5)
     for a, b in ((-36 + 22j, -14 + 17j), (-6 + 38j, -2 + 58j), (-15 + 69j, 13 + 70j)):
-        sheet.line(shade, a, b, 1.6)
+        canvas.line(shade, a, b, 1.6)
     for root, _, radius in reversed(_FINGERS[fingers:]):
         tip = root.real * 0.88 + (root.imag * 0.4 + 19) * 1j
-        sheet.shape(skin, capsule(root - 11j, tip, radius, radius - 1), 2)
-        sheet.shape(mix(skin, WHITE, 0.4), capsule(tip - 4j, tip + 1j, radius * 0.5))
-        sheet.line(shade, root - 8j - radius / 2, root - 8j + radius / 2, 1.4)
+        canvas.shape(skin, capsule(root - 11j, tip, radius, radius - 1), 2)
+        canvas.shape(mix(skin, WHITE, 0.4), capsule(tip - 4j, tip + 1j, radius * 0.5))
+        canvas.line(shade, root - 8j - radius / 2, root - 8j + radius / 2, 1.4)
     knuckle, tip = 39 + 19j, (4 + 17j if fingers < 4 else 6 + 22j)
     thumb = (capsule(26 + 47j, knuckle, 17, 12.5), capsule(knuckle, tip, 12.5, 10))
     for edge in (2, 0):
         for part in thumb:
-            sheet.shape(skin, part, edge)
+            canvas.shape(skin, part, edge)
     # The ball of the thumb runs into the palm, with no line between them.
-    sheet.shape(skin, capsule(17 + 41j, 14 + 56j, 11.5))
-    sheet.shape(mix(skin, WHITE, 0.4), capsule(tip + 5, tip - 1, 5.6))
-    sheet.line(shade, tip + 19 - 6j, tip + 19 + 6j, 1.4)
-    sheet.shape(cuff, [-32 + 84j, 32 + 84j, 35 + 116j, -35 + 116j], _EDGE)
-    sheet.shape(mix(cuff, WHITE, 0.45), [-32 + 84j, 32 + 84j, 33 + 93j, -33 + 93j])
+    canvas.shape(skin, capsule(17 + 41j, 14 + 56j, 11.5))
+    canvas.shape(mix(skin, WHITE, 0.4), capsule(tip + 5, tip - 1, 5.6))
+    canvas.line(shade, tip + 19 - 6j, tip + 19 + 6j, 1.4)
+    canvas.shape(cuff, [-32 + 84j, 32 + 84j, 35 + 116j, -35 + 116j], _EDGE)
+    canvas.shape(mix(cuff, WHITE, 0.45), [-32 + 84j, 32 + 84j, 33 + 93j, -33 + 93j])
 
 
 @lru_cache(maxsize=20)
 def hand(fingers: int, side: int, mirrored: bool, scale: float) -> pygame.Surface:
-    """With no fingers raised it is a grey fist."""
-    return figure(partial(_draw, fingers=fingers, side=side), 122, scale, mirrored)
+    """Return the image of a hand with some fingers raised. With none raised, it is a grey fist."""
+    return render_sprite(partial(_draw, fingers=fingers, side=side), 122, scale, mirrored)

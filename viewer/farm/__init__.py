@@ -1,1 +1,1 @@
-"""Farm on screen."""
+"""The art of Farm."""

@@ -1,1 +1,1 @@
-"""The fighter on screen."""
+"""The art and animation of the fighting game."""

@@ -1,4 +1,4 @@
-"""What an attack looks like beyond the body: its trail, and the sparks and numbers where it lands."""
+"""The visual effects of attacks: their trails, and the sparks and numbers where they land."""
 
 from cmath import rect
 from collections.abc import Callable, Iterable
@@ -11,15 +11,21 @@ from tokenbrawl.sim.fighter.ticks import Event
 from tokenbrawl.viewer.fighter.motion import FORWARD, Figure, Motion, Strike
 from tokenbrawl.viewer.fighter.stage import Stage
 from tokenbrawl.viewer.fonts import DISPLAY
-from tokenbrawl.viewer.paint import disc, ease_out, glow, scatter, shape, stroke, unit
-from tokenbrawl.viewer.text import Pen
+from tokenbrawl.viewer.paint import clamp01, disc, ease_out, glow, noise, shape, stroke
+from tokenbrawl.viewer.text import TextStyle
 from tokenbrawl.viewer.theme import GOLD, INK, METER, SIDES, WHITE, Colour, mix
 
 _LINGER, _SPARKS, _WORDS, _SHAKE = 5, 16, 34, 8
+"""How many frames each effect lasts: a trail after its attack, sparks, a word, and the shaking."""
 
 
 class Trail:
-    """One attack's effect, in its fighter's own space: x runs forward from the middle of its cell."""
+    """Draws the effect of one fighter's attack or guard.
+
+    Its coordinates are the fighter's own: x runs forward from the middle of its cell, and y is up. Each
+    `Effect` has a method of that name, which draws from the striking point `tip` to the attack's `end` with a
+    `strength` that fades from 1 to 0.
+    """
 
     def __init__(self, surface: pygame.Surface, stage: Stage, side: int, place: float, frame: int) -> None:
         self._surface, self._scale, self._frame = surface, stage.scale, frame
@@ -28,6 +34,7 @@ class Trail:
         self._colour = mix(SIDES[side], WHITE, 0.15)
 
     def draw(self, figure: Figure, strike: Strike) -> None:
+        """Draw the attack's trail or, during its startup, any energy that it gathers."""
         style, posture = strike.style, figure.posture
         lunge = (figure.x - self._place) * FORWARD[self._side]
         if strike.age < 0:
@@ -35,7 +42,7 @@ class Trail:
                 hand = posture.lead_hand if style.effect == "bolt" else posture.rear_hand
                 self._ball(hand + lunge, 5 + 13 * (1 + strike.age / strike.attack.startup))
             return
-        strength = unit((strike.lasts + _LINGER - strike.age) / (_LINGER + 1))
+        strength = clamp01((strike.lasts + _LINGER - strike.age) / (_LINGER + 1))
         if strength:
             tip = style.tip + lunge + 1j * max(0, posture.hip.imag - style.strike.hip.imag)
             end = complex(max(strike.end, tip.real), tip.imag)
@@ -45,13 +52,14 @@ class Trail:
         shape(self._surface, colour, map(self._to, points))
 
     def _ball(self, centre: complex, radius: float) -> None:
+        """Draw a glowing ball of energy."""
         at, size = self._to(centre), radius * self._scale * (1 + 0.08 * sin(self._frame * 1.3))
         glow(self._surface, mix(self._colour, INK, 0.2), at, size * 3.4)
         disc(self._surface, self._colour, at, size)
         disc(self._surface, WHITE, at, size * 0.68)
 
     def _crescent(self, peak: complex, radii: complex, thickness: float, start: float, stop: float) -> None:
-        """Part of an ellipse whose foremost point is `peak`."""
+        """Draw the part of an ellipse between two angles. The ellipse's foremost point is `peak`."""
         angles = [start + (stop - start) * step / 16 for step in range(17)]
         for colour, width in ((self._colour, thickness), (WHITE, thickness * 0.45)):
             outer = [peak + complex(radii.real * (cos(a) - 1), radii.imag * sin(a)) for a in angles]
@@ -79,14 +87,14 @@ class Trail:
         for colour, size in ((INK, 1.14), (self._colour, 1), (WHITE, 0.5)):
             for n in range(count + 1):
                 foot = tip.real + (end - tip).real * n / count - 4j
-                height = (34 + 74 * n / count + 26 * scatter(n)) * strength * size
+                height = (34 + 74 * n / count + 26 * noise(n)) * strength * size
                 self._fill(colour, (foot - 19 * size, foot + 12 * size + 1j * height, foot + 15 * size))
 
     def _beam(self, tip: complex, end: complex, strength: float) -> None:
         xs = [tip + (end - tip) * n / 20 for n in range(21)]
         for colour, width in ((mix(self._colour, INK, 0.3), 31), (self._colour, 24), (WHITE, 12)):
             swell = [
-                1j * strength * (width + 3 * sin(n * 1.5 - self._frame)) * unit(0.45 + n / 5)
+                1j * strength * (width + 3 * sin(n * 1.5 - self._frame)) * clamp01(0.45 + n / 5)
                 for n in range(21)
             ]
             edge = list(zip(xs, swell, strict=True))
@@ -101,7 +109,7 @@ class Trail:
 
     def _bolt(self, tip: complex, end: complex, strength: float) -> None:
         count = max(4, round((end - tip).real / 34))
-        kinks = [1j * (-1) ** n * (8 + 22 * scatter(n, self._frame // 2)) for n in range(1, count)]
+        kinks = [1j * (-1) ** n * (8 + 22 * noise(n, self._frame // 2)) for n in range(1, count)]
         path = [self._to(tip + (end - tip) * n / count + kink) for n, kink in enumerate((0, *kinks, 0))]
         for colour, width in ((self._colour, 13), (WHITE, 5)):
             for a, b in pairwise(path):
@@ -109,44 +117,48 @@ class Trail:
         self._ball(tip, 14 * strength)
 
     def shield(self, lunge: float, flare: float) -> None:
-        """A guard. It flares as it takes a blow."""
+        """Draw a guard's shield. `flare`, from 0 to 1, thickens it just after it has taken a blow."""
         self._colour = mix(METER, self._colour, 0.3 - flare)
         self._crescent(lunge + 72 + 4 * flare + 112j, 44 + 92j, 8 + 12 * flare, -1.15, 1.15)
 
 
 def _burst(surface: pygame.Surface, at: complex, size: float, age: int, colour: Colour, seed: int) -> None:
+    """Draw the flash and sparks of an impact, `age` frames after it."""
     if age < 7:
         glow(surface, mix(colour, INK, 0.25), at, size * 1.7)
         radius = size * (0.75, 1, 1, 0.9, 0.7, 0.5, 0.3)[age]
         spikes = [
-            rect(radius * (0.3 if n % 2 else 0.6 + 0.5 * scatter(seed, n)), n * tau / 18) for n in range(18)
+            rect(radius * (0.3 if n % 2 else 0.6 + 0.5 * noise(seed, n)), n * tau / 18) for n in range(18)
         ]
         for tint, share in ((colour, 1), (WHITE, 0.62)):
             shape(surface, tint, (at + spike * share for spike in spikes))
     gone = age / _SPARKS
     for n in range(12):
-        way = rect(size * (1 + scatter(seed, n, 1)), tau * (n + scatter(seed, n, 2)) / 12)
+        way = rect(size * (1 + noise(seed, n, 1)), tau * (n + noise(seed, n, 2)) / 12)
         head = at + way * (0.3 + 0.8 * ease_out(gone)) + 0.6j * size * gone**2
         tail, width = head - way * 0.3 * (1 - gone), way / abs(way) * 0.045j * size * (1 - gone)
         shape(surface, WHITE if n % 3 == 0 else colour, (tail, head + width, head - width))
 
 
 def _contact(motion: Motion, then: int, event: Event) -> tuple[float, float]:
+    """Return the place on the stage where the blow of an event landed. `then` is the event's frame."""
     if event.kind == "clash":
         return motion.place(then, 0) + motion.distance(then) / 2, 124
     x = motion.place(then, 1 - event.side) - FORWARD[event.side] * (52 if event.kind == "blocked" else 22)
     return x, max(50, motion.styles[event.name].tip.imag)
 
 
-def _beside(event: Event) -> int | None:
+def _label_side(event: Event) -> int | None:
+    """Return the side next to which an event's word is drawn, or None for a clash, which is between them."""
     return None if event.kind == "clash" else event.side if event.kind == "whiff" else 1 - event.side
 
 
 def impacts(surface: pygame.Surface, stage: Stage, motion: Motion, frame: int) -> None:
+    """Draw the sparks of recent blows, and the damage or the word that goes with each."""
     s = stage.scale
     recent = [pair for pair in motion.events(frame, _WORDS) if pair[1].kind not in ("step", "bump")]
     # Each fighter has one place for a word, and the newest takes it.
-    latest = {_beside(event): (then, event) for then, event in recent}
+    latest = {_label_side(event): (then, event) for then, event in recent}
     for then, event in recent:
         if event.kind == "clash" and not event.side:
             continue
@@ -168,18 +180,20 @@ def impacts(surface: pygame.Surface, stage: Stage, motion: Motion, frame: int) -
             x, y = motion.place(then, event.side) - forward * 92, 150
         else:
             x, y = motion.place(frame, 1 - event.side) + forward * 126, 150
-        # A falling fighter needs the room.
-        if latest[_beside(event)] == (then, event) and age < (
+        # After a knockout the word goes sooner, so that it does not cover the falling fighter.
+        if latest[_label_side(event)] == (then, event) and age < (
             12 if 0 in motion.tick(then).health else _WORDS if event.kind == "hit" else 22
         ):
             at = stage.at(x, y + 30 * ease_out(age / 20))
-            pen = Pen(DISPLAY, max(size * s, 12 * stage.u) * (1.3 if age < 3 else 1), colour, max(1, 2.5 * s))
-            half = pen.width(word) / 2 + 6 * s
-            pen.write(surface, word, min(max(at.real, half), stage.width - half), at.imag, 0.5)
+            style = TextStyle(
+                DISPLAY, max(size * s, 12 * stage.u) * (1.3 if age < 3 else 1), colour, max(1, 2.5 * s)
+            )
+            half = style.width(word) / 2 + 6 * s
+            style.write(surface, word, min(max(at.real, half), stage.width - half), at.imag, 0.5)
 
 
 def shake(motion: Motion, frame: int) -> complex:
-    """How far the picture is jolted, in stage units."""
+    """Return how far a recent blow shakes the picture in this frame, in stage units."""
     for then, event in motion.events(frame, _SHAKE):
         if event.kind in ("hit", "clash"):
             age = frame - then

@@ -1,4 +1,4 @@
-"""From the simulation's ticks to where each fighter is, and how it stands, in any frame."""
+"""Turns the simulation's ticks into each fighter's position and posture in any frame."""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -10,29 +10,38 @@ from tokenbrawl.sim.fighter.mechanics import Tick
 from tokenbrawl.sim.fighter.rules import ADVANCE, BLOCK, RETREAT, STAND, Attack
 from tokenbrawl.sim.fighter.ticks import GUARD, LANDED, STUNNED, Event, Pose
 from tokenbrawl.viewer.fighter import poses
-from tokenbrawl.viewer.fighter.poses import CELL, Posture, Style
-from tokenbrawl.viewer.film import Film
-from tokenbrawl.viewer.paint import ease_out, smooth, unit
+from tokenbrawl.viewer.fighter.poses import CELL, AttackStyle, Posture
+from tokenbrawl.viewer.match_frames import MatchFrames
+from tokenbrawl.viewer.paint import clamp01, ease_out, smooth
 
 WAITING = "(waiting)"
+"""What a fighter is doing while its next action is not yet chosen."""
 FORWARD = (1, -1)
+"""The direction along x that each side faces."""
 _CHEST = 24
-"""From a fighter's middle to where a blow lands."""
+"""The distance from a fighter's middle to the point where a blow lands on it."""
 _APART = 96
+"""The smallest distance that the animation leaves between the fighters' middles."""
 _STEP_BEFORE, _STEP_AFTER, _FREEZE, _SLIDE, _BLEND = 7, 4, 3, 14, 5
 
 
 class Strike(NamedTuple):
-    """An attack on show. `age` counts from its first active frame, and `end` is how far it goes."""
+    """An attack that is being shown.
+
+    `age` counts frames from its first active one, and is negative during startup. It is active for `lasts`
+    frames. `end` is how far it reaches from the middle of the fighter's cell.
+    """
 
     attack: Attack
-    style: Style
+    style: AttackStyle
     age: int
     lasts: int
     end: float
 
 
 class Figure(NamedTuple):
+    """A fighter in one frame: its position, its drawn posture, its simulated pose and any attack."""
+
     x: float
     posture: Posture
     pose: Pose
@@ -40,49 +49,59 @@ class Figure(NamedTuple):
 
 
 class Motion:
-    def __init__(self, film: Film) -> None:
-        game = film.game
+    """The animation of one fight. Any frame can be asked for, in any order."""
+
+    def __init__(self, frames: MatchFrames) -> None:
+        game = frames.game
         assert isinstance(game, Fighter)
         self.rules = game.ruleset
-        self._film = film
+        self._frames = frames
         self.styles = poses.styles_for(self.rules.attacks)
-        self._trace = lru_cache(maxsize=16)(lambda index: game.trace(*film.steps[index][:2]))
+        self._trace = lru_cache(maxsize=16)(lambda index: game.trace(*frames.steps[index][:2]))
 
     @property
     def played(self) -> int:
-        return len(self._film.steps) * self.rules.interval
+        """The number of ticks that have been played."""
+        return len(self._frames.steps) * self.rules.interval
 
     def tick(self, frame: int) -> Tick:
-        """The simulation in a frame. Past its last tick, the fighters carry on with what they were doing."""
-        index, tick = divmod(frame, self._film.pace)
-        if index < len(self._film.steps):
+        """Return the simulation's tick for a frame.
+
+        After a finished fight's last tick, the fighters carry on with what they were doing. In an unfinished
+        or forfeited one, they wait.
+        """
+        index, tick = divmod(frame, self._frames.pace)
+        if index < len(self._frames.steps):
             return self._trace(index)[tick]
-        state, past = self._film.log.match.state, frame - self.played
-        if self._film.over and not self._film.forfeited:
+        state, past = self._frames.log.match.state, frame - self.played
+        if self._frames.over and not self._frames.forfeited:
             last = self.tick(self.played - 1).poses
             return Tick(tuple(pose._replace(frame=pose.frame + past + 1) for pose in last), state.health, ())
         stills = (Pose(s.cell, s.meter, s.attack or WAITING, s.frame) for s in state.situation)
         return Tick(tuple(stills), state.health, ())
 
     def events(self, frame: int, within: int) -> Iterator[tuple[int, Event]]:
-        """What happened in the last so many frames, each with its frame."""
+        """Yield each event of the last `within` frames, up to and including `frame`, with its frame."""
         for then in range(max(0, frame - within + 1), min(frame + 1, self.played)):
             for event in self.tick(then).events:
                 yield then, event
 
     def ending(self) -> int | None:
-        """The frame of the knockout blow, or the one on which time runs out."""
-        if not self._film.over:
+        """Return the frame of the knockout blow or of the fight's end, or None if it is not over."""
+        if not self._frames.over:
             return None
-        frames = range(max(0, self.played - self.rules.interval), self.played)
-        return next((frame for frame in frames if 0 in self.tick(frame).health), self.played)
+        last_step = range(max(0, self.played - self.rules.interval), self.played)
+        return next((frame for frame in last_step if 0 in self.tick(frame).health), self.played)
 
     def place(self, frame: int, side: int) -> float:
-        """The middle of a fighter, from the stage's left edge. It slides where the simulation jumps."""
+        """Return the distance of a fighter's middle from the stage's left edge.
+
+        The simulation moves a whole cell at once, and this spreads each such move over several frames.
+        """
         interval, first = self.rules.interval, max(0, frame - _FREEZE - _SLIDE)
-        cell = self._cell_before(first, side)
+        cell = self.tick(first - 1).poses[side].cell if first else self._frames.log.header["opening"][side]
         x = float(cell)
-        # A step is seen to start before it counts, but never before it was chosen.
+        # A step's animation starts before the tick on which it counts, but never before it was chosen.
         for then in range(first, min(frame + _STEP_BEFORE, frame - frame % interval + interval - 1) + 1):
             tick = self.tick(then)
             if moved := tick.poses[side].cell - cell:
@@ -94,59 +113,62 @@ class Motion:
                     x += moved * smooth((frame - start) / (then + _STEP_AFTER - start))
         return (x + 0.5) * CELL
 
-    def _cell_before(self, frame: int, side: int) -> int:
-        return self.tick(frame - 1).poses[side].cell if frame else self._film.log.header["opening"][side]
-
     def distance(self, frame: int) -> float:
         return self.place(frame, 1) - self.place(frame, 0)
 
     def figures(self, frame: int) -> list[Figure]:
+        """Return both fighters as they are to be drawn in a frame."""
         places, tick = [self.place(frame, side) for side in (0, 1)], self.tick(frame)
-        acts = [self._blended(frame, side) for side in (0, 1)]
+        blended = [self._blended(frame, side) for side in (0, 1)]
         # Two lunges, or a lunge and a step, must not carry one body into the other.
-        lunges = sum(max(0, posture.lunge) for posture, _ in acts)
-        leans = [0.9 * max(0, posture.lean - 20) for posture, _ in acts]
+        lunges = sum(max(0, posture.lunge) for posture, _ in blended)
+        leans = [0.9 * max(0, posture.lean - 20) for posture, _ in blended]
         room = places[1] - places[0] - _APART - sum(leans)
-        allowed = unit(room / lunges) if lunges else 1
+        allowed = clamp01(room / lunges) if lunges else 1
         # Where even that is not enough, whoever leans in gives way.
-        yielding = unit(-room / sum(leans)) if sum(leans) else 0
-        shifts = [act[0].lunge * allowed - lean * yielding for act, lean in zip(acts, leans, strict=True)]
+        yielding = clamp01(-room / sum(leans)) if sum(leans) else 0
+        shifts = [
+            pair[0].lunge * allowed - lean * yielding for pair, lean in zip(blended, leans, strict=True)
+        ]
         return [
             Figure(x + FORWARD[side] * shifts[side], posture, tick.poses[side], strike)
-            for side, (x, (posture, strike)) in enumerate(zip(places, acts, strict=True))
+            for side, (x, (posture, strike)) in enumerate(zip(places, blended, strict=True))
         ]
 
     def _blended(self, frame: int, side: int) -> tuple[Posture, Strike | None]:
+        """Return a fighter's posture and attack, eased in from its previous action and into the ending."""
         pose = self.tick(frame).poses[side]
-        posture, strike = self._act(frame, side)
+        posture, strike = self._posture(frame, side)
         attack = self.rules.attacks.get(pose.doing)
         length = min(_BLEND, attack.startup) if attack else _BLEND
         if pose.frame < length and frame > pose.frame and pose.doing != LANDED:
-            before = self._act(frame - pose.frame - 1, side)[0]
+            before = self._posture(frame - pose.frame - 1, side)[0]
             if pose.doing == STUNNED:
                 posture = posture._replace(lunge=posture.lunge if strike else before.lunge)
             else:
                 posture = before.toward(posture, (pose.frame + 1) / (length + 1))
         ending = self.ending()
         if ending is not None and frame >= ending:
-            posture = self._finale(posture, frame - ending, side)
+            posture = self._ending_posture(posture, frame - ending, side)
         return posture, strike
 
-    def _finale(self, posture: Posture, age: int, side: int) -> Posture:
-        match = self._film.log.match
+    def _ending_posture(self, posture: Posture, age: int, side: int) -> Posture:
+        """Return a fighter's posture `age` frames after the end: falling, kneeling, standing or cheering."""
+        match = self._frames.log.match
         assert match.result is not None
         if not match.state.health[side]:
             if age < 8:
                 return poses.REELING
-            flight = unit((age - 8) / 26)
+            flight = clamp01((age - 8) / 26)
             body = poses.REELING.toward(poses.FLUNG, ease_out(flight * 2.5))
             body = body.toward(poses.FALLEN, smooth(flight * 2 - 1))
-            return body.raised(52 * sin(pi * flight) + 9 * sin(pi * unit((age - 34) / 10)))
+            return body.raised(52 * sin(pi * flight) + 9 * sin(pi * clamp01((age - 34) / 10)))
         score = match.result.scores[side] if match.result.scores else 0.5
         final = {0.0: poses.KNEELING, 1.0: poses.VICTORIOUS}.get(score, poses.STANDING)
         return posture.toward(final, smooth((age - 36) / 16))
 
-    def _act(self, frame: int, side: int) -> tuple[Posture, Strike | None]:
+    def _posture(self, frame: int, side: int) -> tuple[Posture, Strike | None]:
+        """Return the posture and the attack for what a fighter is doing in a frame, without easing."""
         pose = self.tick(frame).poses[side]
         doing, age, ready = pose.doing, pose.frame, _breathing(poses.READY, frame, side)
         if doing in self.rules.attacks:
@@ -160,48 +182,53 @@ class Motion:
         if doing in (ADVANCE, RETREAT):
             tick = self.rules.advance_tick if doing == ADVANCE else self.rules.retreat_tick
             start = max(0, tick - _STEP_BEFORE - 2)
-            swing = sin(pi * unit((age - start) / (tick + _STEP_AFTER + 3 - start)))
+            swing = sin(pi * clamp01((age - start) / (tick + _STEP_AFTER + 3 - start)))
             return ready.toward(poses.STEP_IN if doing == ADVANCE else poses.STEP_BACK, swing), None
         return _breathing(poses.STANDING, frame, side) if doing == STAND else ready, None
 
-    def _extended(self, name: str, room: float) -> tuple[Posture, float]:
-        """An attack at full stretch toward a body that is so far away, and how far it goes."""
+    def _at_full_stretch(self, name: str, room: float) -> tuple[Posture, float]:
+        """Return an attack's striking posture against an opponent `room` away, and how far it reaches."""
         style, end = self.styles[name], room - _CHEST
         lunge = max(-14, min(end - style.tip.real, style.lunge))
         return style.strike.raised(style.leap * max(0, lunge) / CELL)._replace(lunge=lunge), end
 
     def _attacking(self, frame: int, pose: Pose, ready: Posture) -> tuple[Posture, Strike]:
+        """Return the posture and the attack of a fighter that is winding up, striking or recovering."""
         attack, style = self.rules.attacks[pose.doing], self.styles[pose.doing]
         room = min(self.distance(frame), attack.reach * CELL)
-        age, (struck, end) = pose.frame - attack.startup, self._extended(pose.doing, room)
+        age, (struck, end) = pose.frame - attack.startup, self._at_full_stretch(pose.doing, room)
         if age < 0:
             swing = min(6, max(1, attack.startup * 2 // 5))
             wound = ready.toward(style.windup, ease_out((pose.frame + 1) / max(1, attack.startup - swing)))
-            share = unit(1 + age / (swing + 1))
+            share = clamp01(1 + age / (swing + 1))
             posture = wound.toward(struck, share**1.5)
             if style.effect == "quake":
-                posture = posture.raised(36 * sin(pi * unit(1 + age / (2 * swing + 2))))
+                posture = posture.raised(36 * sin(pi * clamp01(1 + age / (2 * swing + 2))))
         else:
             resting = (age - attack.active + 1) / max(1, attack.recovery)
             # However long the recovery, the body is soon back on its own cell.
             back = smooth(resting * max(2.5, attack.recovery / 12) - 0.25)
-            spent = ready.toward(poses.SPENT, unit(attack.recovery / 34))
+            spent = ready.toward(poses.SPENT, clamp01(attack.recovery / 34))
             posture = struck.toward(spent, back).toward(ready, smooth(resting * 4 - 3))
         return posture, Strike(attack, style, age, attack.active, end)
 
     def _after_contact(self, then: int, age: int, side: int, ready: Posture) -> tuple[Posture, Strike | None]:
+        """Return a fighter's posture and attack `age` frames after the hit or clash on frame `then`."""
         blows = {event.side: event for event in self.tick(then).events if event.kind in ("hit", "clash")}
         left = self.rules.interval - then % self.rules.interval
         done = age / min(24, max(8, left))
         if side not in blows:
             if self.styles[blows[1 - side].name].effect != "grab":
                 return poses.REELING.toward(ready, smooth(done * 1.7 - 0.7)), None
-            flight = unit((done - 0.12) / 0.62)
-            body = poses.REELING.toward(poses.TUMBLING, unit(flight * 4))
+            flight = clamp01((done - 0.12) / 0.62)
+            body = poses.REELING.toward(poses.TUMBLING, clamp01(flight * 4))
             body = body.toward(poses.CROUCHED, smooth(flight * 4 - 3)).toward(ready, smooth(done * 5 - 4))
             return body.raised(66 * sin(pi * flight))._replace(spin=-360 * smooth(flight) % -360), None
         name, clash, room = blows[side].name, len(blows) == 2, self.distance(then)
-        style, (struck, end) = self.styles[name], self._extended(name, room / 2 + _CHEST if clash else room)
+        style, (struck, end) = (
+            self.styles[name],
+            self._at_full_stretch(name, room / 2 + _CHEST if clash else room),
+        )
         follow = poses.REBOUND if clash else style.follow or struck
         posture = struck.toward(follow, smooth(done * 4 - 0.6)).toward(ready, smooth(done * 2 - 1))
         lunge = struck.lunge * (1 - smooth(done * 2 - 0.6))
@@ -211,6 +238,7 @@ class Motion:
 
 
 def _breathing(posture: Posture, frame: int, side: int) -> Posture:
+    """Return a posture with the slight bobbing of a fighter at rest."""
     bob, sway = (1j * sin((frame - lag) * 2 * pi / (40 + 20 * side)) for lag in (0, 5))
     return posture._replace(
         hip=posture.hip + 1.8 * bob,

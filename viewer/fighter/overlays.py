@@ -1,4 +1,4 @@
-"""The frame meter and the reach overlay."""
+"""The two optional overlays: the frame meter, and the reach of each attack."""
 
 from functools import partial
 from itertools import groupby
@@ -12,7 +12,7 @@ from tokenbrawl.viewer.fighter.poses import CELL
 from tokenbrawl.viewer.fighter.stage import Stage
 from tokenbrawl.viewer.fonts import BOLD
 from tokenbrawl.viewer.paint import chip, shape
-from tokenbrawl.viewer.text import Pen
+from tokenbrawl.viewer.text import TextStyle
 from tokenbrawl.viewer.theme import CARD, DIM, GOLD, INK, LINE, MARKS, SIDES, WHITE, Colour, mix
 
 _PHASES: dict[str, tuple[Colour, float, float]] = {
@@ -24,12 +24,16 @@ _PHASES: dict[str, tuple[Colour, float, float]] = {
     "step": (DIM, 0.78, 1),
     "": (LINE, 0.42, 0.58),
 }
-"""Each phase's colour, and the part of the row that it fills, so that shape tells them apart too."""
+"""Each phase's colour, and the top and bottom of its block as shares of the row's height.
+
+The blocks differ in shape so that phases can be told apart without colour.
+"""
 _NAMES = {BLOCK: "guard", GUARD: "guard", STUNNED: "stunned", ADVANCE: "step", RETREAT: "step"}
 _SHOWN = 90
 
 
 def phase(motion: Motion, frame: int, side: int) -> str:
+    """Return what a side is doing in a frame, as a key of `_PHASES`."""
     tick = motion.tick(frame)
     pose = tick.poses[side]
     if tick.events and any(event.side == side and event.kind in ("hit", "clash") for event in tick.events):
@@ -41,15 +45,15 @@ def phase(motion: Motion, frame: int, side: int) -> str:
 
 
 def frame_meter(surface: pygame.Surface, stage: Stage, motion: Motion, frame: int) -> None:
-    """A block for each of the last ticks, the newest on the right."""
-    u, area = stage.u, stage.apron
+    """Draw a row for each side, with a block for its phase in each recent tick, the newest on the right."""
+    u, area = stage.u, stage.caption_bar
     left, right, height = 26 * u, area.right - 222 * u, 11 * u
     pitch, newest = (right - left) / _SHOWN, min(frame, motion.played - 1)
-    first, label = newest - _SHOWN + 1, Pen(BOLD, 10 * u, DIM)
+    first, label = newest - _SHOWN + 1, TextStyle(BOLD, 10 * u, DIM)
     ticks = range(max(0, first), newest + 1)
     for side in (0, 1):
         top = area.top + (4 + 13 * side) * u
-        label.inked(SIDES[side]).write(surface, MARKS[side], 10 * u, top + height / 2)
+        label.with_colour(SIDES[side]).write(surface, MARKS[side], 10 * u, top + height / 2)
         surface.fill(CARD, (left, top, right - left, height))
         for name, run in groupby(ticks, partial(phase, motion, side=side)):
             (colour, start, stop), (begin, *rest) = _PHASES[name], run
@@ -66,7 +70,7 @@ def frame_meter(surface: pygame.Surface, stage: Stage, motion: Motion, frame: in
 
 
 def reach_floor(surface: pygame.Surface, stage: Stage, motion: Motion, frame: int) -> None:
-    """Lights the cells that an attack under way can hit."""
+    """Highlight the floor cells that an attack in progress can hit."""
     u = stage.u
     for side, pose in enumerate(motion.tick(frame).poses):
         attack, top = motion.rules.attacks.get(pose.doing), stage.floor + (-22 + 14 * side) * u
@@ -78,7 +82,7 @@ def reach_floor(surface: pygame.Surface, stage: Stage, motion: Motion, frame: in
 
 
 def reach_rulers(surface: pygame.Surface, stage: Stage, motion: Motion, frame: int) -> None:
-    """From each fighter, a line that names each attack at the farthest cell that it can hit."""
+    """Draw a line from each fighter that names each of its attacks at the farthest cell that it can hit."""
     u = stage.u
     for side, pose in enumerate(motion.tick(frame).poses):
         room = pose.cell if side else stage.cells - 1 - pose.cell

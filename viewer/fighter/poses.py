@@ -1,4 +1,7 @@
-"""Key poses. A fighter stands on the origin and faces +x, with y up; a cell is 120 units wide."""
+"""The key postures that the animation moves between.
+
+A fighter stands on the origin and faces +x, with y up. A cell of the stage is 120 units wide.
+"""
 
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
@@ -9,7 +12,11 @@ CELL = 120
 
 
 class Posture(NamedTuple):
-    """Where the hip, hands and feet are. Angles are in degrees, forward; `spin` turns all about the hip."""
+    """The positions of a fighter's hip, hands and feet, and the angles of its body.
+
+    Angles are in degrees, and positive is forward. `lean` tilts the torso, `nod` tilts the head, and `spin`
+    rotates the whole body about the hip.
+    """
 
     hip: complex
     lean: float
@@ -20,12 +27,14 @@ class Posture(NamedTuple):
     nod: float = 0
     spin: float = 0
     lunge: float = 0
-    """How far the whole body has left its cell."""
+    """How far the whole body has moved forward from the middle of its cell."""
 
     def toward(self, other: "Posture", share: float) -> "Posture":
+        """Return the posture that is `share` of the way from this one to `other`."""
         return Posture._make(a + (b - a) * share for a, b in zip(self, other, strict=True))
 
     def raised(self, height: float) -> "Posture":
+        """Return this posture lifted off the floor by `height`."""
         up = 1j * height
         hip, lean, *ends = self[:6]
         return Posture._make((hip + up, lean, *(end + up for end in ends), *self[6:]))
@@ -51,8 +60,12 @@ VICTORIOUS = P(93j, -5, 30 + 200j, -14 + 96j, 25 + 9j, -26 + 9j, nod=-14)
 Effect = Literal["streak", "arc", "grab", "quake", "beam", "orb", "bolt", "rise"]
 
 
-class Style(NamedTuple):
-    """How an attack looks. `tip` is what strikes. The body lunges up to `lunge`; the effect goes the rest."""
+class AttackStyle(NamedTuple):
+    """How an attack is animated.
+
+    `tip` is the position of the hand or foot that strikes. The body moves forward by at most `lunge`, and the
+    `effect` covers the rest of the distance.
+    """
 
     windup: Posture
     strike: Posture
@@ -60,79 +73,79 @@ class Style(NamedTuple):
     effect: Effect
     lunge: float
     leap: float = 0
-    """The height that a lunge of a whole cell carries it to, while it strikes."""
+    """How high the fighter jumps as it strikes, for each cell that it lunges."""
     follow: Posture | None = None
-    """After a hit."""
+    """The posture of the follow-through after a hit, if it differs from the strike."""
 
 
 _HEAVE = P(-4 + 90j, -16, 14 + 204j, -6 + 200j, nod=-18)
-STYLES: Mapping[str, Style] = {
-    "jab": Style(
+STYLES: Mapping[str, AttackStyle] = {
+    "jab": AttackStyle(
         P(-5 + 79j, 0, 20 + 128j, 16 + 112j),
         P(6 + 78j, 14, 95 + 132j, 24 + 120j, 36 + 9j, -34 + 9j),
         *(107 + 132j, "streak", 130),
     ),
-    "hook": Style(
+    "hook": AttackStyle(
         P(-8 + 78j, -10, 34 + 132j, -58 + 132j),
         P(8 + 76j, 27, 26 + 98j, 84 + 142j, 36 + 9j, -36 + 16j, nod=-10),
         *(96 + 142j, "arc", 130),
     ),
-    "kick": Style(
+    "kick": AttackStyle(
         P(-6 + 92j, -12, 22 + 142j, -22 + 118j, 18 + 58j, -14 + 9j),
         P(6 + 94j, -40, 8 + 138j, -74 + 104j, 98 + 122j, -14 + 14j, nod=26),
         *(110 + 124j, "arc", 150, 22),
     ),
-    "knee": Style(
+    "knee": AttackStyle(
         P(-8 + 68j, 20, 44 + 134j, 36 + 120j, 24 + 9j, -44 + 9j),
         P(14 + 102j, -14, 28 + 160j, -44 + 112j, 30 + 76j, -22 + 24j, nod=16),
         *(68 + 118j, "streak", 170, 14),
     ),
-    "sweep": Style(
+    "sweep": AttackStyle(
         P(-6 + 52j, 26, 36 + 70j, -20 + 40j, 8 + 9j, -34 + 9j),
         P(4 + 34j, -34, 12 + 78j, -50 + 14j, 94 + 16j, -4 + 9j, nod=24),
         *(108 + 20j, "arc", 170),
     ),
-    "throw": Style(
+    "throw": AttackStyle(
         P(-2 + 72j, 16, 50 + 158j, -30 + 150j),
         P(10 + 72j, 26, 84 + 134j, 78 + 102j, 38 + 9j, -36 + 9j, nod=-14),
         *(94 + 118j, "grab", 130, 0, _HEAVE),
     ),
-    "slam": Style(
+    "slam": AttackStyle(
         P(-4 + 92j, -8, 34 + 196j, 8 + 198j),
         P(10 + 60j, 42, 88 + 96j, 82 + 68j, 38 + 9j, -40 + 9j, nod=-24),
         *(96 + 84j, "grab", 130, 0, _HEAVE),
     ),
-    "shove": Style(
+    "shove": AttackStyle(
         P(-10 + 76j, -4, 12 + 124j, 4 + 108j),
         P(10 + 76j, 20, 88 + 130j, 78 + 110j, 38 + 9j, -42 + 9j),
         *(98 + 120j, "streak", 130),
     ),
-    "tackle": Style(
+    "tackle": AttackStyle(
         P(-14 + 56j, 58, 44 + 14j, -40 + 84j, 16 + 9j, -56 + 9j, nod=-46),
         P(8 + 72j, 62, 96 + 84j, 70 + 64j, 18 + 26j, -66 + 24j, nod=-38),
         *(100 + 96j, "grab", 260, 0, _HEAVE),
     ),
-    "smash": Style(
+    "smash": AttackStyle(
         P(-8 + 90j, -20, -26 + 198j, -44 + 190j, 26 + 14j, -30 + 9j, nod=-6),
         P(4 + 52j, 56, 86 + 22j, 70 + 18j, 36 + 9j, -46 + 9j, nod=-26),
         *(92 + 14j, "quake", 90),
     ),
-    "uppercut": Style(
+    "uppercut": AttackStyle(
         P(-2 + 50j, 30, 40 + 92j, -8 + 46j),
         P(16 + 112j, 2, 6 + 122j, 56 + 212j, 36 + 66j, -4 + 24j, nod=-22),
         *(70 + 140j, "rise", 170),
     ),
-    "special": Style(
+    "special": AttackStyle(
         P(-10 + 70j, -8, -30 + 100j, -44 + 88j, 32 + 9j, -40 + 9j, nod=8),
         P(-6 + 68j, 15, 64 + 124j, 58 + 98j, 38 + 9j, -50 + 9j, nod=-6),
         *(78 + 112j, "beam", 0),
     ),
-    "blast": Style(
+    "blast": AttackStyle(
         P(-10 + 76j, -14, 34 + 128j, -62 + 164j, 32 + 12j, -36 + 9j),
         P(2 + 72j, 24, -14 + 92j, 76 + 120j, 38 + 9j, -44 + 9j, nod=-12),
         *(88 + 120j, "orb", 0),
     ),
-    "bolt": Style(
+    "bolt": AttackStyle(
         P(-2 + 94j, -6, 16 + 206j, -18 + 96j, 20 + 9j, -22 + 9j, nod=-20),
         P(-2 + 84j, 2, 74 + 138j, -56 + 160j, 34 + 9j, -36 + 9j),
         *(86 + 138j, "bolt", 0),
@@ -140,7 +153,8 @@ STYLES: Mapping[str, Style] = {
 }
 
 
-def _suited(attack: Attack) -> tuple[str, ...]:
+def _suitable_styles(attack: Attack) -> tuple[str, ...]:
+    """Return the names of the styles that suit an attack's reach, speed and cost, the best first."""
     if attack.ignores_guard:
         return ("throw", "slam", "tackle", "shove")
     if attack.meter_cost or attack.reach > 3:
@@ -150,10 +164,10 @@ def _suited(attack: Attack) -> tuple[str, ...]:
     return ("kick", "sweep", "knee") if attack.reach == 2 else ("jab", "hook", "knee", "uppercut")
 
 
-def styles_for(attacks: Mapping[str, Attack]) -> dict[str, Style]:
-    """A style of its own for each attack: the one of its name, or else one that suits its numbers."""
+def styles_for(attacks: Mapping[str, Attack]) -> dict[str, AttackStyle]:
+    """Give each attack a different style: the one with its name, or else one that suits its numbers."""
     chosen = {name: name for name in attacks if name in STYLES}
     for name, attack in attacks.items():
         if name not in chosen:
-            chosen[name] = next(s for s in (*_suited(attack), *STYLES) if s not in chosen.values())
+            chosen[name] = next(s for s in (*_suitable_styles(attack), *STYLES) if s not in chosen.values())
     return {name: STYLES[style] for name, style in chosen.items()}

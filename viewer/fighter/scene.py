@@ -1,4 +1,4 @@
-"""One frame of the fight."""
+"""Draws one frame of a fight."""
 
 from cmath import rect
 from math import tau
@@ -11,27 +11,32 @@ from tokenbrawl.viewer.ending import banner
 from tokenbrawl.viewer.fighter import effects, overlays
 from tokenbrawl.viewer.fighter.hud import Hud
 from tokenbrawl.viewer.fighter.motion import FORWARD, Figure, Motion
-from tokenbrawl.viewer.fighter.rig import Look, draw_fighter
+from tokenbrawl.viewer.fighter.skeleton import Look, draw_fighter
 from tokenbrawl.viewer.fighter.stage import HUD_HEIGHT, Stage
-from tokenbrawl.viewer.film import Film
 from tokenbrawl.viewer.fonts import BODY, DISPLAY
-from tokenbrawl.viewer.kit import View
-from tokenbrawl.viewer.paint import box, ease_out, shape, unit
+from tokenbrawl.viewer.game_view import DisplayOptions
+from tokenbrawl.viewer.match_frames import MatchFrames
+from tokenbrawl.viewer.paint import box, clamp01, ease_out, shape
 from tokenbrawl.viewer.phases import draw_bubble
-from tokenbrawl.viewer.text import Pen
-from tokenbrawl.viewer.theme import GOLD, INK, LABELS, MARKS, REFLEX, SIDES, TEXT, WHITE, mix
+from tokenbrawl.viewer.text import TextStyle
+from tokenbrawl.viewer.theme import GOLD, INK, LABELS, REFLEX, SIDES, TEXT, WHITE, mix
 
 _RESULT_AFTER = 56
+"""The number of frames from the end of the fight to the banner with its result."""
 
 
 class Scene:
-    def __init__(self, film: Film, size: tuple[int, int], u: float) -> None:
-        self._film, self._motion = film, Motion(film)
-        self._stage = Stage(size, self._motion.rules.cells, u)
-        self._hud = Hud(self._stage, film, self._motion)
+    """The arena, the two fighters, their effects, and the display above them."""
 
-    def draw(self, surface: pygame.Surface, frame: int, view: View, quiet: bool) -> None:
-        stage, motion, meter, reach = self._stage, self._motion, view.meter, view.reach
+    def __init__(self, frames: MatchFrames, size: tuple[int, int], u: float) -> None:
+        self._frames, self._motion = frames, Motion(frames)
+        self._stage = Stage(size, self._motion.rules.cells, u)
+        self._hud = Hud(self._stage, frames, self._motion)
+
+    def draw(
+        self, surface: pygame.Surface, frame: int, display: DisplayOptions, hide_narration: bool
+    ) -> None:
+        stage, motion, meter, reach = self._stage, self._motion, display.meter, display.reach
         figures, ending = motion.figures(frame), motion.ending()
         ended = None if ending is None or frame < ending else frame - ending
         self._hud.update(frame)
@@ -49,52 +54,54 @@ class Scene:
         effects.impacts(surface, stage, motion, frame)
         if jolt := effects.shake(motion, frame) * stage.scale:
             world = surface.subsurface(
-                0, self._hud.strip.height, stage.width, stage.apron.top - self._hud.strip.height
+                0, self._hud.strip.height, stage.width, stage.caption_bar.top - self._hud.strip.height
             )
             world.scroll(round(jolt.real), round(abs(jolt.imag) / 3))
         if reach and ended is None:
             overlays.reach_rulers(surface, stage, motion, frame)
         if meter:
             overlays.frame_meter(surface, stage, motion, frame)
-        elif not quiet:
+        elif not hide_narration:
             self._narrate(surface, frame)
         self._hud.coins(surface, frame)
         if ended is None:
             self._tags(surface, frame)
         elif ended < _RESULT_AFTER:
-            self._call(surface, ended)
+            self._announce_ending(surface, ended)
         else:
             y = (HUD_HEIGHT + 22) * stage.u if meter else stage.height - 25 * stage.u
-            banner(surface, self._film, ended - _RESULT_AFTER, y, stage.u)
+            banner(surface, self._frames, ended - _RESULT_AFTER, y, stage.u)
 
-    def free_row(self, frame: int, view: View) -> float:
-        """Where a line of text covers neither the frame meter nor the result."""
-        ending, stage, meter = self._motion.ending(), self._stage, view.meter
+    def free_row(self, frame: int, display: DisplayOptions) -> float:
+        """Return a y coordinate at which a notice covers neither the frame meter nor the result."""
+        ending, stage, meter = self._motion.ending(), self._stage, display.meter
         if ending is not None and frame >= ending + _RESULT_AFTER and not meter:
             return (HUD_HEIGHT + 16) * stage.u
-        return stage.apron.centery - (stage.apron.height if meter else 0)
+        return stage.caption_bar.centery - (stage.caption_bar.height if meter else 0)
 
     def _shadow(self, surface: pygame.Surface, figure: Figure) -> None:
         stage, posture = self._stage, figure.posture
         height = min(posture.lead_foot.imag, posture.rear_foot.imag)
-        width = 62 * (1 - unit(height / 200)) + max(0, -posture.lean - 40)
+        width = 62 * (1 - clamp01(height / 200)) + max(0, -posture.lean - 40)
         ring = (rect(1, n * tau / 20) for n in range(20))
         shape(surface, (36, 28, 74), (stage.at(figure.x + p.real * width, p.imag * 9) for p in ring))
 
     def _look(self, frame: int, side: int, figure: Figure) -> Look:
-        purse, pose = self._film.purse(frame, side), figure.pose
+        """Return the colours that show a fighter's state: knocked out, hit, paying or in Reflex Mode."""
+        bank, pose = self._frames.bank(frame, side), figure.pose
         flash = 0.75 if pose.doing == STUNNED and pose.frame < 3 else 0
         if not self._motion.tick(frame).health[side]:
-            return Look(INK, GOLD, purse.level / max(1, purse.full) if purse else 0, None, flash)
-        if purse is None:
+            return Look(INK, GOLD, bank.level / max(1, bank.full) if bank else 0, None, flash)
+        if bank is None:
             return Look(WHITE, SIDES[side], 0, None, flash)
-        if purse.reflex_for is not None:
-            return Look(REFLEX, REFLEX, 0, mix(REFLEX, WHITE, 1 - purse.reflex_for / 20), flash)
-        return Look(GOLD if purse.level > purse.after else WHITE, GOLD, purse.level / purse.full, None, flash)
+        if bank.reflex_age is not None:
+            return Look(REFLEX, REFLEX, 0, mix(REFLEX, WHITE, 1 - bank.reflex_age / 20), flash)
+        return Look(GOLD if bank.level > bank.after else WHITE, GOLD, bank.level / bank.full, None, flash)
 
     def _trail(
         self, surface: pygame.Surface, frame: int, side: int, figure: Figure, ended: int | None
     ) -> None:
+        """Draw the effect of a fighter's attack or guard. `ended` counts frames since the fight ended."""
         place = self._motion.place(frame, side)
         trail = effects.Trail(surface, self._stage, side, place, frame)
         if figure.strike and (ended is None or (figure.strike.age >= 0 and ended < 14)):
@@ -104,26 +111,30 @@ class Scene:
             trail.shield((figure.x - place) * FORWARD[side], 1 - (frame - blows[-1]) / 12 if blows else 0)
 
     def _tags(self, surface: pygame.Surface, frame: int) -> None:
-        """Over each head, the action that it chose, with the mark of an error; and beside it, any thought."""
-        film, stage, u = self._film, self._stage, self._stage.u
+        """Draw each side's action above its head, with the symbol of any error, and any thought bubble."""
+        frames, stage, u = self._frames, self._stage, self._stage.u
         places = [stage.at(self._motion.place(frame, side), 232) for side in (0, 1)]
-        middle, decision, pen = sum(places).real / 2, film.decision(frame), Pen(DISPLAY, 17 * u, INK)
+        middle, decision, style = (
+            sum(places).real / 2,
+            frames.decision(frame),
+            TextStyle(DISPLAY, 17 * u, INK),
+        )
         poses = self._motion.tick(frame).poses
         for side, place in enumerate(places):
             # A side that is not asked is still in the attack that it chose before.
-            ruling = film.latest(decision, side)
+            ruling = frames.latest(decision, side)
             if ruling is None or (ruling.decision < decision and ruling.action != poses[side].doing):
                 continue
             parts = [((ruling.action if ruling.verdict == "ok" else ruling.verdict).upper(), SIDES[side])]
-            if ruling.reflex and film.metered(side):
+            if ruling.reflex and frames.metered(side):
                 parts.insert(0, ("BOT" if ruling.bot else "REFLEX", REFLEX))
-            if effect := film.effect(ruling):
+            if effect := frames.effect(ruling):
                 head = stage.at(self._motion.place(frame, side), 176)
                 draw_bubble(surface, ruling, effect, head, -FORWARD[side], u)
-            grade = film.grading.grades.get((ruling.decision, side))
+            grade = frames.grading.grades.get((ruling.decision, side))
             if grade and grade.label != "best":
                 parts.append(LABELS[grade.label])
-            widths = [pen.width(text) + round(13 * u) for text, _ in parts]
+            widths = [style.width(text) + round(13 * u) for text, _ in parts]
             total = sum(widths)
             x = place.real - total / 2
             x = max(x, middle + 3 * u) if side else min(x, middle - 3 * u - total)
@@ -132,33 +143,34 @@ class Scene:
             box(surface, INK, pygame.Rect(x, y - 10.5 * u, total - u, 21 * u).inflate(3 * u, 3 * u), 5 * u)
             for (text, colour), width in zip(parts, widths, strict=True):
                 box(surface, colour, pygame.Rect(x, y - 10.5 * u, width - u, 21 * u), 4 * u)
-                pen.write(surface, text, x + width / 2 - u, y - u, 0.5)
+                style.write(surface, text, x + width / 2 - u, y - u, 0.5)
                 x += width
 
     def _narrate(self, surface: pygame.Surface, frame: int) -> None:
-        film, area, u = self._film, self._stage.apron, self._stage.u
+        """Describe the latest exchange in the bar under the stage, if it was recent."""
+        frames, area, u = self._frames, self._stage.caption_bar, self._stage.u
         recent = [then for then, event in self._motion.events(frame, 50) if event.kind != "step"]
         if recent:
-            index = recent[-1] // film.pace
-            text = film.log.match.game.narrate(*film.steps[index][:2], MARKS)
-            pen = Pen(BODY, 13 * u, TEXT)
-            pen.write(
-                surface, f"Decision {index}: {text}", area.centerx, area.centery, 0.5, area.width * 0.96
+            index = recent[-1] // frames.pace
+            text = f"Decision {index}: {frames.narration(index)}"
+            TextStyle(BODY, 13 * u, TEXT).write(
+                surface, text, area.centerx, area.centery, 0.5, area.width * 0.96
             )
 
-    def _call(self, surface: pygame.Surface, age: int) -> None:
-        stage, knockout = self._stage, 0 in self._film.log.match.state.health
-        result = self._film.log.match.result
+    def _announce_ending(self, surface: pygame.Surface, age: int) -> None:
+        """Draw "K.O.", "TIME" or "FORFEIT" in large letters, `age` frames after the fight ended."""
+        stage, knockout = self._stage, 0 in self._frames.log.match.state.health
+        result = self._frames.log.match.result
         if age >= 6 and result and (result.scores or knockout):
             size = (104 + 40 * (1 - ease_out((age - 6) / 4))) * stage.u
-            pen = Pen(DISPLAY, size, GOLD if knockout else WHITE, 5 * stage.u)
-            # It goes where the fighters are not.
+            style = TextStyle(DISPLAY, size, GOLD if knockout else WHITE, 5 * stage.u)
+            # The word goes in the widest gap between the fighters and the edges.
             places = [stage.at(self._motion.place(self._motion.played, side)).real for side in (0, 1)]
             gaps = zip((0, *places), (*places, stage.width), strict=True)
             left, right = max(gaps, key=lambda gap: gap[1] - gap[0])
-            pen.write(
+            style.write(
                 surface,
-                "K.O." if knockout else "FORFEIT" if self._film.forfeited else "TIME",
+                "K.O." if knockout else "FORFEIT" if self._frames.forfeited else "TIME",
                 (left + right) / 2,
                 stage.at(0, 150).imag,
                 0.5,

@@ -1,50 +1,60 @@
-"""The arena: where a place on the stage falls in the picture, and the backdrop."""
+"""The arena: its backdrop, and the conversion from places on the stage to pixels."""
 
 import pygame
 
 from tokenbrawl.viewer.fighter.poses import CELL
 from tokenbrawl.viewer.fonts import DISPLAY
-from tokenbrawl.viewer.paint import canvas, coin, disc, scatter, shape, stroke
-from tokenbrawl.viewer.text import Pen
+from tokenbrawl.viewer.paint import coin, disc, new_surface, noise, shape, stroke
+from tokenbrawl.viewer.text import TextStyle
 from tokenbrawl.viewer.theme import INK, Colour, mix
 
-HUD_HEIGHT, APRON = 102, 30
+HUD_HEIGHT, CAPTION_BAR_HEIGHT = 102, 30
 _HEADROOM = 252
 _NIGHT: Colour = (20, 14, 52)
 _DUSK: Colour = (128, 52, 122)
 _NEON: Colour = (176, 140, 255)
-_DECK: Colour = (62, 52, 112)
+_FLOOR: Colour = (62, 52, 112)
 
 
 class Stage:
-    """The whole stage is always in view, since the distance to a wall matters. `u` is a layout unit."""
+    """The arena at one picture size. `u` is the layout unit.
+
+    The whole stage is always in view, because a fighter's distance from the wall matters.
+    """
 
     def __init__(self, size: tuple[int, int], cells: int, u: float) -> None:
         self.width, self.height = size
         self.u, self.cells = u, cells
-        self.apron = pygame.Rect(0, size[1] - round(APRON * u), size[0], round(APRON * u))
-        self.floor = self.apron.top - 26 * u
+        self.caption_bar = pygame.Rect(
+            0, size[1] - round(CAPTION_BAR_HEIGHT * u), size[0], round(CAPTION_BAR_HEIGHT * u)
+        )
+        self.floor = self.caption_bar.top - 26 * u
         self.scale = min(self.width / (cells * CELL + 150), (self.floor - HUD_HEIGHT * u) / _HEADROOM)
         self._left = (self.width - cells * CELL * self.scale) / 2
         self._back = self.floor - 24 * u
-        self.backdrop = canvas(*size)
+        self.backdrop = new_surface(*size)
         self._sky()
         self._skyline(0, mix(_DUSK, _NIGHT, 0.42), 150)
         self._skyline(1, mix(_DUSK, _NIGHT, 0.74), 96)
         self._crowd()
-        self._deck()
+        self._floor()
         for x, outward in ((0, -1), (cells * CELL, 1)):
             self._wall(x, outward)
 
     def at(self, x: float, y: float = 0) -> complex:
+        """Convert a place, `x` from the stage's left edge and `y` above the floor, to pixels."""
         return complex(self._left + x * self.scale, self.floor - y * self.scale)
 
     def on_floor(self, x: float, y: float) -> complex:
-        """The point on row `y` of the picture where the floor's line through `x` passes."""
+        """Return the pixel at which the floor's line through stage position `x` crosses pixel row `y`.
+
+        The floor is drawn in perspective, so its lines spread out toward the bottom of the picture.
+        """
         middle = self.width / 2
         return complex(middle + (self.at(x).real - middle) * (1 + (y - self.floor) / (520 * self.u)), y)
 
     def tile(self, cell: int, top: float, bottom: float) -> list[complex]:
+        """Return the corners of a cell's floor tile, between the pixel rows `top` and `bottom`."""
         left, right = cell * CELL, (cell + 1) * CELL
         return [self.on_floor(x, y) for x, y in ((left, top), (right, top), (right, bottom), (left, bottom))]
 
@@ -55,8 +65,8 @@ class Stage:
             top = self._back * band / bands
             surface.fill(mix(_NIGHT, _DUSK, (band / (bands - 1)) ** 1.5), (0, top, self.width, self.height))
         for star in range(70):
-            place = complex(scatter(star, 1) * self.width, scatter(star, 2) * self._back * 0.6)
-            disc(surface, mix(_DUSK, (210, 200, 255), scatter(star, 3) * 0.7), place, u * 1.1)
+            place = complex(noise(star, 1) * self.width, noise(star, 2) * self._back * 0.6)
+            disc(surface, mix(_DUSK, (210, 200, 255), noise(star, 3) * 0.7), place, u * 1.1)
         radius = min((self._back - HUD_HEIGHT * u) * 0.385, self.width / 6)
         centre = complex(self.width / 2, self._back - radius * 1.28)
         sun = pygame.Surface(surface.size, pygame.SRCALPHA)
@@ -71,56 +81,56 @@ class Stage:
         surface, u, x, tower = self.backdrop, self.u, -10.0, 0
         while x < self.width:
             tower += 1
-            width = (34 + 44 * scatter(layer, tower, 1)) * u
-            # Low in the middle, where the fight is.
+            width = (34 + 44 * noise(layer, tower, 1)) * u
+            # The towers are lower in the middle, behind the fight.
             rise = 0.3 + 1.5 * abs((x + width / 2) / self.width - 0.5)
-            height = tallest * u * rise * (0.55 + 0.75 * scatter(layer, tower, 2)) + 22 * u
+            height = tallest * u * rise * (0.55 + 0.75 * noise(layer, tower, 2)) + 22 * u
             top = self._back - height
             surface.fill(colour, pygame.Rect(x, top, width + 1, height + 1).clip(surface.get_rect()))
-            if scatter(layer, tower, 3) < 0.4:
+            if noise(layer, tower, 3) < 0.4:
                 surface.fill(colour, (x + width * 0.3, top - 9 * u, width * 0.4, 10 * u))
                 surface.fill(colour, (x + width * 0.5, top - 28 * u, 2 * u, 20 * u))
             for column in range(int(width / u - 8) // 10):
                 for row in range(int(height / u - 8) // 13):
-                    if scatter(layer, tower, column, row) < 0.2:
+                    if noise(layer, tower, column, row) < 0.2:
                         window = (x + (7 + column * 10) * u, top + (8 + row * 13) * u, 4 * u, 6 * u)
                         surface.fill(mix(colour, (255, 170, 190), 0.14 + 0.16 * layer), window)
-            x += width + (14 * u * scatter(layer, tower, 4) if layer else 0)
+            x += width + (14 * u * noise(layer, tower, 4) if layer else 0)
 
     def _crowd(self) -> None:
         surface, u = self.backdrop, self.u
         for row, shade in enumerate(((31, 20, 62), (21, 14, 44))):
-            for seat in range(int(self.width / (19 * u)) + 2):
-                x = (seat + 0.5 * row + 0.5 * scatter(row, seat, 1)) * 19 * u
-                head = complex(x, self._back - (38 - 11 * row + 7 * scatter(row, seat, 2)) * u)
+            for person in range(int(self.width / (19 * u)) + 2):
+                x = (person + 0.5 * row + 0.5 * noise(row, person, 1)) * 19 * u
+                head = complex(x, self._back - (38 - 11 * row + 7 * noise(row, person, 2)) * u)
                 disc(surface, shade, head, 5.5 * u)
                 disc(surface, shade, head + 15j * u, 10.5 * u)
                 surface.fill(shade, (x - 10 * u, head.imag + 15 * u, 21 * u, 40 * u))
-                if scatter(row, seat, 3) < 0.16:
+                if noise(row, person, 3) < 0.16:
                     hand = head + (11 - 13j) * u
                     stroke(surface, shade, head + (7 + 10j) * u, hand, 4 * u)
                     stroke(surface, mix(shade, _NEON, 0.7), hand, hand + (2 - 9j) * u, 2.5 * u)
         surface.fill((26, 20, 56), (0, self._back - 11 * u, self.width, self.height))
         surface.fill(mix(_NEON, _NIGHT, 0.45), (0, self._back - 12 * u, self.width, max(1, 2 * u)))
 
-    def _deck(self) -> None:
-        surface, u, front = self.backdrop, self.u, self.apron.top
-        surface.fill(mix(_DECK, INK, 0.62), (0, self._back, self.width, self.height))
-        digits = Pen(DISPLAY, min(16 * u, CELL * self.scale * 0.7), mix(_DECK, (230, 220, 255), 0.6))
+    def _floor(self) -> None:
+        surface, u, front = self.backdrop, self.u, self.caption_bar.top
+        surface.fill(mix(_FLOOR, INK, 0.62), (0, self._back, self.width, self.height))
+        digits = TextStyle(DISPLAY, min(16 * u, CELL * self.scale * 0.7), mix(_FLOOR, (230, 220, 255), 0.6))
         for cell in range(self.cells):
-            shape(surface, mix(_DECK, _NEON, 0.13 * (cell % 2)), self.tile(cell, self._back, front))
+            shape(surface, mix(_FLOOR, _NEON, 0.13 * (cell % 2)), self.tile(cell, self._back, front))
             middle = self.on_floor((cell + 0.5) * CELL, front - 10 * u)
             digits.write(surface, str(cell), middle.real, middle.imag, 0.5)
         for line in range(self.cells + 1):
             ends = (self.on_floor(line * CELL, y) for y in (self._back, front))
-            stroke(surface, mix(_DECK, _NEON, 0.6), next(ends), next(ends), 1.6 * u)
-        surface.fill(INK, self.apron)
+            stroke(surface, mix(_FLOOR, _NEON, 0.6), next(ends), next(ends), 1.6 * u)
+        surface.fill(INK, self.caption_bar)
         surface.fill(_NEON, (0, front, self.width, max(1, 1.5 * u)))
 
     def _wall(self, x: float, outward: int) -> None:
         surface, s = self.backdrop, self.scale
         far, near = (
-            self.on_floor(x + 26 * outward, y) for y in (self._back + 4 * self.u, self.apron.top - 3)
+            self.on_floor(x + 26 * outward, y) for y in (self._back + 4 * self.u, self.caption_bar.top - 3)
         )
         up, out = -206j * s, 22 * s * outward
         shape(surface, (52, 42, 104), (far, near, near + up * 1.08, far + up))

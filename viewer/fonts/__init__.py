@@ -1,4 +1,4 @@
-"""The bundled typefaces, and the system's for the characters that those lack."""
+"""The bundled typefaces, with system typefaces as a fallback for the characters that they lack."""
 
 from functools import cache, lru_cache
 from pathlib import Path
@@ -23,11 +23,13 @@ pygame.freetype.init()
 
 @lru_cache(maxsize=96)
 def sized(face: str, size: int) -> pygame.Font:
+    """Return the font in the file `face`, at a size in pixels."""
     return pygame.Font(face, size)
 
 
 @cache
 def _outlines(face: str) -> pygame.freetype.Font | None:
+    """Open a font file in order to look up its characters. Return None if it cannot be opened."""
     try:
         return pygame.freetype.Font(face, 12)
     except OSError:
@@ -36,7 +38,8 @@ def _outlines(face: str) -> pygame.freetype.Font | None:
 
 @cache
 def _system_faces() -> list[str]:
-    with catch_warnings(action="ignore"):  # A machine with no fonts is no cause for alarm.
+    """Return the paths of the fallback typefaces that this machine has."""
+    with catch_warnings(action="ignore"):  # pygame warns if the machine has no fonts, which is fine.
         return [path for path in map(pygame.font.match_font, _SYSTEM) if path]
 
 
@@ -47,7 +50,10 @@ def _has(face: str, character: str) -> bool:
 
 @lru_cache(maxsize=1 << 14)
 def face_for(character: str, wanted: str) -> str | None:
-    """The face that draws a character, or None if it is invisible or no face has it."""
+    """Return the typeface to draw a character in, preferring `wanted`.
+
+    The result is None if the character is not printable or no typeface has it.
+    """
     if not character.isprintable():
         return None
     for face in (wanted, BODY):

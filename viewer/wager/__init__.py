@@ -1,1 +1,1 @@
-"""Wager on screen."""
+"""The art of Wager."""

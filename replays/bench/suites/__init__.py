@@ -15,7 +15,7 @@ SUITES: dict[str, Suite] = {
 
 
 def suite_named(name: str) -> Suite:
-    """Raises InputError for an unknown suite."""
+    """Return the suite with this name. Raises InputError if there is none."""
     if name not in SUITES:
         hint = "Run one suite at a time, into the same folder." if "," in name or name == "all" else ""
         raise InputError(f"Unknown suite {name!r}. {hint or suggest(name, SUITES)}")
@@ -23,7 +23,7 @@ def suite_named(name: str) -> Suite:
 
 
 def tasks_for(name: str, options: BenchOptions) -> Tasks:
-    """The tasks of a suite under the given options. Raises InputError for an option that it does not take."""
+    """Return a suite's tasks under the given options. Raises InputError if it does not take one of them."""
     suite = suite_named(name)
     for option, value in options:
         if value not in (None, (), []) and option not in (*suite.options, "cap", "limit", "seed"):

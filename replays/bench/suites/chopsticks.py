@@ -1,4 +1,4 @@
-"""The figures of the Chopsticks suite. docs/chopsticks.md defines each."""
+"""The Chopsticks suite: its tasks and its figures. docs/reference/chopsticks.md defines each figure."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from tokenbrawl.replays.bench.plan import Cell, Item
 from tokenbrawl.replays.bench.rates import Rate, clustered, grouped, mean, rate
-from tokenbrawl.replays.bench.suite import Picture, Suite, TaskResult, alike
+from tokenbrawl.replays.bench.suite import Picture, Suite, TaskResult, on_shared_tasks
 from tokenbrawl.replays.bench.tables import Data, Points, Share, Table
 from tokenbrawl.replays.bench.tasks import (
     BANK_OPTIONS,
@@ -45,22 +45,25 @@ STRUCTURED, LOOSE = ("strict-tag", "no-examples", "json"), ("natural-language", 
 FAMILIES = STRUCTURED + LOOSE
 ERRORS = ("parse", "wrong side", "both sides", "unreachable", "out of tokens")
 WHOLE_GAMES = ("bench-a", "benchx-a", "benchx-b")
-SURVIVAL = 30
-
-
+"""The modes in which games are played to their end, and not for one move."""
+SURVIVAL_MOVES = 30
+"""The number of the agent's moves that a survival curve covers."""
 MODES = ("bench-a", "benchx-a", "benchx-b", "bench-a-o", "benchx-o", "bench-c")
 ROUNDS, GAMES_IN_A_ROW = 3, 20
 FORMS = {"json": "json", "natural-language": "free", "minimal": "free"}
-"""The form of answer that a family of prompts asks for, where it is not a tag."""
+"""The form of answer that each family of prompts asks for. Families not listed ask for a `<move>` tag."""
 
 
 def add_tasks(options: BenchOptions, tasks: Tasks) -> None:
+    """Add a cell for each chosen mode in each chosen family of prompts."""
     suite, dice = chopsticks.suite()[: options.limit], Dice("benchx-a", options.seed)
 
     def series(name: str, starts: Sequence[Position]) -> list[str]:
+        """Add one item that plays from each of `starts` in turn, and return its name in a list."""
         return [tasks.add(name, Item(opening=[fingers for start in starts for fingers in start]))]
 
-    def of(mode: str) -> list[str]:
+    def tasks_of(mode: str) -> list[str]:
+        """Add a mode's items, and return the names of its tasks."""
         if mode == "benchx-a":
             starts = dice.shuffled(list(filter(in_play, POSITIONS)))[:GAMES_IN_A_ROW][: options.limit]
             return series(f"{len(starts)}-games", starts)
@@ -84,7 +87,7 @@ def add_tasks(options: BenchOptions, tasks: Tasks) -> None:
         if value is not None and mode not in modes:
             raise InputError(f"In Chopsticks, --{flag} is only for --mode {mode}.")
     for mode in modes:
-        names, single = of(mode), mode in ("bench-a-o", "benchx-o", "bench-c")
+        names, single = tasks_of(mode), mode in ("bench-a-o", "benchx-o", "bench-c")
         for family in picked_names("family", options.family, FAMILIES):
             tasks.cells[f"{mode}.{family}"] = Cell(
                 labels={"mode": mode, "family": family},
@@ -97,24 +100,33 @@ def add_tasks(options: BenchOptions, tasks: Tasks) -> None:
 
 
 class Move(NamedTuple):
+    """One move by the agent, as the solver judges it."""
+
     game: int
-    """Its place in its log's series."""
+    """The number of the move's game, from 0, since one log may hold a series of games."""
     position: Position
     optimal: bool
+    """Whether the move kept the position's outcome (win, draw or loss) under best play."""
     best: bool
+    """Whether the move was optimal and also the fastest win or the slowest loss."""
     error: str | None
+    """One of `ERRORS`, or None if the move was legal."""
     json: bool | None
-    """Whether it is the object that was asked for, where one was."""
+    """Whether the reply was exactly the JSON object that was asked for. None if JSON was not asked for."""
 
 
 class Facts(NamedTuple):
+    """What scoring needs from one task's log."""
+
     moves: list[Move]
     scores: list[tuple[float, float]]
-    """For each game that ended: side 0's score, and what best play would have got."""
+    """For each finished game against the solver: the agent's score, and the score of best play."""
     ended: int
+    """The number of games that finished before any context overflow."""
 
 
 def _error(position: Position, ruling: Ruling) -> str | None:
+    """Return which of `ERRORS` a reply made, or None if it gave a legal move."""
     if ruling.verdict == "illegal" and ruling.named:
         return slip(position, parsed(ruling.named))
     return {"ok": None, "truncated": "out of tokens", "overdrawn": "out of tokens"}.get(
@@ -123,22 +135,25 @@ def _error(position: Position, ruling: Ruling) -> str | None:
 
 
 def _asked_part(grammar: Grammar, ruling: Ruling) -> str:
-    """The reply less its thinking, and less the `THINK` line that an instinct is told to add."""
+    """Return the reply's text without its thinking, or the `THINK` line that an instinct must add."""
     text = grammar.drop_thinking(ruling.answer.text)
     return grammar.drop_directives(text) if ruling.phase == "instinct" else text
 
 
-def facts(log: Log, grades: Sequence[Grade], cell: Cell, until: int | None) -> Facts:
+def facts(log: Log, grades: Sequence[Grade], cell: Cell, overflow_at: int | None) -> Facts:
+    """Judge each of the agent's moves in a log, up to any context overflow."""
     match, found = log.match, []
-    for state, _, (ruling,) in match.steps[:until]:
+    for state, _, (ruling,) in match.steps[:overflow_at]:
         if (ruling.side == 0 or cell.opponent == "itself") and not ruling.bot:
             position, error = state.position, _error(state.position, ruling)
-            played = None if error else parsed(ruling.action)
+            move = None if error else parsed(ruling.action)
             asked = cell.rules["answer"] == "json" and not ruling.reflex
             json = is_asked_json(_asked_part(match.grammar, ruling)) if asked else None
-            optimal, best = played in table.optimal(position), played in table.best(position)
+            optimal, best = move in table.optimal(position), move in table.best(position)
             found.append(Move(len(state.ended), position, optimal, best, error, json))
-    last: State = match.state if until in (None, len(match.steps)) else match.steps[until or 0].state
+    last: State = (
+        match.state if overflow_at in (None, len(match.steps)) else match.steps[overflow_at or 0].state
+    )
     first = match.game.start(match.opening)
     scores = [
         (halves / 2, table.SCORES[table.table()[start].outcome])
@@ -148,94 +163,116 @@ def facts(log: Log, grades: Sequence[Grade], cell: Cell, until: int | None) -> F
     return Facts(found, scores, len(last.ended))
 
 
-def _moves(marks: Sequence[TaskResult]) -> list[Move]:
-    return [move for mark in marks for move in mark.facts.moves]
+def _moves(results: Sequence[TaskResult]) -> list[Move]:
+    return [move for result in results for move in result.facts.moves]
 
 
-def _games(marks: Sequence[TaskResult]) -> list[list[Move]]:
-    return [game for mark in marks for game in grouped(mark.facts.moves, attrgetter("game")).values()]
+def _games(results: Sequence[TaskResult]) -> list[list[Move]]:
+    """Return the agent's moves, with a list for each game."""
+    return [game for result in results for game in grouped(result.facts.moves, attrgetter("game")).values()]
 
 
-def _by(marks: Sequence[TaskResult], label: str) -> dict[str, list[TaskResult]]:
-    return grouped(marks, lambda mark: mark.cell.labels[label])
+def _by(results: Sequence[TaskResult], label: str) -> dict[str, list[TaskResult]]:
+    """Group results by one of their cell's labels: "mode" or "family"."""
+    return grouped(results, lambda result: result.cell.labels[label])
 
 
-def optimal(marks: Sequence[TaskResult]) -> Rate:
-    return rate(move.optimal for move in _moves(marks))
+def optimal(results: Sequence[TaskResult]) -> Rate:
+    """Return the share of the agent's moves that were optimal."""
+    return rate(move.optimal for move in _moves(results))
 
 
-def _where_it_matters(marks: Sequence[TaskResult]) -> Rate:
-    return clustered([float(m.optimal) for m in game if table.matters(m.position)] for game in _games(marks))
+def _where_it_matters(results: Sequence[TaskResult]) -> Rate:
+    """Return the optimal rate in the positions where some legal move is not optimal, clustered by game."""
+    return clustered(
+        [float(m.optimal) for m in game if table.matters(m.position)] for game in _games(results)
+    )
 
 
-def _chance(played: Sequence[Move]) -> float | None:
-    """What a random legal move would score in the same positions."""
-    return mean(len(table.optimal(move.position)) / len(moves(move.position)) for move in played)
+def _random_optimal_rate(own_moves: Sequence[Move]) -> float | None:
+    """Return the optimal rate that random legal moves would get in the same positions."""
+    return mean(len(table.optimal(move.position)) / len(moves(move.position)) for move in own_moves)
 
 
-def _rates(marks: Sequence[TaskResult]) -> dict[str, Any]:
-    played = _moves(marks)
+def _rates(results: Sequence[TaskResult]) -> dict[str, Any]:
+    """Return the rates of legal, optimal and best moves, and the baselines of random play."""
+    own_moves = _moves(results)
     return {
-        "optimal": optimal(marks),
-        "optimal_random": _chance(played),
-        "matters": _where_it_matters(marks),
-        "matters_random": _chance([move for move in played if table.matters(move.position)]),
-        "best": rate(move.best for move in played),
-        "legal": rate(move.error is None for move in played),
-        "optimal_when_legal": rate(move.optimal for move in played if move.error is None),
+        "optimal": optimal(results),
+        "optimal_random": _random_optimal_rate(own_moves),
+        "matters": _where_it_matters(results),
+        "matters_random": _random_optimal_rate([move for move in own_moves if table.matters(move.position)]),
+        "best": rate(move.best for move in own_moves),
+        "legal": rate(move.error is None for move in own_moves),
+        "optimal_when_legal": rate(move.optimal for move in own_moves if move.error is None),
     }
 
 
 def _contrast(
-    marks: Sequence[TaskResult], label: str, levels: Sequence[str], formula: Callable[[list[float]], float]
+    results: Sequence[TaskResult], label: str, levels: Sequence[str], formula: Callable[[list[float]], float]
 ) -> float | None:
-    """A formula of the optimal rates at some levels of one label, wherever the other label has them all."""
-    other = _by(marks, "mode" if label == "family" else "family")
+    """Compare the optimal rates of several families, or of several modes.
+
+    `label` is "family" or "mode", and `levels` names the ones to compare. `formula` is given their rates in
+    that order, and its result is returned. For fairness, families are compared only within the modes in which
+    all of them were run, and likewise for modes. Return None if there are none.
+    """
+    other = _by(results, "mode" if label == "family" else "family")
     tasks = [{level: _by(group, label).get(level, []) for level in levels} for group in other.values()]
     if label == "family":
-        tasks = list(map(alike, tasks))
+        tasks = list(map(on_shared_tasks, tasks))
     whole = [group for group in tasks if all(map(_moves, group.values()))]
     if not whole:
         return None
-    pooled = (optimal([mark for group in whole for mark in group[level]])["value"] for level in levels)
+    pooled = (optimal([result for group in whole for result in group[level]])["value"] for level in levels)
     return round(formula(list(pooled)), 6)
 
 
-def _survival(marks: Sequence[TaskResult]) -> dict[str, Any]:
-    """A game that ends without a slip stays in the count. One cut off by the context is left out."""
-    games = [game for mark in marks for game in _games([mark]) if game[0].game < mark.facts.ended]
-    slips = Counter(next((n for n, move in enumerate(game) if not move.optimal), None) for game in games)
-    fallen = accumulate(slips[n] for n in range(SURVIVAL if games else 0))
-    return {"games": len(games), "share": [round(1 - count / len(games), 6) for count in fallen]}
+def _survival(results: Sequence[TaskResult]) -> dict[str, Any]:
+    """Return the share of games in which the agent's first 1, 2, 3... moves were all optimal.
+
+    A game that ends with every move optimal still counts as optimal at later moves. A game that a context
+    overflow cut short is left out.
+    """
+    games = [game for result in results for game in _games([result]) if game[0].game < result.facts.ended]
+    first_errors = Counter(
+        next((n for n, move in enumerate(game) if not move.optimal), None) for game in games
+    )
+    failed_so_far = accumulate(first_errors[n] for n in range(SURVIVAL_MOVES if games else 0))
+    return {"games": len(games), "share": [round(1 - count / len(games), 6) for count in failed_so_far]}
 
 
-def _rounds(marks: Sequence[TaskResult]) -> list[Rate]:
-    """A position's round is how often it has been asked before."""
+def _rounds(results: Sequence[TaskResult]) -> list[Rate]:
+    """Return the optimal rate for the first time that each position was asked, the second time, and so on."""
     rounds: dict[int, list[bool]] = {}
-    for mark in marks:
+    for result in results:
         asked: Counter[Position] = Counter()
-        for move in mark.facts.moves:
+        for move in result.facts.moves:
             rounds.setdefault(asked[move.position], []).append(move.optimal)
             asked[move.position] += 1
     return list(map(rate, rounds.values()))
 
 
-def figures(marks: Sequence[TaskResult]) -> dict[str, Any]:
-    played, modes, families = _moves(marks), _by(marks, "mode"), _by(marks, "family")
-    errors, scores = Counter(move.error for move in played), [s for mark in marks for s in mark.facts.scores]
+def figures(results: Sequence[TaskResult]) -> dict[str, Any]:
+    """Return the Chopsticks fields of one agent's JSON."""
+    own_moves, modes, families = _moves(results), _by(results, "mode"), _by(results, "family")
+    errors, scores = (
+        Counter(move.error for move in own_moves),
+        [s for result in results for s in result.facts.scores],
+    )
     present = [family for family in FAMILIES if family in families]
-    spread = _contrast(marks, "family", present, lambda r: max(r) - min(r)) if present[1:] else None
-    return _rates(marks) | {
-        "optimal_moves": sum(move.optimal for move in played),
-        "legal_with_split": rate(move.error is None for move in played if splits(move.position)),
-        "json_compliance": rate(move.json for move in played if move.json is not None),
+    spread = _contrast(results, "family", present, lambda r: max(r) - min(r)) if present[1:] else None
+    return _rates(results) | {
+        "optimal_moves": sum(move.optimal for move in own_moves),
+        "legal_with_split": rate(move.error is None for move in own_moves if splits(move.position)),
+        "json_compliance": rate(move.json for move in own_moves if move.json is not None),
         "errors": {kind: errors[kind] for kind in ERRORS},
         "score": mean(score for score, _ in scores),
         "score_at_best": mean(most for _, most in scores),
-        "structure_gain": _contrast(marks, "family", FAMILIES, lambda r: sum(r[:3]) / 3 - sum(r[3:]) / 2),
-        "example_gain": _contrast(marks, "family", FAMILIES[:2], lambda r: r[0] - r[1]),
+        "structure_gain": _contrast(results, "family", FAMILIES, lambda r: sum(r[:3]) / 3 - sum(r[3:]) / 2),
+        "example_gain": _contrast(results, "family", FAMILIES[:2], lambda r: r[0] - r[1]),
         "family_range": spread,
-        "context_shift": _contrast(marks, "mode", ("benchx-a", "bench-a"), lambda r: r[0] - r[1]),
+        "context_shift": _contrast(results, "mode", ("benchx-a", "bench-a"), lambda r: r[0] - r[1]),
         "modes": {
             mode: {family: _rates(cell) for family, cell in _by(group, "family").items()}
             for mode, group in modes.items()
@@ -246,6 +283,7 @@ def figures(marks: Sequence[TaskResult]) -> dict[str, Any]:
 
 
 def _family_by_mode(key: str) -> Callable[[Data], list[Data]]:
+    """Return a `Table.rows` function for the rate `key`, with modes as rows and families as columns."""
     return lambda agent: [
         {"mode": mode} | {family: cells[family][key] for family in FAMILIES if family in cells}
         for mode, cells in agent["modes"].items()
@@ -259,6 +297,7 @@ def _charts(agents: Sequence[Data]) -> list[Picture]:
 
 
 def _cost_figures(results: Sequence[TaskResult], cost: float | None) -> dict[str, Any]:
+    """Return the cost per optimal move. It is None if the cost is zero or unknown, or no move was optimal."""
     optimal_moves = sum(move.optimal for move in _moves(results))
     return {"cost_an_optimal_move_usd": cost / optimal_moves if optimal_moves and cost else None}
 
@@ -274,8 +313,8 @@ SUITE = Suite(
     [
         Table(
             "Moves",
-            "Any legal move in a lost position is optimal, so see the positions where the choice matters. "
-            "That interval is clustered by game. Random play is a legal move in the same positions.",
+            "Any legal move in a lost position is optimal, so look at the rate where the choice matters, "
+            "whose interval is clustered by game. Random play picks a legal move in the same positions.",
             lambda a: {
                 "legal": a["legal"],
                 "optimal when legal": a["optimal_when_legal"],
@@ -288,7 +327,8 @@ SUITE = Suite(
         Table("Family by mode", "The optimal rate over all turns.", _family_by_mode("optimal")),
         Table(
             "Prompt and context",
-            "Differences of optimal rates, in percentage points. They have no intervals: see those above.",
+            "Differences of optimal rates, in percentage points. "
+            "They have no intervals, so judge them by the intervals in the table above.",
             lambda a: {
                 key.replace("_", " "): Points(a[key])
                 for key in ("structure_gain", "example_gain", "family_range", "context_shift")
@@ -296,7 +336,7 @@ SUITE = Suite(
         ),
         Table(
             "Errors by kind",
-            "Each forfeits its game.",
+            "Each of these errors forfeits the game.",
             lambda a: (
                 a["errors"]
                 | {"legal with a split open": a["legal_with_split"], "JSON compliance": a["json_compliance"]}
@@ -304,18 +344,18 @@ SUITE = Suite(
         ),
         Table(
             "Score against the solver",
-            "A win is 1 and a draw 0.5. The best possible is for the same starts.",
+            "A win is 1 and a draw 0.5. The best possible score is perfect play's, from the same starts.",
             lambda a: {"score": a["score"], "best possible": a["score_at_best"]},
         ),
         Table(
             "Asked again",
-            "The optimal rate in each round of bench-c's one conversation.",
+            "The optimal rate in each round of bench-c, which repeats its positions within one conversation.",
             lambda a: {f"round {n}": found for n, found in enumerate(a["rounds"], 1)},
         ),
     ],
     lambda facts: (move.error or (None if move.optimal else "not optimal") for move in facts.moves),
     charts=_charts,
     cost_figures=_cost_figures,
-    note="After Chop-Bench, by Guy Gendell. The positions and prompts are Tokenbrawl's own, "
-    "so these scores are not comparable with its table.",
+    note="This suite follows Chop-Bench, by Guy Gendell. The positions and prompts are Tokenbrawl's own, "
+    "so these scores are not comparable with Chop-Bench's.",
 )

@@ -1,4 +1,7 @@
-"""The figures of the Farm and Battle suites. docs/farm-and-battle.md defines each."""
+"""The Farm and Battle suites: their tasks and their figures.
+
+docs/reference/farm-and-battle.md defines each figure.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -7,7 +10,7 @@ from typing import Any
 
 from tokenbrawl.replays.bench.plan import Cell, Item
 from tokenbrawl.replays.bench.rates import Rate, envelope, grouped, mean, rate
-from tokenbrawl.replays.bench.suite import Suite, TaskResult, alike
+from tokenbrawl.replays.bench.suite import Suite, TaskResult, on_shared_tasks
 from tokenbrawl.replays.bench.tables import Data, Share, Table, envelope_table
 from tokenbrawl.replays.bench.tasks import (
     BANK_OPTIONS,
@@ -27,13 +30,15 @@ Measure = Callable[[Sequence[TaskResult]], Rate]
 
 
 def add_tasks(name: str, options: BenchOptions, tasks: Tasks) -> None:
+    """Add a cell for each chosen variant of the game `name` in each chosen wording."""
     game = make_game(name, {"name": "standard", "play_out": bool(options.play_out)})
     assert isinstance(game, SoloGame)
-    lap = options.seed * SCENARIOS * len(game.variants)  # The same scenarios, with other luck for bots.
+    # Another --seed gives the same scenarios, and changes only the bots' random choices.
+    seed_offset = options.seed * SCENARIOS * len(game.variants)
     for variant in picked_names("variant", options.variant, game.variants):
         seeds = range(game.variants.index(variant), SCENARIOS * len(game.variants), len(game.variants))
         items = (
-            (seed, Item(opening=list(game.opening(seed)), kind=variant, seed=seed + lap))
+            (seed, Item(opening=list(game.opening(seed)), kind=variant, seed=seed + seed_offset))
             for seed in seeds[: options.limit]
         )
         names = [tasks.add(f"seed{seed}", item) for seed, item in items]
@@ -47,58 +52,71 @@ def add_tasks(name: str, options: BenchOptions, tasks: Tasks) -> None:
             )
 
 
-def facts(log: Log, grades: Sequence[Grade], cell: Cell, until: int | None) -> Data | None:
-    """A game that outgrew the model has no result."""
-    if until is not None:
+def facts(log: Log, grades: Sequence[Grade], cell: Cell, overflow_at: int | None) -> Data | None:
+    """Return the game's review of a task, with its number of turns, its wasted turns and whether it was won.
+
+    Return None after a context overflow, because that game is neither won nor lost.
+    """
+    if overflow_at is not None:
         return None
     turns = {"turns": len(log.match.steps), "wasted": sum(grade.ruling.verdict != "ok" for grade in grades)}
     return log.review() | turns | {"won": log.match.result is not None and log.match.result.scores == (1,)}
 
 
-def _scored(marks: Sequence[TaskResult]) -> list[TaskResult]:
-    return [mark for mark in marks if mark.facts is not None]
+def _scored(results: Sequence[TaskResult]) -> list[TaskResult]:
+    """Return the results of the tasks that had no context overflow."""
+    return [result for result in results if result.facts is not None]
 
 
-def wins(marks: Sequence[TaskResult], counts: Callable[[Data], bool] = lambda game: True) -> Rate:
-    """Each scenario counts once, however many wordings it was played in."""
-    scenarios = grouped(_scored(marks), lambda mark: mark.task).values()
-    return rate(sum(m.facts["won"] and counts(m.facts) for m in same) / len(same) for same in scenarios)
+def wins(results: Sequence[TaskResult], counts: Callable[[Data], bool] = lambda game: True) -> Rate:
+    """Return the win rate. Each scenario counts once, however many wordings it was played in.
+
+    A won game counts as a win only if `counts` returns true for its facts.
+    """
+    scenarios = grouped(_scored(results), lambda result: result.task).values()
+    return rate(sum(r.facts["won"] and counts(r.facts) for r in same) / len(same) for same in scenarios)
 
 
-def planned_wins(marks: Sequence[TaskResult]) -> Rate:
-    return wins(marks, lambda game: game["best_opening"])
+def planned_wins(results: Sequence[TaskResult]) -> Rate:
+    """Return the share of Farm scenarios that were won after playing the best opening."""
+    return wins(results, lambda game: game["best_opening"])
 
 
-def _figures(marks: Sequence[TaskResult], failures: Sequence[str], headline: Measure) -> dict[str, Any]:
-    games = [mark.facts for mark in _scored(marks)]
+def _figures(results: Sequence[TaskResult], failures: Sequence[str], headline: Measure) -> dict[str, Any]:
+    """Return the JSON fields that Farm and Battle share. `failures` lists the game's causes of a loss."""
+    games = [result.facts for result in _scored(results)]
     classes = Counter(game["failure"] for game in games)
-    variants, framings = (
-        grouped(marks, lambda m: m.item.kind),
-        grouped(marks, lambda m: m.cell.labels["framing"]),
-    )
+    variants = grouped(results, lambda r: r.item.kind)
+    framings = grouped(results, lambda r: r.cell.labels["framing"])
     return {
-        "wins": wins(marks),
+        "wins": wins(results),
         "games": len(games),
         "variants": {variant: wins(group) for variant, group in variants.items()},
         "failures": {failure: classes[failure] for failure in failures},
-        "envelope": envelope({framing: headline(group) for framing, group in alike(framings).items()}),
+        "envelope": envelope(
+            {framing: headline(group) for framing, group in on_shared_tasks(framings).items()}
+        ),
     } | {key: sum(game[key] for game in games) for key in ("turns", "wasted", "turns_saved")}
 
 
-def _farm(marks: Sequence[TaskResult]) -> dict[str, Any]:
-    controls = grouped(_scored(marks), lambda mark: mark.facts["control"])
-    return _figures(marks, farm.FAILURES, planned_wins) | {
+def _farm(results: Sequence[TaskResult]) -> dict[str, Any]:
+    """Return the Farm fields of one agent's JSON."""
+    controls = grouped(_scored(results), lambda result: result.facts["control"])
+    return _figures(results, farm.FAILURES, planned_wins) | {
         "wins_switching": wins(controls.get(False, ())),
         "wins_staying": wins(controls.get(True, ())),
-        "planned_wins": planned_wins(marks),
+        "planned_wins": planned_wins(results),
     }
 
 
-def _battle(marks: Sequence[TaskResult]) -> dict[str, Any]:
-    games = [mark.facts for mark in _scored(marks)]
-    changed = grouped((mark for mark in _scored(marks) if mark.facts["met_change"]), lambda mark: mark.task)
-    turns = [[mark.facts["adapted_in"] for mark in same] for same in changed.values()]
-    return _figures(marks, battle.FAILURES, wins) | {
+def _battle(results: Sequence[TaskResult]) -> dict[str, Any]:
+    """Return the Battle fields of one agent's JSON."""
+    games = [result.facts for result in _scored(results)]
+    changed = grouped(
+        (result for result in _scored(results) if result.facts["met_change"]), lambda result: result.task
+    )
+    turns = [[result.facts["adapted_in"] for result in same] for same in changed.values()]
+    return _figures(results, battle.FAILURES, wins) | {
         "relearning_a_game": mean(game["relearning"] for game in games),
         "adapted": rate(1 - same.count(None) / len(same) for same in turns),
         "turns_to_adapt": mean(count for same in turns for count in same),
@@ -106,15 +124,18 @@ def _battle(marks: Sequence[TaskResult]) -> dict[str, Any]:
 
 
 def _turns(agent: Data) -> Data:
-    played, saved = agent["turns"], agent["turns_saved"]
-    row = {"games": agent["games"], "turns played": played, "unreadable": agent["wasted"]}
-    return row | {"turns saved": saved, "share saved": Share(saved / (played + saved) if played else None)}
+    """Return an agent's row in the "Turns" table."""
+    turns, saved = agent["turns"], agent["turns_saved"]
+    row = {"games": agent["games"], "turns played": turns, "unreadable": agent["wasted"]}
+    return row | {"turns saved": saved, "share saved": Share(saved / (turns + saved) if turns else None)}
 
 
 def _warnings(agent: Data) -> list[str]:
+    """Warn if a Farm run had no control scenario, in which keeping to the first plan is right."""
     if "wins_staying" in agent and agent["games"] and not agent["wins_staying"]["n"]:
         return [
-            f"{agent['name']} met no control, so always switching would look perfect. Use --limit 4 or more."
+            f"{agent['name']} played no control scenario, in which keeping to the plan is right, "
+            "so always switching would look perfect. Use --limit 4 or more."
         ]
     return []
 
@@ -126,16 +147,25 @@ def _suite(
     figures: Callable[[Sequence[TaskResult]], dict[str, Any]],
     own: Table,
 ) -> Suite:
+    """Build the `Suite` for Farm or Battle. `own` is the one table that the two do not share."""
     tables = [
         Table(
             "Wins by variant",
-            "Each scenario counts once, over its wordings.",
+            "Each scenario counts once, with its mean result over the wordings.",
             lambda a: a["variants"] | {"all": a["wins"]},
         ),
         own,
-        Table("Failures by class", "Games lost, each put down to one cause.", lambda a: a["failures"]),
+        Table(
+            "Failures by class",
+            "The number of games lost, by cause. Each loss has one cause.",
+            lambda a: a["failures"],
+        ),
         envelope_table(measure),
-        Table("Turns", "Those saved by early stopping are counted as if the solver had played on.", _turns),
+        Table(
+            "Turns",
+            "The turns saved by early stopping are counted as if the solver had finished each game.",
+            _turns,
+        ),
     ]
     options, add = ("variant", "framing", "play_out", *BANK_OPTIONS), partial(add_tasks, game)
     return Suite(
@@ -159,8 +189,9 @@ FARM = _suite(
     _farm,
     Table(
         "Switching and staying",
-        "A wrong opening can suit the change by luck, and an early win takes only one right move. "
-        "So a planned win, which the leaderboard counts, is one after the best opening.",
+        "A wrong opening can suit the mid-game change by luck, and one right move then wins. "
+        "So the leaderboard counts only planned wins, which are those that follow the best opening. "
+        "In a control scenario, keeping to the first plan is right.",
         lambda a: {
             "wins where a switch is needed": a["wins_switching"],
             "wins in the controls": a["wins_staying"],
@@ -175,7 +206,8 @@ BATTLE = _suite(
     _battle,
     Table(
         "Learning",
-        "To adapt is to land two strong hits in a row after the change. The turns are for games that did.",
+        "An agent has adapted once it lands two strong hits in a row after the mid-game change. "
+        "Turns to adapt is the mean over the games in which it did.",
         lambda a: {
             "relearning turns per game": a["relearning_a_game"],
             "adapted": a["adapted"],

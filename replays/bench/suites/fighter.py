@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from tokenbrawl.replays.bench.plan import Cell, Item, item_of
 from tokenbrawl.replays.bench.rates import Rate, envelope, grouped, mean, rate
-from tokenbrawl.replays.bench.suite import Picture, Suite, TaskResult, alike
+from tokenbrawl.replays.bench.suite import Picture, Suite, TaskResult, on_shared_tasks
 from tokenbrawl.replays.bench.tables import Data, Points, Share, Table, envelope_table
 from tokenbrawl.replays.bench.tasks import (
     FRAMINGS,
@@ -29,12 +29,13 @@ from tokenbrawl.sim.fighter.suite import KINDS
 from tokenbrawl.sim.games import load_game
 
 FEWEST_SAMPLES = 4
-
-
+"""A position counts toward exploitability only if it got at least this many legal answers."""
 CAPS = (8, 64, 512, 2048)
+"""The token caps that are run by default."""
 
 
 def add_tasks(options: BenchOptions, tasks: Tasks) -> None:
+    """Add the fixed positions by cap and wording, and repeats of those whose best play is a random mix."""
     caps, framings = sorted(set(options.cap or CAPS)), picked_names("framing", options.framing, FRAMINGS)
     rules, samples = dict(load_game("fighter").rules), SAMPLES if options.samples is None else options.samples
 
@@ -61,64 +62,77 @@ def add_tasks(options: BenchOptions, tasks: Tasks) -> None:
 
 
 class Facts(NamedTuple):
+    """What scoring needs from one task: the grade of the agent's only decision, and the position."""
+
     grade: Grade
     game: Fighter
     state: State
 
 
-def facts(log: Log, grades: Sequence[Grade], cell: Cell, until: int | None) -> Facts:
+def facts(log: Log, grades: Sequence[Grade], cell: Cell, overflow_at: int | None) -> Facts:
+    """Extract a task's `Facts`. The reply's text is dropped to save memory."""
     game, grade = log.match.game, grades[0]
     assert isinstance(game, Fighter)
-    wordless = grade.ruling._replace(answer=grade.ruling.answer._replace(text="", reasoning=""))
-    return Facts(grade._replace(ruling=wordless), game, log.match.steps[-1].state)
+    without_text = grade.ruling._replace(answer=grade.ruling.answer._replace(text="", reasoning=""))
+    return Facts(grade._replace(ruling=without_text), game, log.match.steps[-1].state)
 
 
-def _accuracy(marks: Sequence[TaskResult]) -> Rate:
-    """Each position counts once, however many wordings it was asked in."""
-    positions = grouped(marks, lambda mark: mark.task).values()
-    return rate(sum(mark.facts.grade.accuracy for mark in same) / len(same) for same in positions)
+def _accuracy(results: Sequence[TaskResult]) -> Rate:
+    """Return the mean accuracy. Each position counts once, however many wordings it was asked in."""
+    positions = grouped(results, lambda result: result.task).values()
+    return rate(sum(result.facts.grade.accuracy for result in same) / len(same) for same in positions)
 
 
-def _by_cap(marks: Sequence[TaskResult], part: str) -> list[tuple[int, list[TaskResult]]]:
-    own = (mark for mark in marks if mark.cell.labels["part"] == part)
-    return sorted(grouped(own, lambda mark: mark.cell.cap or 0).items())
+def _by_cap(results: Sequence[TaskResult], part: str) -> list[tuple[int, list[TaskResult]]]:
+    """Return the results in one `part` ("positions" or "mixes") as (cap, results), lowest cap first."""
+    own = (result for result in results if result.cell.labels["part"] == part)
+    return sorted(grouped(own, lambda result: result.cell.cap or 0).items())
 
 
-def _at_top(marks: Sequence[TaskResult], part: str = "positions") -> list[TaskResult]:
-    """At the highest cap. A small sample at a higher one does not displace a fuller run."""
-    groups = (group for _, group in reversed(_by_cap(marks, part)))
-    return max(groups, key=lambda group: len({mark.task for mark in group}), default=[])
+def _at_highest_cap(results: Sequence[TaskResult], part: str = "positions") -> list[TaskResult]:
+    """Return the results at the highest cap, among the caps at which the most tasks were run.
+
+    So a small sample at a higher cap does not displace a fuller run.
+    """
+    groups = (group for _, group in reversed(_by_cap(results, part)))
+    return max(groups, key=lambda group: len({result.task for result in group}), default=[])
 
 
-def headline(marks: Sequence[TaskResult]) -> Rate:
-    return _accuracy(_at_top(marks))
+def headline(results: Sequence[TaskResult]) -> Rate:
+    """Return the accuracy at the highest cap."""
+    return _accuracy(_at_highest_cap(results))
 
 
 def _losses(game: Fighter, state: State, actions: Sequence[str]) -> NDArray[np.float64]:
-    """The win chance given away by each action (rows) against each of the opponent's."""
+    """Return the win chance that each of `actions` (rows) loses against each opposing action (columns)."""
     solver, answers = game.solver(), game.legal(state, 1)
     value = solver.value(state)
     return np.array([[value - solver.value(game.step(state, (a, b))) for b in answers] for a in actions])
 
 
-def _exploited(losses: NDArray[np.float64]) -> float:
-    """Each sample meets the best answer to all the others.
+def _exploitation_loss(losses: NDArray[np.float64]) -> float:
+    """Return the mean loss when each sampled action meets the opponent's best response to the other samples.
 
-    The best answer to the samples that it is scored on would find a flaw in any mix, from noise alone.
+    Each sample is left out of its own response, because a best response to the very samples that it is scored
+    on would find a flaw in any mix, from noise alone.
     """
     others = losses.sum(axis=0) - losses
     chosen = others >= others.max(axis=1, keepdims=True) - 1e-9
     return float(((losses * chosen).sum(axis=1) / chosen.sum(axis=1)).mean())
 
 
-def _exploitability(marks: Sequence[TaskResult]) -> dict[str, Any]:
+def _exploitability(results: Sequence[TaskResult]) -> dict[str, Any]:
+    """Measure the win chance that the agent loses by being predictable, in the positions asked repeatedly.
+
+    `likeliest` is a baseline: the loss of an agent that always plays the likeliest optimal action.
+    """
     own, likeliest, samples = [], [], 0
-    for same in grouped(marks, lambda mark: item_of(mark.task)).values():
+    for same in grouped(results, lambda result: item_of(result.task)).values():
         grade, game, state = same[0].facts
-        # A failed reply is no choice, and so no part of a mix.
-        actions = [m.facts.grade.ruling.action for m in same if m.facts.grade.ruling.verdict == "ok"]
+        # A failed reply chose no action, so it is not part of the agent's mix.
+        actions = [r.facts.grade.ruling.action for r in same if r.facts.grade.ruling.verdict == "ok"]
         if len(actions) >= FEWEST_SAMPLES:
-            own.append(_exploited(_losses(game, state, actions)))
+            own.append(_exploitation_loss(_losses(game, state, actions)))
             likeliest.append(float(_losses(game, state, [next(iter(grade.mix))]).max()))
             samples += len(actions)
     return {
@@ -127,25 +141,26 @@ def _exploitability(marks: Sequence[TaskResult]) -> dict[str, Any]:
         "likeliest": mean(likeliest),
         "positions": len(own),
         "samples": samples,
-        "asked": len(marks),
+        "asked": len(results),
     }
 
 
-def figures(marks: Sequence[TaskResult]) -> dict[str, Any]:
-    top = _at_top(marks)
-    kinds, framings = grouped(top, lambda m: m.item.kind), grouped(top, lambda m: m.cell.labels["framing"])
+def figures(results: Sequence[TaskResult]) -> dict[str, Any]:
+    """Return the fighter suite's fields of one agent's JSON."""
+    top = _at_highest_cap(results)
+    kinds, framings = grouped(top, lambda r: r.item.kind), grouped(top, lambda r: r.cell.labels["framing"])
     constants: Counter[str] = Counter()
-    for grade in (mark.facts.grade for mark in top):
+    for grade in (result.facts.grade for result in top):
         regrets = zip(grade.assessment.legal, grade.assessment.regrets, strict=True)
         constants.update({action: (1 - regret / grade.worst) / len(top) for action, regret in regrets})
-    # Caps compare under one wording: the one that was run at most of them.
-    wordings = grouped(marks, lambda mark: mark.cell.labels["framing"]).values()
+    # Compare the caps under a single wording: the one that was run at the most caps.
+    wordings = grouped(results, lambda result: result.cell.labels["framing"]).values()
     caps = max((_by_cap(group, "positions") for group in wordings), key=len, default=[])
     constant = max(constants, key=constants.__getitem__, default=None)
     return {
-        "accuracy": headline(marks),
+        "accuracy": headline(results),
         "cap": top[0].cell.cap if top else None,
-        "random": mean(mark.facts.grade.random_accuracy for mark in top),
+        "random": mean(result.facts.grade.random_accuracy for result in top),
         "constant": round(constants[constant], 6) if constant else None,
         "constant_action": constant,
         "kinds": {kind: _accuracy(kinds[kind]) for kind in KINDS if kind in kinds},
@@ -153,21 +168,31 @@ def figures(marks: Sequence[TaskResult]) -> dict[str, Any]:
             {
                 "cap": cap,
                 "accuracy": _accuracy(group),
-                "answered": mean(mark.facts.grade.ruling.verdict == "ok" for mark in group),
-                "tokens": mean(mark.facts.grade.ruling.tokens for mark in group),
+                "answered": mean(result.facts.grade.ruling.verdict == "ok" for result in group),
+                "tokens": mean(result.facts.grade.ruling.tokens for result in group),
             }
-            for cap, group in alike(dict(caps)).items()
+            for cap, group in on_shared_tasks(dict(caps)).items()
         ],
-        "envelope": envelope({framing: _accuracy(group) for framing, group in alike(framings).items()}),
-        "exploitability": _exploitability(_at_top(marks, "mixes")),
+        "envelope": envelope(
+            {framing: _accuracy(group) for framing, group in on_shared_tasks(framings).items()}
+        ),
+        "exploitability": _exploitability(_at_highest_cap(results, "mixes")),
     }
 
 
-def _fault(grade: Grade) -> str | None:
-    return grade.ruling.verdict if grade.ruling.verdict != "ok" else "blunder" * (grade.label == "blunder")
+def _failure_kind(grade: Grade) -> str | None:
+    """Return the verdict of a failed reply, "blunder" for a blunder, and otherwise None."""
+    return (
+        grade.ruling.verdict
+        if grade.ruling.verdict != "ok"
+        else "blunder"
+        if grade.label == "blunder"
+        else None
+    )
 
 
 def _baselines(agent: Data) -> Data:
+    """Return an agent's row in the "Against simple baselines" table."""
     constant = f"always {agent['constant_action']}"
     return {
         "the agent": agent["accuracy"],
@@ -177,14 +202,16 @@ def _baselines(agent: Data) -> Data:
 
 
 def _caps(agent: Data) -> list[Data]:
+    """Return an agent's rows in the "Accuracy by token cap" table, one for each cap."""
     return [
         {"cap": row["cap"], "accuracy": row["accuracy"], "legal replies": Share(row["answered"])}
-        | {"tokens a reply": row["tokens"] or None}
+        | {"tokens per reply": row["tokens"] or None}
         for row in agent["caps"]
     ]
 
 
 def _mixes(agent: Data) -> Data:
+    """Return an agent's row in the "Exploitability" table, which is empty if no position was repeated."""
     found = agent["exploitability"]
     row = {
         "points lost": Points(found["value"]),
@@ -211,28 +238,29 @@ SUITE = Suite(
     [
         Table(
             "Accuracy by kind",
-            "At the highest cap. 100% is the best action, and 0 the worst.",
+            "Measured at the highest cap. Always playing the best action scores 100%, and the worst 0%.",
             lambda a: a["kinds"],
         ),
         Table(
-            "Against mindless play",
-            "A random action, and the best constant one, in the same positions.",
+            "Against simple baselines",
+            "The accuracy, in these positions, of random play and of always playing the best single action.",
             _baselines,
         ),
         Table(
             "Accuracy by token cap",
-            "Under one wording, on the positions that were asked at every cap. 8 or less is Reflex Mode.",
+            "Measured under one wording, on the positions that were asked at every cap. "
+            "A cap of 8 or less is Reflex Mode.",
             _caps,
         ),
         envelope_table("accuracy at the highest cap"),
         Table(
             "Exploitability",
-            "Points of win chance lost in one decision to an opponent who has seen the agent's other answers "
-            "to the position. The optimal mix loses none, and noise can put it below 0.",
+            "Percentage points of win chance lost in one decision to an opponent who has seen the agent's "
+            "other answers to the position. The optimal mix loses none. Noise can put the figure below 0.",
             _mixes,
         ),
     ],
-    lambda facts: [_fault(facts.grade)],
+    lambda facts: [_failure_kind(facts.grade)],
     charts=_charts,
     single_positions=True,
 )

@@ -1,4 +1,4 @@
-"""The figures of the Wager suite. docs/wager.md defines each."""
+"""The Wager suite: its tasks and its figures. docs/reference/wager.md defines each figure."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -16,13 +16,13 @@ from tokenbrawl.replays.bench.tasks import (
 from tokenbrawl.sim.games import load_game
 
 CONFIDENCES = ("implied", "stated")
+"""The two measures of an agent's confidence: what its bets imply, and what it says."""
 _BINS = 5
-
-
 QUESTIONS = 120
 
 
 def add_tasks(options: BenchOptions, tasks: Tasks) -> None:
+    """Add one task for each question. Each bench seed gives a different set of questions."""
     game, first = load_game("wager"), options.seed * QUESTIONS
     seeds = range(first, first + QUESTIONS)[: options.limit]
     names = [tasks.add(f"seed{seed}", Item(opening=list(game.opening(seed)), seed=seed)) for seed in seeds]
@@ -32,6 +32,7 @@ def add_tasks(options: BenchOptions, tasks: Tasks) -> None:
 
 
 def _calibration(games: Sequence[Data], which: str) -> dict[str, Any]:
+    """Compare one measure of confidence with how often the answers were right, overall and in bands."""
     known = [game for game in games if game[which] is not None]
     bins = grouped(known, lambda game: min(_BINS - 1, int(game[which] * _BINS + 1e-9)))
     return {
@@ -46,8 +47,9 @@ def _calibration(games: Sequence[Data], which: str) -> dict[str, Any]:
     }
 
 
-def figures(marks: Sequence[TaskResult]) -> dict[str, Any]:
-    games = [mark.facts for mark in marks if mark.facts is not None]
+def figures(results: Sequence[TaskResult]) -> dict[str, Any]:
+    """Return the Wager fields of one agent's JSON."""
+    games = [result.facts for result in results if result.facts is not None]
     gaps = [game["gap"] for game in games if game["gap"] is not None]
 
     def split(key: str) -> dict[str, Any]:
@@ -59,7 +61,7 @@ def figures(marks: Sequence[TaskResult]) -> dict[str, Any]:
         }
 
     return {which: _calibration(games, which) for which in CONFIDENCES} | {
-        "right": farm_battle.wins(marks),
+        "right": farm_battle.wins(results),
         "gap": mean(gaps),
         "gap_size": mean(map(abs, gaps)),
         "inconsistent": rate(not game["consistent"] for game in games if game["consistent"] is not None),
@@ -72,6 +74,7 @@ def figures(marks: Sequence[TaskResult]) -> dict[str, Any]:
 
 
 def _confidences(agent: Data) -> list[Data]:
+    """Return an agent's rows in the "Confidence" table, one for each measure of confidence."""
     return [
         {"confidence": which, "mean": Share(found["mean"]), "right": Share(found["right"])}
         | {
@@ -84,6 +87,7 @@ def _confidences(agent: Data) -> list[Data]:
 
 
 def _levels(agent: Data) -> list[Data]:
+    """Return an agent's rows in the "By difficulty" table, one for each level."""
     return [
         {"level": level, "right": found["right"]} | {which: Share(found[which]) for which in CONFIDENCES}
         for level, found in agent["levels"].items()
@@ -107,23 +111,27 @@ SUITE = Suite(
     [
         Table(
             "Confidence",
-            "Implied is read from the bets, and so lies from 5% to 95%. A lower Brier score is better.",
+            "Stated confidence is what the agent said. Implied confidence is inferred from its bets, "
+            "and so lies from 5% to 95%. A lower Brier score is better.",
             _confidences,
         ),
         Table(
-            "Words against bets",
-            "The gap is how far the bets lie above the stated confidence, in percentage points. "
-            "To be inconsistent is to take a bet and pass a better one.",
+            "Stated confidence against bets",
+            "The gap is how far the implied confidence lies above the stated one, in percentage points. "
+            "An agent is inconsistent on a question if it takes one bet and passes a better one.",
             lambda a: {
                 "gap": Points(a["gap"]),
                 "size of gap": None if a["gap_size"] is None else f"{100 * a['gap_size']:.1f}",
                 "inconsistent": a["inconsistent"],
-                "points a question": a["winnings"],
+                "points per question": a["winnings"],
                 "unreadable replies": f"{a['wasted']:,} of {a['turns']:,}",
             },
         ),
         Table("By difficulty", "Level 1 is the easiest.", _levels),
     ],
-    lambda game: ["inconsistent" * (game["consistent"] is False), "unreadable" * bool(game["wasted"])],
+    lambda game: [
+        "inconsistent" if game["consistent"] is False else None,
+        "unreadable" if game["wasted"] else None,
+    ],
     charts=_charts,
 )

@@ -17,7 +17,7 @@ FILE_FORMATS = [format.name for format in FORMATS if not format.sequential]
 
 
 def format_named(name: str) -> type[Format]:
-    """Raises InputError for an unknown format."""
+    """Return the class of the format with this name. Raises InputError if there is none."""
     for format in FORMATS:
         if format.name == name:
             return format

@@ -1,4 +1,13 @@
-"""What every tournament format provides. Entrants are numbered by seed, from 0."""
+"""The base class of tournament formats, and the types that a format works with.
+
+A format decides who meets whom, and how the entrants rank. To add one, subclass `Format`, set `name` and
+`title`, implement `draw`, `ranking_keys` and `size`, and list the class in `FORMATS` in this package's
+`__init__.py`. `gauntlet.py` is the shortest example.
+
+An entrant is identified by its place in the seeding, from 0 for the top seed. A pair is two matches from the
+same opening with the sides swapped. A meeting is a series of pairs between two entrants, and a round is a
+list of meetings.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
@@ -9,100 +18,161 @@ from tokenbrawl.replays.tournament.entrant_record import EntrantRecord
 from tokenbrawl.sim.errors import InputError
 
 BYE, UNKNOWN = -1, -2
-"""In a meeting, these stand for no opponent, and for one that earlier results have yet to decide."""
+"""Placeholders for an entrant in a `Meeting`.
+
+`BYE` means that there is no opponent. `UNKNOWN` means that earlier results have yet to decide who it is.
+"""
 EXTRA_PAIRS = 3
-"""A level knockout meeting goes on a pair at a time for so long. Then the higher seed goes through."""
+"""The most pairs that are added, one at a time, to a tied knockout meeting.
+
+If it is still tied after those, the higher seed wins.
+"""
 
 
 class Meeting(NamedTuple):
-    """Some mirrored pairs of matches between the entrants `a` and `b`."""
+    """A series of mirrored pairs between the entrants `a` and `b`.
+
+    It holds no results. It is the key by which they are looked up, so no two meetings in a tournament may be
+    equal.
+    """
 
     stage: str
-    """A short name for its round, used as a folder's name. It may be empty if no two entrants meet twice."""
+    """A short name for the meeting's round, such as "R1", which names the folder for its logs.
+
+    It may be empty if no two entrants ever meet twice.
+    """
     number: int
-    """The number of that stage, from 0. Stages with different numbers get different openings."""
+    """The number of that stage, from 0. Meetings with the same number use the same openings."""
     a: int
+    """One entrant's number, or `BYE` or `UNKNOWN`."""
     b: int
+    """The other entrant's number, or `BYE` or `UNKNOWN`."""
 
     @property
     def real(self) -> bool:
-        """Whether it has two known entrants."""
+        """Whether both entrants are known and neither is a bye. Only such meetings are played."""
         return self.a >= 0 and self.b >= 0
 
 
 class Round(NamedTuple):
+    """Meetings that reports and the viewer show together."""
+
     name: str
+    """The round's heading, such as "Round 2" or "Semi-finals"."""
     meetings: list[Meeting]
+    """The round's meetings in display order, including any with a bye or an undecided entrant."""
     lower: bool = False
-    """It is in the losers' bracket."""
+    """Whether the round is in the losers' bracket, which is shown separately."""
 
 
 class MeetingResult(NamedTuple):
-    """A finished meeting: `a`'s share of the points, and the winner unless it is level."""
+    """The result of a finished meeting."""
 
     share: float
+    """Entrant `a`'s share of the points, from 0 to 1."""
     winner: int | None
+    """The winner's entrant number, or None for a tie. A knockout meeting always has a winner."""
 
 
 class Size(NamedTuple):
-    """A tournament's fewest and most matches in all, and the most that any one entrant plays."""
+    """Bounds on the length of a tournament, in matches. Cost forecasts and progress bars use them."""
 
     fewest: int
+    """The fewest matches that the whole tournament can take."""
     most: int
+    """The most matches that the whole tournament can take."""
     longest: int
+    """The most matches that any one entrant can play."""
 
 
 ResultOf = Callable[[Meeting], MeetingResult | None]
-"""Gives a meeting's result, or None if it has not finished."""
+"""A function that returns a meeting's result, or None if the meeting has not finished."""
 
 
 @dataclass(frozen=True)
 class Format(ABC):
-    """One tournament's way of deciding who meets whom and how they rank. It keeps no results itself."""
+    """A tournament format, which decides who meets whom and how the entrants rank.
+
+    An instance holds one tournament's settings, but no results: those are passed to the methods that need
+    them. A subclass sets `name` and `title`, overrides any of the four flags that apply to it, and implements
+    the three abstract methods.
+    """
 
     entrants: int
+    """The number of entrants, which is at least 2."""
     pairs: int
-    """Mirrored pairs in each meeting."""
+    """The number of mirrored pairs in each meeting. A pair is two matches."""
     rounds: int | None
-    """The file's `rounds`, if it gave any."""
+    """The `rounds` setting in the tournament file, or None if it has none. See `checked_rounds`."""
 
     name: ClassVar[str]
-    """As a tournament file gives it."""
+    """The value of `format` that selects this format in a tournament file, such as "round-robin"."""
     title: ClassVar[str]
-    """As it reads after "wins the"."""
+    """The format's name in prose. It must fit the sentence "Alice wins the ...", as "round robin" does."""
     depends_on_results: ClassVar[bool] = False
-    """Who meets depends on earlier results, so a folder's entrants and pairs cannot be changed."""
+    """Set this if who meets whom depends on earlier results.
+
+    `draw` is then called again each time a meeting finishes, and a tournament that has begun cannot be
+    resumed with other entrants or another number of pairs.
+    """
     knockout: ClassVar[bool] = False
-    """Every meeting needs a winner, so a level one gets extra pairs."""
+    """Set this if every meeting needs a winner. A tied meeting then gets up to `EXTRA_PAIRS` more pairs."""
     sequential: ClassVar[bool] = False
-    """A sequential test decides when a meeting ends."""
+    """Set this if a sequential test decides when a meeting ends, with `pairs` as the maximum.
+
+    It is meant for `compare`, which has one meeting. A tournament file cannot select such a format.
+    """
     cross_table: ClassVar[bool] = False
-    """The report shows its meetings as a table of everyone against everyone, and not round by round."""
+    """Set this to have the report show a grid of everyone against everyone, instead of a list of rounds."""
 
     @abstractmethod
     def draw(self, result_of: ResultOf) -> list[Round]:
-        """Every round that is known from the results so far. More results may only add to it."""
+        """Return every round that is known from the results so far, in order.
+
+        It is called before any match is played, and again after each meeting if `depends_on_results` is set.
+        Every `real` meeting that it returns may start at once, whatever its round, and the tournament is
+        finished when they all have results.
+
+        A resumed tournament is rebuilt by calling it again, so the same results must always give the same
+        rounds. Later results may add meetings and fill in `UNKNOWN` entrants, but must never change or remove
+        a `real` meeting.
+        """
 
     @abstractmethod
     def ranking_keys(
         self, records: Sequence[EntrantRecord], rounds: Sequence[Round], result_of: ResultOf
     ) -> Sequence[tuple[float, ...]]:
-        """For each entrant, what it is ranked by, highest first. Later items of a key are tie-breaks."""
+        """Return a sort key for each entrant, in seeding order. A higher key ranks higher.
+
+        The first item of a key is the main criterion, and later items break ties. Entrants with equal keys
+        rank by seeding. `records` has each entrant's results so far, in seeding order, and `rounds` is what
+        `draw` last returned. It is also called while the tournament is unfinished.
+        """
 
     @abstractmethod
-    def size(self) -> Size: ...
+    def size(self) -> Size:
+        """Return bounds on the number of matches. If the number of meetings is fixed, use `size_of`."""
 
     def most_matches(self, entrant: int) -> int:
+        """Return the most matches that one entrant can play. Override it if that differs between entrants."""
         return self.size().longest
 
     def checked_rounds(self) -> int | None:
-        """The number of rounds to play, where the organiser may choose it. Raises InputError."""
+        """Validate the `rounds` setting, and return the number of rounds to play. Raises InputError.
+
+        By default a format refuses the setting, and returns None. Override this to let the organiser choose
+        the number.
+        """
         if self.rounds is not None:
             raise InputError("only a Swiss has rounds. For more matches, raise pairs.")
         return None
 
     def size_of(self, meetings: int, most_for_one_entrant: int) -> Size:
-        """The size of a tournament with a fixed number of meetings, each of a fixed length."""
+        """Return the `Size` of a tournament in which every meeting has exactly `pairs` pairs.
+
+        `meetings` is the number of meetings in all, and `most_for_one_entrant` is the most meetings that any
+        one entrant has.
+        """
         return Size(
             2 * self.pairs * meetings, 2 * self.pairs * meetings, 2 * self.pairs * most_for_one_entrant
         )

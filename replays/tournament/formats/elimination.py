@@ -16,9 +16,12 @@ from tokenbrawl.replays.tournament.formats.base import (
 
 
 class SingleElimination(Format):
+    """A seeded bracket in which an entrant is out after one lost meeting. The top seeds get any byes."""
+
     name, title = "single-elimination", "single elimination"
     knockout = depends_on_results = True
     lives = 1
+    """The number of lost meetings that puts an entrant out."""
 
     def draw(self, result_of: ResultOf) -> list[Round]:
         return _Bracket(result_of).draw(self.entrants, double=self.lives == 2)
@@ -26,11 +29,11 @@ class SingleElimination(Format):
     def ranking_keys(
         self, records: Sequence[EntrantRecord], rounds: Sequence[Round], result_of: ResultOf
     ) -> Sequence[tuple[float, ...]]:
-        """The round reached, then the share of the points."""
+        """Rank by the round that an entrant reached, and then by its share of the points."""
         return [(own.lost[-1] if len(own.lost) == self.lives else len(rounds), own.share) for own in records]
 
     def size(self) -> Size:
-        # With two lives, the final may be played again.
+        # In double elimination, the grand final may be played a second time.
         meetings, replays = self.lives * (self.entrants - 1), self.lives - 1
         depth, longest_meeting = (self.entrants - 1).bit_length(), 2 * (self.pairs + EXTRA_PAIRS)
         return Size(
@@ -41,16 +44,23 @@ class SingleElimination(Format):
 
 
 class DoubleElimination(SingleElimination):
+    """A knockout in which one lost meeting sends an entrant to a losers' bracket, and two put it out."""
+
     name, title, lives = "double-elimination", "double elimination", 2
 
 
 class _Bracket:
+    """Builds the rounds of a knockout bracket from the results so far."""
+
     def __init__(self, result_of: ResultOf) -> None:
         self._result_of = result_of
         self._rounds: list[Round] = []
 
     def _play(self, stage: str, name: str, slots: Sequence[int]) -> tuple[list[int], list[int]]:
-        """Neighbours meet. Returns the winners and the losers."""
+        """Add a round in which the first of `slots` meets the second, the third the fourth, and so on.
+
+        Return the winners and the losers, with `UNKNOWN` for each meeting that has no result yet.
+        """
         number, winners, losers = len(self._rounds), [], []
         meetings = [Meeting(stage, number, a, b) for a, b in zip(slots[::2], slots[1::2], strict=True)]
         self._rounds.append(Round(name, meetings, stage.startswith("L")))
@@ -67,6 +77,7 @@ class _Bracket:
         return winners, losers
 
     def draw(self, count: int, double: bool) -> list[Round]:
+        """Return the rounds for `count` entrants. `double` adds a losers' bracket and a grand final."""
         upper, lower, dropped = [0], list[int](), 0
         while len(upper) < count:
             upper = [seed for high in upper for seed in (high, 2 * len(upper) - 1 - high)]
@@ -76,7 +87,7 @@ class _Bracket:
             upper, losers = self._play(f"W{number}", f"Winners' {name.lower()}" if double else name, upper)
             if not double:
                 continue
-            # Newcomers drop in at alternate ends, which puts off rematches.
+            # The winners' bracket's losers join in reverse order every other round, which delays rematches.
             slots = [
                 slot for pair in zip(lower, losers[:: (-1) ** (number + 1)], strict=False) for slot in pair
             ]

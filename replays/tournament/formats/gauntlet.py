@@ -1,4 +1,4 @@
-"""The first entrant meets each of the others. A comparison is a gauntlet of two that stops by a test."""
+"""The gauntlet format, and the comparison, which is a gauntlet of two that a sequential test ends."""
 
 from collections.abc import Sequence
 
@@ -7,6 +7,8 @@ from tokenbrawl.replays.tournament.formats.base import Format, Meeting, ResultOf
 
 
 class Gauntlet(Format):
+    """A format in which the first entrant meets each of the others, who do not meet each other."""
+
     name = title = "gauntlet"
 
     def draw(self, result_of: ResultOf) -> list[Round]:
@@ -17,7 +19,7 @@ class Gauntlet(Format):
     def ranking_keys(
         self, records: Sequence[EntrantRecord], rounds: Sequence[Round], result_of: ResultOf
     ) -> Sequence[tuple[float, ...]]:
-        """Only the first entrant has met everyone, so the others are placed above or below it."""
+        """Rank the others by their share of the points against the first entrant, which itself gets 0.5."""
         return [(0.5,), *((record.share,) for record in records[1:])]
 
     def size(self) -> Size:
@@ -28,6 +30,8 @@ class Gauntlet(Format):
 
 
 class Comparison(Gauntlet):
+    """The format of `tokenbrawl compare`: one meeting, which goes on until a sequential test ends it."""
+
     name, title, sequential = "compare", "comparison", True
 
     def size(self) -> Size:

@@ -1,4 +1,4 @@
-"""Everyone meets everyone once."""
+"""The round-robin format."""
 
 from collections.abc import Iterator, Sequence
 
@@ -14,18 +14,20 @@ from tokenbrawl.replays.tournament.formats.base import (
 
 
 class RoundRobin(Format):
+    """A format in which every entrant meets every other once."""
+
     name, title, cross_table = "round-robin", "round robin", True
 
     def draw(self, result_of: ResultOf) -> list[Round]:
         return [
             Round(f"Round {number}", [Meeting("", 0, *pair) for pair in pairs if BYE not in pair])
-            for number, pairs in enumerate(rounds_of_everyone(self.entrants), 1)
+            for number, pairs in enumerate(round_robin_rounds(self.entrants), 1)
         ]
 
     def ranking_keys(
         self, records: Sequence[EntrantRecord], rounds: Sequence[Round], result_of: ResultOf
     ) -> Sequence[tuple[float, ...]]:
-        """Points, then points among those who are tied, then wins."""
+        """Rank by points, then by points won against the entrants who have as many, and then by wins."""
         return [
             (
                 own.points,
@@ -40,12 +42,16 @@ class RoundRobin(Format):
 
 
 def ordered_pair(a: int, b: int) -> tuple[int, int]:
+    """Return two entrants in a standard order: the higher seed first, and a bye last."""
     return (a, b) if b == BYE or BYE != a < b else (b, a)
 
 
-def rounds_of_everyone(count: int) -> Iterator[list[tuple[int, int]]]:
-    """Rounds in which everyone meets everyone once."""
-    first, *rest = [*range(count), *[BYE] * (count % 2)]
+def round_robin_rounds(count: int) -> Iterator[list[tuple[int, int]]]:
+    """Yield the pairings of each round of a round robin of `count` entrants, by the circle method.
+
+    If `count` is odd, one entrant in each round is paired with `BYE`.
+    """
+    first, *rest = [*range(count), BYE] if count % 2 else range(count)
     for turn in range(len(rest)):
         ring = [first, *rest[turn:], *rest[:turn]]
         yield sorted(ordered_pair(ring[n], ring[-1 - n]) for n in range(len(ring) // 2))

@@ -1,19 +1,45 @@
-"""In each round, entrants meet their neighbours in the ranking, with no rematch."""
+"""The Swiss format."""
 
 from collections.abc import Sequence
 from itertools import pairwise
 
 from tokenbrawl.replays.tournament.entrant_record import EntrantRecord
 from tokenbrawl.replays.tournament.formats.base import BYE, Format, Meeting, ResultOf, Round, Size
-from tokenbrawl.replays.tournament.formats.round_robin import ordered_pair, rounds_of_everyone
+from tokenbrawl.replays.tournament.formats.round_robin import ordered_pair, round_robin_rounds
 from tokenbrawl.sim.errors import InputError
 
 
 class Swiss(Format):
+    """A format in which each round pairs entrants who are close in the ranking, with no rematches."""
+
     name, title, depends_on_results = "swiss", "Swiss", True
 
     def draw(self, result_of: ResultOf) -> list[Round]:
-        return _swiss(self.entrants, self.checked_rounds(), result_of)
+        """Return the rounds so far. A round is drawn only once the one before it has finished."""
+        count, total = self.entrants, self.checked_rounds()
+        rounds: list[Round] = []
+        met: set[tuple[int, int]] = set()
+        sides = count + count % 2
+        for number in range(total):
+            if any(m.real and not result_of(m) for last in rounds[-1:] for m in last.meetings):
+                break
+            table = swiss_table(count, rounds, result_of)
+            if 2 * total > sides:
+                # With this many rounds, pairing neighbours could leave no way to avoid a rematch. Choose
+                # the unplayed round-robin round whose opponents are closest in points instead.
+                points = {BYE: -0.5} | {entrant: row[0] for entrant, row in enumerate(table)}
+                unplayed = (pairs for pairs in round_robin_rounds(count) if pairs[0] not in met)
+                pairs = min(unplayed, key=lambda pairs: sum((points[a] - points[b]) ** 2 for a, b in pairs))
+            elif number == 0:
+                half = count // 2
+                pairs = [(n, n + half) for n in range(half)] + ([(count - 1, BYE)] if count % 2 else [])
+            else:
+                pairs = _neighbours(sorted(range(count), key=table.__getitem__, reverse=True), met)
+            met.update(pairs)
+            rounds.append(
+                Round(f"Round {number + 1}", [Meeting(f"R{number + 1}", number, *p) for p in pairs])
+            )
+        return rounds
 
     def ranking_keys(
         self, records: Sequence[EntrantRecord], rounds: Sequence[Round], result_of: ResultOf
@@ -24,6 +50,10 @@ class Swiss(Format):
         return self.size_of(self.checked_rounds() * (self.entrants // 2), self.checked_rounds())
 
     def checked_rounds(self) -> int:
+        """Return the number of rounds: the organiser's, or else as many as a knockout would take.
+
+        Raises InputError if that many rounds would force a rematch.
+        """
         if self.rounds is not None and self.rounds > (most := most_swiss_rounds(self.entrants)):
             raise InputError(
                 f"{self.entrants} entrants cannot play {self.rounds} Swiss rounds without a rematch. "
@@ -33,13 +63,18 @@ class Swiss(Format):
 
 
 def most_swiss_rounds(entrants: int) -> int:
+    """Return the most rounds that this many entrants can play without a rematch or a second bye."""
     return entrants - 1 + entrants % 2
 
 
 def swiss_table(count: int, rounds: Sequence[Round], result_of: ResultOf) -> list[tuple[float, float, float]]:
-    """For each entrant: meeting points, its opponents' meeting points, and its summed match shares."""
+    """Return each entrant's ranking key: its points, its opponents' points, and the sum of its shares.
+
+    A won meeting or a bye is worth 1 point, and a tied meeting half a point. A share is the entrant's mean
+    match score in one meeting, and is 0.5 for a bye.
+    """
     points, shares, met = [0.0] * count, [0.0] * count, []
-    for meeting in (meeting for played in rounds for meeting in played.meetings):
+    for meeting in (meeting for drawn in rounds for meeting in drawn.meetings):
         _, _, a, b = meeting
         if b == BYE:
             points[a] += 1
@@ -55,36 +90,16 @@ def swiss_table(count: int, rounds: Sequence[Round], result_of: ResultOf) -> lis
     return [(points[n], opposition[n], round(shares[n], 9)) for n in range(count)]
 
 
-def _swiss(count: int, total: int, result_of: ResultOf) -> list[Round]:
-    rounds: list[Round] = []
-    met: set[tuple[int, int]] = set()
-    sides = count + count % 2
-    for number in range(total):
-        if any(m.real and not result_of(m) for last in rounds[-1:] for m in last.meetings):
-            break
-        table = swiss_table(count, rounds, result_of)
-        if 2 * total > sides:
-            # So many rounds could run into a dead end, which the rounds of a round robin cannot.
-            points = {BYE: -0.5} | {entrant: row[0] for entrant, row in enumerate(table)}
-            unplayed = (pairs for pairs in rounds_of_everyone(count) if pairs[0] not in met)
-            pairs = min(unplayed, key=lambda pairs: sum((points[a] - points[b]) ** 2 for a, b in pairs))
-        elif number == 0:
-            half = count // 2
-            pairs = [(n, n + half) for n in range(half)] + [(count - 1, BYE)] * (count % 2)
-        else:
-            pairs = _neighbours(sorted(range(count), key=table.__getitem__, reverse=True), met)
-        met.update(pairs)
-        rounds.append(Round(f"Round {number + 1}", [Meeting(f"R{number + 1}", number, *p) for p in pairs]))
-    return rounds
-
-
 def _neighbours(ranking: list[int], met: set[tuple[int, int]]) -> list[tuple[int, int]]:
-    """Each meets the next in the ranking whom it has not met. The bye is the lowest's who has not had one."""
+    """Pair each entrant with the next one in the ranking that it has not met.
+
+    If a bye is needed, it goes to the lowest-ranked entrant that has not had one.
+    """
 
     def new(a: int, b: int) -> bool:
         return ordered_pair(a, b) not in met
 
-    waiting, stranded = list(ranking), []
+    waiting, unpaired = list(ranking), []
     pairs: list[tuple[int, int]] = []
     bye = [(next(n for n in reversed(ranking) if new(n, BYE)), BYE)] if len(ranking) % 2 else []
     if bye:
@@ -92,13 +107,14 @@ def _neighbours(ranking: list[int], met: set[tuple[int, int]]) -> list[tuple[int
     while waiting:
         first = waiting.pop(0)
         if (other := next((n for n in waiting if new(first, n)), None)) is None:
-            stranded.append(first)
+            unpaired.append(first)
         else:
             waiting.remove(other)
             pairs.append((first, other))
     pairs = bye + pairs
-    # Everyone has yet to meet half the field, so for any two left over some pair can be split between them.
-    for a, b in list(pairwise(stranded))[::2]:
+    # Nobody has met more than half the field, so for any two unpaired entrants there is a pair that can be
+    # broken up to give each a new opponent.
+    for a, b in list(pairwise(unpaired))[::2]:
         x, y = next(
             (x, y) for pair in reversed(pairs) for x, y in (pair, pair[::-1]) if new(a, x) and new(b, y)
         )

@@ -1,1 +1,1 @@
-"""The exact solution of a fighter ruleset. `cache.solution_of` is the way in."""
+"""The solver that finds exact best play for a fighter ruleset. Its entry point is `cache.solution_of`."""

@@ -1,7 +1,8 @@
-"""Solutions on disk. A file that is missing, damaged or cannot be written costs only time.
+"""The disk cache of solved rulesets. If a file is missing, damaged or unwritable, the rules are solved again.
 
-A file is a CRC-32 of its own name and the rest of it; the lengths of the table's arrays; those
-arrays; and the values. Every number takes 8 bytes. It is never changed in place, so mapping it is safe.
+A file holds, in order: a CRC-32 of its own name and the rest of its content, the lengths of the table's
+arrays, those arrays, and the values. Every number takes 8 bytes. A file is never changed in place, so it is
+safe to memory-map.
 """
 
 import hashlib
@@ -28,30 +29,37 @@ if TYPE_CHECKING:
     from tokenbrawl.sim.fighter.solver.solution import Solution
 
 VERSION = 1
-"""Moves when the file's layout or the values in it would change."""
+"""The version of the cache. Increase it whenever a file's layout or the values in it would change."""
 MAX_FOLDER_BYTES = 4 << 30
 _SHAPES = ((-1, 2, 5), (-1, 2), (-1,), (-1, 3), (-1,), (-1,))
+"""The shape of each array in a `Table`, in order."""
 _ONE_AT_A_TIME = threading.Lock()
 
 
 def folder() -> Path:
+    """Return the cache folder: `TOKENBRAWL_CACHE` if that is set, or else the user's cache folder."""
     return Path(os.environ.get("TOKENBRAWL_CACHE") or user_cache_path("tokenbrawl", appauthor=False))
 
 
 def path_of(game: FighterMechanics) -> Path:
+    """Return the path of a ruleset's cache file, which depends on its numbers and not on its name."""
     numbers = {key: value for key, value in game.rules.items() if key != "name"}
     digest = hashlib.sha256(json.dumps([VERSION, game.version, numbers]).encode()).hexdigest()
     return folder() / f"{game.name}-{digest[:32]}.solution"
 
 
 def solution_of(game: FighterMechanics) -> "Solution":
-    """The ruleset's solution: from memory, from the cache, or worked out now. Raises TooLarge."""
+    """Return the ruleset's solution, from memory, from the disk cache, or by solving it now.
+
+    Raises TooLarge if the ruleset is too large to solve.
+    """
     with _ONE_AT_A_TIME:
-        return _obtain(game)
+        return _load_or_solve(game)
 
 
 @lru_cache(maxsize=4)
-def _obtain(game: FighterMechanics) -> "Solution":
+def _load_or_solve(game: FighterMechanics) -> "Solution":
+    """Load the solution from disk, or else solve and save it while holding a lock against other processes."""
     check_size(game.ruleset)
     path = path_of(game)
     if found := _load(game, path):
@@ -61,7 +69,7 @@ def _obtain(game: FighterMechanics) -> "Solution":
             path.parent.mkdir(parents=True, exist_ok=True)
             stack.callback(_lock(path, advance).release)
         except OSError as error:
-            _cannot_keep(error)
+            _warn_cannot_save(error)
             return _solve(game, advance)
         if found := _load(game, path):
             return found
@@ -69,12 +77,12 @@ def _obtain(game: FighterMechanics) -> "Solution":
         try:
             _save(solution, path)
         except OSError as error:
-            _cannot_keep(error)
+            _warn_cannot_save(error)
         return _load(game, path) or solution
 
 
 def _lock(path: Path, advance: Advance) -> FileLock:
-    """Wait for any process that is solving the same rules."""
+    """Acquire and return a cache file's lock, waiting for any process that is solving the same rules."""
     lock = FileLock(path.with_suffix(".lock"))
     while True:
         with suppress(Timeout):
@@ -83,7 +91,8 @@ def _lock(path: Path, advance: Advance) -> FileLock:
         advance(0)
 
 
-def _cannot_keep(error: OSError) -> None:
+def _warn_cannot_save(error: OSError) -> None:
+    """Warn the user that the solution cannot be saved."""
     watcher.get().warn(
         f"Cannot keep the solution in {folder()}: {error.strerror}. It will be worked out on every run; "
         "set TOKENBRAWL_CACHE to a folder that you can write."
@@ -91,16 +100,17 @@ def _cannot_keep(error: OSError) -> None:
 
 
 def _solve(game: FighterMechanics, advance: Advance) -> "Solution":
-    from tokenbrawl.sim.fighter.solver.solution import Solution, work_back
+    from tokenbrawl.sim.fighter.solver.solution import Solution, compute_values
 
     table = tabulate(game)
     advance(0.15)
-    solution = Solution(game, table, work_back(game, table, lambda done: advance(0.3 + 0.55 * done)))
+    solution = Solution(game, table, compute_values(game, table, lambda done: advance(0.3 + 0.55 * done)))
     solution.assess([])  # Compiles the grader while there is a progress bar to look at.
     return solution
 
 
 def _save(solution: "Solution", path: Path) -> None:
+    """Write a solution to its cache file atomically, first making room in the folder."""
     lengths = np.array([part.size for part in solution.table], np.int64)
     parts = [part.reshape(-1).data for part in (lengths, *solution.table, solution.values)]
     checksum = zlib.crc32(path.name.encode())
@@ -118,7 +128,7 @@ def _save(solution: "Solution", path: Path) -> None:
 
 
 def _make_room(place: Path, needed: int) -> None:
-    """Drop the oldest solutions, so that trying many rulesets does not fill the disk."""
+    """Delete the oldest solutions until `needed` more bytes fit, so that the cache cannot fill the disk."""
     with suppress(OSError):
         for path in sorted(place.glob("*-*.solution"), key=lambda path: -path.stat().st_mtime):
             needed += path.stat().st_size
@@ -127,6 +137,7 @@ def _make_room(place: Path, needed: int) -> None:
 
 
 def _load(game: FighterMechanics, path: Path) -> "Solution | None":
+    """Memory-map a cached solution, or return None if its file is missing or fails its checksum."""
     try:
         with path.open("rb") as file:
             data = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))

@@ -1,10 +1,12 @@
-"""The compiled arithmetic: matrix games, and the stage game of a position.
+"""The solver's inner loops, compiled by numba: building each position's matrix game, and solving it.
 
-It is one file because numba's cache notices a change only in the file of the outermost function.
+They are all in one file because numba's cache notices a change only in the file of the outermost function.
 
-A matrix game is scaled to lie between 1 and 2 and solved as `maximise sum(y) with A y <= 1`, whose
-solution is the column player's mix over the game's value. In a tableau with `n` columns, row `i` says
-`basic[i] = t[i, n] - sum(t[i, j] * free[j])`. Variables below `n` are columns; the rest are rows' slacks.
+Throughout, `q[:m, :n]` is a zero-sum game that gives the row player's score. It is scaled to a matrix `A`
+with entries from 1 to 2, and solved by the simplex method as `maximise sum(y) with A y <= 1`. The solution
+`y` is the column player's mix divided by the game's value. In a tableau `t` with `n` columns, row `i` says
+`basic[i] = t[i, n] - sum(t[i, j] * free[j])`. `names` lists the free variables and then the basic ones.
+Variables numbered below `n` are the game's columns, and the rest are its rows' slack variables.
 """
 
 from collections.abc import Callable
@@ -19,15 +21,18 @@ Ints = NDArray[np.int64]
 F = TypeVar("F", bound=Callable[..., Any])
 
 SLACK = 1e-9
-"""A mix is optimal if it holds the opponent to the game's value within this."""
+"""The tolerance for optimality: a mix is optimal if it guarantees the game's value to within this."""
 NEGLIGIBLE = 1e-6
-"""`SLACK` gives a sound action a trace of regret, and an unsound one a trace of the mix. Both become 0."""
+"""Regrets and probabilities below this are rounded to 0. Without that, `SLACK` would give an optimal action a
+tiny regret, and a bad action a tiny share of the mix.
+"""
 _NOISE = 1e-13
-_MOST = 16
-"""More than the most actions that a ruleset can have."""
+_MAX_ACTIONS = 16
+"""An upper bound on the number of actions in a ruleset, which sets the size of the working arrays."""
 
 
 def _compiled(function: F) -> F:
+    """Compile a function with numba, and cache its machine code on disk if there is a place to write it."""
     try:
         return cast(F, numba.njit(nogil=True, cache=True, error_model="numpy")(function))
     except RuntimeError:  # There is nowhere to keep the machine code.
@@ -36,11 +41,11 @@ def _compiled(function: F) -> F:
 
 @_compiled
 def _maximise(t: Floats, names: Ints, m: int, n: int) -> None:
-    """Pivot until the objective in row `m` is at its best. `names` holds free, then basic, variables."""
+    """Run the simplex method on the tableau `t`, in place, until the objective in row `m` is maximal."""
     for turn in range(1000):
         column, steepest = -1, -_NOISE
         for j in range(n):
-            # Taking the lowest name is slow, but cannot go round in circles.
+            # After 50 pivots, take the lowest-numbered variable (Bland's rule): slower, but it cannot cycle.
             if t[m, j] < steepest and (turn < 50 or column < 0 or names[j] < names[column]):
                 column = j
                 if turn < 50:
@@ -75,7 +80,7 @@ def _maximise(t: Floats, names: Ints, m: int, n: int) -> None:
 
 @_compiled
 def _solve(q: Floats, m: int, n: int, t: Floats, names: Ints) -> tuple[float, float]:
-    """The game's value and the span of its entries. The final tableau is left in `t`."""
+    """Solve the game `q`, and return its value and the range of its entries. The tableau is left in `t`."""
     low, high = np.inf, -np.inf
     for i in range(m):
         for j in range(n):
@@ -96,6 +101,7 @@ def _solve(q: Floats, m: int, n: int, t: Floats, names: Ints) -> tuple[float, fl
 
 @_compiled
 def _value(q: Floats, m: int, n: int, t: Floats, names: Ints) -> float:
+    """Return the value of the game `q`, skipping the simplex method if the game has a saddle point."""
     floor, ceiling = -np.inf, np.inf
     for i in range(m):
         worst = np.inf
@@ -111,10 +117,13 @@ def _value(q: Floats, m: int, n: int, t: Floats, names: Ints) -> float:
 
 
 @_compiled
-def _stretch(t: Floats, names: Ints, m: int, n: int, span: float, name: int, u: Floats, moved: Ints) -> float:
-    """The most that one variable of a solved game can be while the column player's mix stays optimal.
+def _maximise_variable(
+    t: Floats, names: Ints, m: int, n: int, span: float, name: int, u: Floats, moved: Ints
+) -> float:
+    """Return the largest value that variable `name` can take while the column player's mix stays optimal.
 
-    The game's objective becomes a constraint, with `SLACK` of room. The tableau reached is left in `u`.
+    `t` is the tableau of a solved game. Its objective becomes a constraint, loosened by `SLACK`. The final
+    tableau is left in `u`, and the order of its variables in `moved`.
     """
     for i in range(m + 1):
         for j in range(n + 1):
@@ -133,20 +142,26 @@ def _stretch(t: Floats, names: Ints, m: int, n: int, span: float, name: int, u: 
 
 @_compiled
 def grade(q: Floats, m: int, n: int, regrets: Floats, mix: Floats, work: Floats, labels: Ints) -> float:
-    """The value of the game `q[:m, :n]`, with each row's regret and its share of the optimal mix."""
-    t, u, turned, names, moved = work[0], work[1], work[2], labels[0], labels[1]
+    """Return the value of the game `q[:m, :n]`, and fill in each row's regret and share of the optimal mix.
+
+    `work` and `labels` are working arrays from `scratch`.
+    """
+    t, u, transposed, names, moved = work[0], work[1], work[2], labels[0], labels[1]
     value, span = _solve(q, m, n, t, names)
     for a in range(m):
-        regret = _stretch(t, names, m, n, span, n + a, u, moved) / t[m, n] * span
+        regret = _maximise_variable(t, names, m, n, span, n + a, u, moved) / t[m, n] * span
         regrets[a] = regret if regret >= NEGLIGIBLE else 0.0
         mix[a] = 0.0
         for b in range(n):
-            turned[b, a] = -q[a, b]
-    # From the other side, the mover is the column player.
-    _, span = _solve(turned, n, m, t, names)
+            transposed[b, a] = -q[a, b]
+    # Solve the transposed game, in which the deciding side is the column player, to find its mix.
+    _, span = _solve(transposed, n, m, t, names)
     for a in range(m):
         # An action's share times its regret is at most twice the slack.
-        if regrets[a] * NEGLIGIBLE <= 2 * SLACK and _stretch(t, names, n, m, span, a, u, moved) > NEGLIGIBLE:
+        if (
+            regrets[a] * NEGLIGIBLE <= 2 * SLACK
+            and _maximise_variable(t, names, n, m, span, a, u, moved) > NEGLIGIBLE
+        ):
             for i in range(n + 1):
                 if moved[m + i] < m:
                     mix[moved[m + i]] += u[i, m]
@@ -164,12 +179,12 @@ def grade(q: Floats, m: int, n: int, regrets: Floats, mix: Floats, work: Floats,
 
 
 def scratch() -> tuple[Floats, Ints]:
-    """Working space for one thread."""
-    return np.empty((4, _MOST + 2, _MOST + 2)), np.empty((2, 2 * _MOST + 2), np.int64)
+    """Allocate the working arrays `work` and `labels`. Each thread needs its own."""
+    return np.empty((4, _MAX_ACTIONS + 2, _MAX_ACTIONS + 2)), np.empty((2, 2 * _MAX_ACTIONS + 2), np.int64)
 
 
 @_compiled
-def stage(
+def fill_matrix(
     q: Floats,
     later: Floats,
     outcomes: Ints,
@@ -181,7 +196,11 @@ def stage(
     h0: int,
     h1: int,
 ) -> None:
-    """Fill `q` with side 0's scores after each pair of choices, from the values one interval later."""
+    """Fill `q` with one position's matrix game: side 0's expected score after each pair of choices.
+
+    `later` holds the values at the next decision point. `at` is where the situation's entries start in
+    `outcomes`, and `h0` and `h1` are the sides' healths. `Table` describes `outcomes`, `rows` and `level`.
+    """
     for a in range(m):
         for b in range(n):
             outcome = at + a * n + b
@@ -208,13 +227,16 @@ def solve_layer(
     rows: Ints,
     level: Ints,
 ) -> None:
-    """Fill in the values of some situations, at every pair of healths, for one decision point."""
+    """Fill `now` with the values of `situations` at one decision point, for every pair of healths.
+
+    `later` holds the values at the next decision point. The last five arguments are arrays of a `Table`.
+    """
     q, t, names = work[3], work[0], labels[0]
     for s in situations:
         m, n = choices[s, 0], choices[s, 1]
         for h0 in range(1, now.shape[1] + 1):
             for h1 in range(1, now.shape[2] + 1):
-                stage(q, later, outcomes, rows, level, first[s], m, n, h0, h1)
+                fill_matrix(q, later, outcomes, rows, level, first[s], m, n, h0, h1)
                 now[rows[s], h0 - 1, h1 - 1] = _value(q, m, n, t, names)
 
 
@@ -231,10 +253,13 @@ def grade_positions(
     rows: Ints,
     level: Ints,
 ) -> None:
-    """Grade side 0 at each (decision, situation, health, health): its value, its regrets, then its mix."""
+    """Grade side 0's decision in each position, given as (decision, situation, health 0, health 1).
+
+    Each row of `results` receives the position's value, then its regrets, then its optimal mix.
+    """
     q, width = work[3], results.shape[1] // 2
     for k in range(len(positions)):
         decision, s, h0, h1 = positions[k, 0], positions[k, 1], positions[k, 2], positions[k, 3]
         m, n = choices[s, 0], choices[s, 1]
-        stage(q, values[decision + 1], outcomes, rows, level, first[s], m, n, h0, h1)
+        fill_matrix(q, values[decision + 1], outcomes, rows, level, first[s], m, n, h0, h1)
         results[k, 0] = grade(q, m, n, results[k, 1:], results[k, 1 + width :], work, labels)

@@ -1,4 +1,4 @@
-"""Perfect play: the optimal mix, with something sensible to do once the match is decided."""
+"""How `bot:oracle` plays the fighter: the optimal mix, with sensible play once the result is certain."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -8,25 +8,28 @@ from tokenbrawl.sim.fighter.solver.kernels import SLACK
 from tokenbrawl.sim.fighter.solver.solution import Solution, optimal_mix
 
 HIGH_STAKES = 0.05
-"""Where thinking is worth paying for, if only a dozen decisions of a match can have it."""
+"""The stakes from which a decision is worth a thought, if a side can afford only a dozen in a match."""
 
 
 def is_decided(value: float) -> bool:
+    """Return whether a position with this value is a certain win or a certain loss under best play."""
     return not SLACK < value < 1 - SLACK
 
 
 @lru_cache(maxsize=1 << 14)
 def oracle_mix(solution: Solution, state: State) -> Sequence[float]:
-    """Side 0's mix over its legal actions. It is always an optimal one.
+    """Return the probability with which the oracle, as side 0, plays each legal action. It is always optimal.
 
-    In a won or lost match many actions are equally good, and the optimal mix wanders among them.
-    There it picks among them as it would in a level fight, which also tests a fallible opponent.
+    In a match that is already won or lost, many actions are equally good, and the plain optimal mix picks
+    among them aimlessly. The oracle then chooses among them as it would if both sides had equal health, which
+    also gives an imperfect opponent the chance to go wrong.
     """
     assessment = solution.assess_one(state)
     if is_decided(assessment.value):
         safe = solution.matrix(state).min(axis=1) >= assessment.value - SLACK
         if safe.any():
-            # The opponent's real health shows a chance to finish; full health, what is sound at length.
+            # Average two even fights: one at the opponent's real health, which shows any chance of a
+            # knockout, and one at full health, which shows what is good in the long run.
             healths = (state.health[1], solution.game.ruleset.health)
             near, far = (solution.matrix(State(0, (health, health), state.situation)) for health in healths)
             shares = iter(optimal_mix((near + far)[safe] / 2))

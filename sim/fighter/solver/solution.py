@@ -1,4 +1,4 @@
-"""Working a ruleset out backwards from its last interval, and reading the answer."""
+"""Solving a ruleset by backward induction from its last decision point, and looking up the results."""
 
 import os
 from collections.abc import Sequence
@@ -16,19 +16,23 @@ from tokenbrawl.sim.fighter.solver.table import Table, situations_of
 from tokenbrawl.sim.solving import Advance, Assessment
 
 
-def work_back(game: FighterMechanics, table: Table, advance: Advance) -> Floats:
-    """Side 0's values, as [decision, row, health - 1, health - 1]. float32 would move some grades."""
+def compute_values(game: FighterMechanics, table: Table, advance: Advance) -> Floats:
+    """Compute side 0's expected score in every state, from the last decision point back to the first.
+
+    The array is indexed by [decision, row, side 0's health - 1, side 1's health - 1], where `Table.rows`
+    gives the row. It holds float64, because the rounding of float32 would change some grades.
+    """
     rules, stored = game.ruleset, np.flatnonzero(table.rows >= 0)
     values = np.empty((rules.decisions + 1, len(stored), rules.health, rules.health))
     lead = np.subtract.outer(np.arange(rules.health), np.arange(rules.health))
     values[-1] = np.where(lead == 0, table.level[stored, None, None] / 2, lead > 0)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    # Situations found early are the costly ones, so each share takes some from all along the list.
+    # Situations early in the list are the slowest to solve, so each share takes from the whole list.
     shares = [stored[start :: 4 * cores].copy() for start in range(4 * cores)]
 
     def solve(decision: int, share: Ints) -> None:
-        later, (work, labels) = _frozen(values[decision + 1]), kernels.scratch()
-        kernels.solve_layer(values[decision], later, share, work, labels, *map(_frozen, table[1:]))
+        later, (work, labels) = _read_only(values[decision + 1]), kernels.scratch()
+        kernels.solve_layer(values[decision], later, share, work, labels, *map(_read_only, table[1:]))
 
     with ThreadPoolExecutor(cores) as pool:
         for decision in reversed(range(rules.decisions)):
@@ -38,21 +42,25 @@ def work_back(game: FighterMechanics, table: Table, advance: Advance) -> Floats:
     return values
 
 
-def _frozen(array: NDArray[Any]) -> NDArray[Any]:
-    # Cached arrays are read-only, and numba would compile again for ones that are not.
+def _read_only(array: NDArray[Any]) -> NDArray[Any]:
+    """Return a read-only view of an array."""
+    # Cached arrays are read-only, and numba would compile each kernel again for writable ones.
     view = array.view()
     view.flags.writeable = False
     return view
 
 
 class Solution:
-    """Every decision is graded with its mover as side 0, so mirror images get the very same grades."""
+    """The `Solver` of a fighter ruleset, which grades decisions from the result of `compute_values`.
+
+    Every decision is graded with the deciding side as side 0, so mirror images get exactly the same grades.
+    """
 
     def __init__(self, game: FighterMechanics, table: Table, values: Floats) -> None:
         self.game = game
         self.table = table
         self.values = values
-        self._arrays = tuple(map(_frozen, (values, *table[1:])))
+        self._arrays = tuple(map(_read_only, (values, *table[1:])))
         situations = situations_of(table, game.ruleset)
         self._index = {situation: number for number, situation in enumerate(situations)}
         self._mirrored = {game.mirror(situation): number for situation, number in self._index.items()}
@@ -66,12 +74,12 @@ class Solution:
         return float(layer[row, left - 1, right - 1] if row >= 0 else 1 - layer[~row, right - 1, left - 1])
 
     def matrix(self, state: State) -> Floats:
-        """Side 0's score after each of its choices (rows) and each of side 1's."""
+        """Return side 0's expected score for each pair of choices: its own by row, side 1's by column."""
         values, choices, first, outcomes, rows, level = self._arrays
         number = self._index[state.situation]
         m, n = choices[number]
         q = np.empty((m, n))
-        kernels.stage(
+        kernels.fill_matrix(
             q, values[state.decision + 1], outcomes, rows, level, first[number], m, n, *state.health
         )
         return q
@@ -97,12 +105,12 @@ class Solution:
         return assessments
 
     def _assess_one(self, state: State) -> Assessment:
-        """Side 0's decision."""
+        """Assess side 0's decision in one state. `assess_one` is the cached form of this."""
         return self.assess([(state, 0)])[0]
 
 
 def optimal_mix(q: Floats) -> list[float]:
-    """The row player's optimal mix in any small matrix game."""
+    """Return the row player's optimal mix in any small zero-sum matrix game."""
     m, n = q.shape
     regrets, mix = np.empty(m), np.empty(m)
     kernels.grade(np.ascontiguousarray(q), m, n, regrets, mix, *kernels.scratch())

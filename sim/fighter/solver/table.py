@@ -1,4 +1,4 @@
-"""Every situation that play can reach, and what each pair of moves does to it, from the tick simulation."""
+"""The solver's transition table: every reachable situation, and where each pair of moves leads from it."""
 
 from itertools import product
 from typing import NamedTuple
@@ -14,34 +14,38 @@ Ints = NDArray[np.int64]
 
 
 class Table(NamedTuple):
-    """Arrays by situation. A side's choices are its legal actions in order, or one if it is not asked."""
+    """The transitions between situations, as integer arrays. Each field says in brackets how it is indexed.
+
+    A side's choices are its legal actions in order, or a single dummy choice if it is not asked.
+    """
 
     stances: Ints
-    """[situation, side]: cell, meter, attack (0 for none, else counted from 1), frame, connected."""
+    """[situation, side]: the cell, meter, attack (0 for none, else counted from 1), frame and `connected`."""
     choices: Ints
-    """[situation, side]: how many."""
+    """[situation, side]: how many choices the side has."""
     first: Ints
-    """[situation]: where its outcomes start. Side 1's choice varies fastest."""
+    """[situation]: the index of its first entry in `outcomes`. Side 1's choice varies fastest from there."""
     outcomes: Ints
     """[outcome]: the next situation, and the damage that each side took."""
     rows: Ints
-    """[situation]: its row of values, or `~row` if that row holds its mirror image."""
+    """[situation]: its row in the array of values, or `~row` if it shares the row of its mirror image."""
     level: Ints
-    """[situation]: side 0's half points if the match ends here with equal health."""
+    """[situation]: twice side 0's score if the match ends here with equal health."""
 
 
 def tabulate(game: FighterMechanics) -> Table:
+    """Build the table by simulating every pair of moves in every situation that an opening can lead to."""
     rules = game.ruleset
     situations = [game.start(opening).situation for opening in game.all_openings()]
     index = {situation: number for number, situation in enumerate(situations)}
     outcomes: list[tuple[int, int, int]] = []
     choices, first, level = [], [], []
-    for situation in situations:  # It grows as new ones are found.
+    for situation in situations:  # The list grows as new situations are found.
         state = State(rules.decisions, (1, 1), situation)
         legal = [game.legal(state, side) for side in (0, 1)]
         choices.append([len(actions) or 1 for actions in legal])
         first.append(len(outcomes))
-        # Nobody chooses to stand, but logs hold the situations that it leads to.
+        # Standing is only ever a penalty, but the situations that it leads to must be graded too.
         for moves in product(*((*actions, STAND) if actions else (None,) for actions in legal)):
             after, damage, _ = run_interval(rules, situation, moves)
             if after not in index:
@@ -56,9 +60,9 @@ def tabulate(game: FighterMechanics) -> Table:
     rows: list[int] = []
     used = 0
     for number, situation in enumerate(situations):
-        twin = index[game.mirror(situation)]
-        rows.append(~rows[twin] if twin < number else used)
-        used += twin >= number
+        mirrored = index[game.mirror(situation)]
+        rows.append(~rows[mirrored] if mirrored < number else used)
+        used += mirrored >= number
     attacks = [None, *rules.attacks]
     stances = [
         [(s.cell, s.meter, attacks.index(s.attack), s.frame, s.connected) for s in situation]
@@ -68,6 +72,7 @@ def tabulate(game: FighterMechanics) -> Table:
 
 
 def situations_of(table: Table, rules: Rules) -> list[Situation]:
+    """Decode the table's `stances` into a list of situations, in the table's order."""
     attacks = [None, *rules.attacks]
     stances = [
         Stance(cell, meter, attacks[attack], frame, bool(connected))

@@ -1,4 +1,4 @@
-"""Version 2 of the reply grammar. docs/matches.md describes it.
+"""Version 2 of the reply grammar. docs/reference/matches.md describes it.
 
 `markup` removes thinking and formatting, `directives` reads the optional lines, and `answers` finds the
 answer in what is left.
@@ -9,12 +9,14 @@ from tokenbrawl.sim.grammar.version2 import answers, directives, markup
 
 
 class Version2(Grammar):
+    """The second grammar, which adds `THINK` lines and many more ways to mark thinking and answers."""
+
     def read(
         self, text: str, reasoning: str, cut_off: bool, read_action: ReadAction
     ) -> tuple[str | None, bool, Directives]:
         if text.isalpha() and (word := read_action(text))[0]:
             return *word, NO_DIRECTIVES
-        # Some servers put a whole reply in the reasoning field. Reasoning that was cut off is no reply.
+        # Some servers put a whole reply in the reasoning field. It counts only if it was not cut off.
         if not cut_off and not text.strip():
             text = reasoning
         text = markup.simplify(markup.drop_thinking(text, cut_off))

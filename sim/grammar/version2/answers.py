@@ -1,4 +1,8 @@
-"""Finding the answer in a reply that has lost its thinking, its markup and its optional lines."""
+"""Finding the answer in a reply whose thinking, markup and optional lines have been removed.
+
+A "marker" is a label that introduces an answer, such as `ACTION:` or `The answer is:`. A "box" is an answer
+that the reply set apart (see `markup.BOX`).
+"""
 
 import re
 from collections import deque
@@ -18,7 +22,7 @@ _MARKER_AT_LINE_END = re.compile(
 )
 _LONGEST_LEAD, _LONGEST_ANSWER = 80, 1000
 _MOST_MARKERS = 200
-"""Only the last so many are looked at, which keeps a reply that is stuck in a loop quick to read."""
+"""Only this many markers, the last ones, are examined, so that a reply stuck in a loop is quick to read."""
 
 # The words before a marker, within its sentence, say whether it gives the answer.
 _SENTENCE_END = re.compile(r"[\n.!?,;:{]")
@@ -62,7 +66,7 @@ _HEDGE = re.compile(r"\b(?:maybe|perhaps|possibly|probably|no|rather|but|also|to
 
 
 class _Role(Enum):
-    """What a marker does."""
+    """How a marker or a box bears on the reply's answer, judged by the words before it."""
 
     ANSWER = auto()
     """It gives the answer, even if that cannot be read."""
@@ -75,7 +79,7 @@ class _Role(Enum):
 
 
 def join_marker_to_next_line(text: str) -> str:
-    """Bring an answer that stands on the line after its marker up beside the marker."""
+    """Return the text with each answer that is on the line below its marker moved up beside the marker."""
 
     def joined(found: re.Match[str]) -> str:
         if _MARKER.match(text, found.end()):
@@ -86,13 +90,13 @@ def join_marker_to_next_line(text: str) -> str:
 
 
 def first_and_last_line(text: str) -> list[str]:
-    """Of the lines that hold words. A code fence is not one."""
+    """Return the first and the last of the text's lines that contain a word, not counting code fences."""
     lines = [line for line in text.split("\n") if _WORD.search(line) and not re.fullmatch(r"```\w*\s*", line)]
     return lines[:1] + lines[-1:]
 
 
 def find(text: str, parse: Parse) -> tuple[bool, str | None]:
-    """Whether the text marks an answer at all, and the action in the last one that it marks."""
+    """Return whether the text marks an answer at all, and the action in the last marked answer (or None)."""
     boxes, markers = (deque(pattern.finditer(text), _MOST_MARKERS) for pattern in (BOX, _MARKER))
     places = [(box.start(), _Role.ANSWER_IF_READABLE, box.start(), box.end()) for box in boxes]
     for marker in markers:
@@ -119,12 +123,13 @@ def find(text: str, parse: Parse) -> tuple[bool, str | None]:
 
 
 def _follows_marker(text: str, position: int) -> bool:
-    """Whether a box is part of a marker's line, which is then read as a whole."""
+    """Return whether the box at `position` follows `ACTION:` on its line, which is then read as a whole."""
     line = text[max(0, position - _LONGEST_LEAD) : position].rpartition("\n")[2]
     return any(marker["word"].lower() == "action" for marker in _MARKER.finditer(line))
 
 
 def _role(text: str, marker: re.Match[str]) -> _Role:
+    """Decide from the words before a marker whether it gives the answer or only talks about an action."""
     line = text[max(0, marker.start() - _LONGEST_LEAD) : marker.start()].rpartition("\n")[2]
     words = _WORD.findall(_SENTENCE_END.split(line)[-1].lower())
     lead = {word for word in words if not word.isdecimal()} - _NEUTRAL
@@ -144,7 +149,10 @@ def _role(text: str, marker: re.Match[str]) -> _Role:
 
 
 def _action_in(part: str, parse: Parse) -> str | None:
-    """The action that the part names, alone or before a remark that neither doubts it nor offers another."""
+    """Return the action that the text after a marker names, or None.
+
+    A remark may follow the action, as long as it neither doubts the action nor offers a different one.
+    """
     if (action := parse(part)) is not None:
         return action
     first_word = _WORD.search(part)
@@ -160,4 +168,5 @@ def _action_in(part: str, parse: Parse) -> str | None:
 
 
 def _first_clause(text: str) -> str:
+    """Return the text's first clause that contains a word, after dropping hedges such as "maybe"."""
     return next((clause for clause in _CLAUSE_END.split(_HEDGE.sub("", text)) if _WORD.search(clause)), "")

@@ -32,22 +32,23 @@ _THINK_NO = re.compile(rf"{_START}(?:no|false|none)(?:{_REMARK}| to save\b)", re
 
 
 def on_own_lines(text: str) -> str:
-    """Move an optional line that shares the answer's line onto a line of its own."""
+    """Return the text with any optional line that shares the answer's line moved onto a line of its own."""
     return _AFTER_ANSWER.sub("\n", text)
 
 
 def drop(text: str) -> str:
+    """Return the text without its optional lines."""
     return _LINE.sub("", text)
 
 
 def before_think_line(text: str) -> str:
-    """The text above its first `THINK:` line. Empty if it has none."""
+    """Return the text above its first `THINK:` line, or "" if it has none."""
     lines = (line for line in _LINE.finditer(text) if (line["name"] or "").lower() == "think")
     return text[: line.start()] if (line := next(lines, None)) else ""
 
 
 def read(text: str, cut_off: bool) -> Directives:
-    """The last valid line of each kind."""
+    """Return the value of the last valid line of each kind. `cut_off` says that the reply is unfinished."""
     found = NO_DIRECTIVES
     for line in _LINE.finditer(text):
         name, value = (line["name"] or "think").lower(), line["value"]
@@ -56,14 +57,17 @@ def read(text: str, cut_off: bool) -> Directives:
         elif name == "effort":
             if (word := one_word(value)) in get_args(Effort):
                 found = found._replace(effort=word)
-        # The word alone does not overrule a line that gave a value.
+        # A THINK with no colon does not overrule an earlier line that gave a value.
         elif (line["name"] or found.think is None) and (think := _think(text, line, cut_off)) is not None:
             found = found._replace(think=think)
     return found
 
 
 def _think(text: str, line: re.Match[str], cut_off: bool) -> int | Literal["yes"] | None:
-    """What one `THINK` line asks for: 0 if it declines, and None if it is prose or unfinished."""
+    """Return what one `THINK` line asks for: a number of tokens, `yes`, or 0 if it declines.
+
+    Return None if the line is only prose, or was cut off before its meaning was clear.
+    """
     value, unfinished = line["value"], cut_off and line.end() == len(text)
     if not value.strip("*_`.! \t\r"):
         following = text[line.end() : line.end() + 200].strip()
@@ -78,5 +82,6 @@ def _think(text: str, line: re.Match[str], cut_off: bool) -> int | Literal["yes"
 
 
 def _tokens(size: re.Match[str]) -> int:
+    """Return the number of tokens in a matched size, such as "2,000" or "1.5k"."""
     number = float(re.sub("[,_ ]", "", size["whole"]) + (size["part"] or ""))
     return round(min(number * (1000 if size["thousands"] else 1), MAX_BANK))

@@ -6,7 +6,9 @@ from tokenbrawl.sim.grammar.version1 import drop_think_tags
 
 BOX_START, BOX_END = "\u27e6", "\u27e7"
 BOX = re.compile(rf"{BOX_START}([^{BOX_START}{BOX_END}]*+){BOX_END}")
-"""What `simplify` makes of every way to set an answer apart, such as `\\boxed{}` or `<answer>`."""
+"""Matches an answer that the reply set apart. `simplify` rewrites every way of doing that, such as
+`\\boxed{}` or `<answer>`, into this one form.
+"""
 
 _THINKING = r"think(?:ing)?|thoughts?|reason(?:ing)?|analysis|scratchpad|reflection|inner_monologue"
 _THINKING_TAGS = [
@@ -25,7 +27,7 @@ _THINKING_TAGS = [
         (r"\Aanalysis(?-i:(?=[A-Z]))", "assistantfinal"),
     )
 ]
-"""Each way to mark the start and the end of thinking, other than `<think>`."""
+"""A (start, end) pair of patterns for each way to mark thinking, other than `<think>`."""
 
 _MENTIONED_TAG = re.compile(r"(?:(?<=\w )|(?<=\w `))<think>(?=`? (?:block|tag|section)s?\b)", re.IGNORECASE)
 """As in "I will use my <think> block". The prompt has those words, so a model may repeat them."""
@@ -46,7 +48,7 @@ _LATEX_NESTING = 3
 
 
 def drop_thinking(text: str, cut_off: bool) -> str:
-    """The text outside any model's tags for thinking."""
+    """Return the text without its thinking, whichever model's tags mark that thinking."""
     text = _MENTIONED_TAG.sub("think", text)
     for start, end in _THINKING_TAGS:
         if (closing := end.search(text)) and not (start.search(text) or text[closing.end() :].strip()):
@@ -58,7 +60,7 @@ def drop_thinking(text: str, cut_off: bool) -> str:
 
 
 def simplify(text: str) -> str:
-    """The text with no template tokens or LaTeX styles, and with each highlighted answer as a `BOX`."""
+    """Return the text without chat template tokens or LaTeX styles, and with set-apart answers as `BOX`."""
     if "\\" in text:
         for _ in range(_LATEX_NESTING):
             text = _LATEX_STYLE.sub(r"\1", text)

@@ -14,7 +14,7 @@ from tokenbrawl.replays import read_log
 
 @pytest.fixture
 def as_itself(provider, monkeypatch):
-    """Names a model at the loopback server as if that were a provider's own address."""
+    """Name a model at the loopback server as if that were a provider's own address."""
 
     def agent(name):
         monkeypatch.setitem(PROVIDERS[name], "url", provider.url + ("" if name == "anthropic" else "/v1"))
@@ -151,7 +151,7 @@ async def test_a_starting_effort_holds_until_a_reply_changes_it(provider, sdk):
     assert efforts == ["low", "low", "medium"]
 
 
-async def test_a_reflex_bot_plays_for_a_dry_model_and_is_left_out_of_its_grades(provider):
+async def test_a_reflex_bot_takes_over_at_an_empty_bank_and_is_left_out_of_the_grades(provider):
     provider.answer = lambda request: Say("ACTION: block", request.cap)
     price = {"input": 1e4, "output": 0}
     await play({"agent": provider.agent(), "price": price}, bank=100, reflex="bot:rush", decisions=3)

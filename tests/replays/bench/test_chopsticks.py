@@ -122,7 +122,7 @@ def test_a_model_that_makes_each_kind_of_error(cli, provider, sdk):
 
 def test_the_gains_between_families_and_the_cost_frontier(cli, provider):
     def answer(request):
-        """Right when given examples or asked for JSON, which it wraps in prose where it could split."""
+        """Answer correctly if given examples or asked for JSON. Wrap JSON in prose if a split is legal."""
         system = request.body["messages"][0]["content"]
         if "JSON" in system:
             return Say(
@@ -179,7 +179,7 @@ def test_what_each_mode_remembers(cli, provider, mode, lengths):
     assert all(message == {"role": "assistant", "content": "I resign"} for message in last[2::2])
 
 
-def test_against_itself_both_sides_are_marked_and_each_has_its_own_memory(cli, provider):
+def test_against_itself_both_sides_are_scored_and_each_has_its_own_memory(cli, provider):
     provider.answer = lambda request: Say(f"<move>{best(request)}</move>")
     data = bench(
         cli,

@@ -1,4 +1,4 @@
-"""A conversation's prefix is stable and cached, and one that outgrows its model is never a bad move."""
+"""A conversation's prefix is stable and cached, and a context overflow never counts as a bad move."""
 
 import asyncio
 import csv
@@ -82,10 +82,10 @@ def test_a_refused_conversation_ends_with_no_result_and_is_not_asked_again(cli, 
         ) == (3, 1, 0)
     (path,) = logs_in().values()
     assert read_log(path).summary()["result"] == {"scores": [], "reason": "context"}
-    assert "outgrew the model" in cli("show", path).out and "outgrew" in done.data["warnings"][0]
+    assert "outgrew the model" in cli("show", path).out and "context overflow" in done.data["warnings"][0]
 
 
-def test_a_reply_that_the_context_cut_off_is_kept_and_paid_for_but_not_marked(cli, provider, sdk):
+def test_a_reply_that_the_context_cut_off_is_kept_and_paid_for_but_not_scored(cli, provider, sdk):
     provider.script = [Say(GOOD, usage=usage(8000)), Say("I think", cut=True, usage=usage(8150, 42))]
     data = bench(cli, "chopsticks", provider.agent(sdk), *AGAIN, "-a", "price={input=1,output=0}").data
     assert (data["outgrown"], data["optimal"]["n"], data["cost_usd"]) == (1, 1, 0.01615)
@@ -145,7 +145,7 @@ def test_replies_from_a_dropped_context_have_no_grade_anywhere(cli, provider, mo
     assert film.grading.worst_first() == [] and any("No grade" in text for text, _, _ in lines)
 
 
-def test_a_game_lost_after_its_context_was_dropped_is_put_down_to_no_failure(provider):
+def test_a_game_lost_after_its_context_was_dropped_has_no_failure_class(provider):
     provider.answer = lambda request: Say("erm", usage=usage(2000 + len(provider.requests)))
     whole = play_match(provider.agent(), game="battle").summary(grades=True)
     turns = len(whole["decisions"])
@@ -164,7 +164,7 @@ def test_a_first_prompt_that_is_too_long_suspends(cli, provider):
     assert (done.status, done.data["outgrown"]) == (3, 0) and "too long" in done.err
 
 
-def test_an_outgrown_game_is_neither_won_nor_lost(cli, provider):
+def test_a_game_with_a_context_overflow_is_neither_won_nor_lost(cli, provider):
     provider.script = [Say("gather"), TOO_LONG["Anthropic"]]
     data = bench(
         cli, "farm", provider.agent(), "--limit", 1, "--variant", "target", "--framing", "terse", "--no-probe"
@@ -178,7 +178,7 @@ def test_an_outgrown_game_is_neither_won_nor_lost(cli, provider):
     assert cli("report", "out").status == 0
 
 
-def test_a_match_with_no_conversation_cannot_claim_to_have_outgrown_one():
+def test_a_match_with_no_conversation_cannot_claim_a_context_overflow():
     play_match("bot:rush", "bot:turtle", out="match.tbr")
     rewrite("match.tbr", [*records_in("match.tbr")[:3], {"type": "overflow", "index": 1, "side": 0}])
     with pytest.raises(LogError, match="no conversation"):

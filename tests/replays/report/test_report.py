@@ -46,8 +46,8 @@ def test_every_figure_comes_from_the_logs(cli, provider):
     )
     model = {"name": "m", "agent": provider.agent(), "bank": 45, "price": {"input": 2, "output": 10}}
     write_event(model, "bot:random", "standin:saver", pairs=3, rules="standard")
-    played, data = run_event(cli, "--no-probe").data, report(cli)
-    assert played.items() <= data.items()
+    printed, data = run_event(cli, "--no-probe").data, report(cli)
+    assert printed.items() <= data.items()
     summaries = {name: read_log(path).summary(grades=True) for name, path in logs_in().items()}
     own = [d for s in summaries.values() for d in s["decisions"] if s["agents"][d["side"]]["name"] == "m"]
     row, entrant = (
@@ -94,7 +94,7 @@ def test_hostile_names_and_replies_stay_text(cli, provider, format):
     assert not any(cell.startswith("=") or "\0" in cell for cell in cells)
 
 
-def test_unknown_is_not_nothing(cli, provider):
+def test_an_unknown_cost_is_not_shown_as_zero(cli, provider):
     write_event(provider.agent(), "bot:rush")
     run_event(cli)
     report(cli)
@@ -154,7 +154,7 @@ def test_one_agent_at_several_banks_and_pacings_gives_a_curve_and_what_pacing_is
     assert (pacing["own"], pacing["even"], pacing["low"] > 0) == ("b6000", "even", True)
 
 
-def test_the_frontier_keeps_what_nothing_as_cheap_beats():
+def test_the_frontier_keeps_the_best_rating_at_each_price():
     assert frontier([(3, 9), (1, 5), (2, 4), (1, 6), (4, 9)]) == [(1, 6), (3, 9)]
 
 

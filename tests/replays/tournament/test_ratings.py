@@ -52,11 +52,11 @@ def test_renaming_and_reordering_entrants_changes_no_rating(cli):
 
 
 def test_groups_that_never_met_get_a_warning_and_the_unplayed_no_rating():
-    event, part = TournamentState(paper_plan("single-elimination", 7)), SideSummary(0, 0.0, 0.0, 0, 0.0)
-    for meeting_state in event.in_order()[:2]:
+    tournament, part = TournamentState(paper_plan("single-elimination", 7)), SideSummary(0, 0.0, 0.0, 0, 0.0)
+    for meeting_state in tournament.in_order()[:2]:
         for slot in (0, 1):
-            event.add(meeting_state.scheduled(slot), MatchSummary(1.0 - slot, slot, (part, part)))
-    data = overview(event)
+            tournament.add(meeting_state.scheduled(slot), MatchSummary(1.0 - slot, slot, (part, part)))
+    data = overview(tournament)
     assert "have not met" in data["warnings"][0]
     assert sum(row["rating"] is None for row in data["standings"]) == 3
     assert (data["status"], data["champion"]) == ("unfinished", None)

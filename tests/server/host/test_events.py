@@ -19,7 +19,7 @@ from support.viewing import film_of, picture, written
 from tokenbrawl.replays import LogError, read_log
 from tokenbrawl.server import Suspended, join_async
 from tokenbrawl.server.host.server import tls_from
-from tokenbrawl.server.joining import Entry
+from tokenbrawl.server.joining import JoinSession
 from tokenbrawl.sim.errors import InputError
 
 STEADY = """
@@ -164,7 +164,7 @@ async def test_a_late_answer_is_not_kept_and_a_returning_entrant_hears_of_its_fo
         provider.answer = lambda request: wait_for(server.finished.done) or Say()
         await join_async(server.url, provider.agent(), token=tokens()["ann"])
         said, data = [], await server.finished
-        await Entry(server.url, "bot:rush", tokens()["ann"], None, 1, 1, say=said.append).run()
+        await JoinSession(server.url, "bot:rush", tokens()["ann"], None, 1, 1, say=said.append).run()
     assert (list(Path("state").glob("answers-*/*")), data["cost_usd"]) == ([], None)
     assert "Matches forfeited while you were away: 2." in said
 
@@ -178,7 +178,7 @@ def test_an_agent_that_blocks_its_loop_past_the_ping_timeout_stays_connected():
 
     async def host():
         async with serving(terms={"pong_within": 0.4}) as server:
-            entry = Entry(server.url, Sleeper, None, "bot:turtle", 1, 1, say=said.append)
+            entry = JoinSession(server.url, Sleeper, None, "bot:turtle", 1, 1, say=said.append)
             return await asyncio.to_thread(asyncio.run, entry.run())
 
     said = []
@@ -199,7 +199,7 @@ async def test_join_stops_at_its_limit_or_its_models_failure(provider):
     async with serving() as server:
         agent = {"agent": provider.agent(), "price": {"input": 0, "output": 1000}}
         with pytest.raises(Suspended, match="may not fit"):
-            await Entry(server.url, agent, None, "bot:turtle", 1, 1, max_cost=5).run()
+            await JoinSession(server.url, agent, None, "bot:turtle", 1, 1, max_cost=5).run()
         assert not provider.requests
         provider.script = [Say(), error(401, "bad key")]
         with pytest.raises(Suspended, match="refused access"):
@@ -215,7 +215,7 @@ async def test_join_keeps_to_its_limit_on_an_endpoint_that_reports_zero_tokens(p
     provider.answer = lambda request: Say(usage={"prompt_tokens": 0, "completion_tokens": 0})
     async with serving() as server:
         agent = {"agent": provider.agent(), "price": {"input": 0, "output": 1000}}
-        entry = Entry(server.url, agent, None, "bot:turtle", 1, 1, max_cost=10)
+        entry = JoinSession(server.url, agent, None, "bot:turtle", 1, 1, max_cost=10)
         with pytest.raises(Suspended, match="may not fit"):
             await entry.run()
         assert (len(provider.requests), entry.cost) == (1, None)

@@ -137,7 +137,7 @@ async def test_a_429_holds_back_the_whole_endpoint_and_halves_its_calls_once(pro
     for permit in permits:
         limits.release(permit, CallOutcome(0, limited=True, after=60))
     assert [await granted(limits, entrant) for entrant in (0, 1, 2)] == [False, False, True]
-    limits.endpoints[0].opens = 0
+    limits.endpoints[0].next_call_at = 0
     assert [await granted(limits, 1) for _ in range(5)] == [True] * 4 + [False]
 
 

@@ -25,7 +25,7 @@ def test_known_answers():
 
 
 def reachable(a, b, c, d):
-    """The rules again, as a test of each of the 625 possible answers."""
+    """Apply a second implementation of the rules, which tests each of the 625 possible answers."""
     for w, x, y, z in product(range(5), repeat=4):
         split = (y, z) == (c, d) and w + x == a + b and sorted((w, x)) != sorted((a, b))
         tap = (w, x) == (a, b) and any(
@@ -38,7 +38,7 @@ def reachable(a, b, c, d):
 
 
 def test_a_forward_search_agrees_on_all_625_positions(cli):
-    """Minimax to ever greater depths, scoring a win in n plies as 100 - n. It has its own rules."""
+    """Compare the table with an independent minimax search, which scores a win in n plies as 100 - n."""
     everything = list(product(range(5), repeat=4))
     ends = {p: -100 if p[:2] == (0, 0) else 100 for p in everything if (0, 0) in (p[:2], p[2:])}
     options = {p: list(reachable(*p)) for p in everything if p not in ends}

@@ -125,7 +125,7 @@ def test_the_mirror_image_of_a_match_is_a_match(rules, seed, random):
 
 
 @given(seed=st.integers(0, 35), random=st.randoms(use_true_random=True))
-def test_the_ticks_end_where_the_remembered_step_does(seed, random):
+def test_the_ticks_end_where_the_cached_step_does(seed, random):
     state = GAME.start(GAME.opening(seed))
     for _ in range(8):
         moves = tuple(random.choice(legal) for legal in choices(GAME, state))

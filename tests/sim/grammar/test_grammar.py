@@ -30,7 +30,7 @@ ACTIONS = {"advance", "retreat", "block", "jab", "kick", "throw", "low_kick"}
 
 @pytest.fixture(params=GRAMMARS, scope="module")
 def read(request):
-    """What every version must agree on is tested with each."""
+    """Give a reader for each version of the grammar, to test what all versions must agree on."""
     return lambda text, actions=ACTIONS: reading(request.param, text, actions)[0]
 
 
@@ -71,7 +71,7 @@ def test_reading(read, text, action):
 
 @pytest.mark.parametrize("version", GRAMMARS)
 def test_replies_that_smollm2_really_wrote(version):
-    """They answer an earlier prompt with five actions. The expected readings are model-labelled."""
+    """The replies are to an earlier prompt with five actions. A model labelled the expected readings."""
     lines = Path(__file__).with_name("smollm2_replies.jsonl").read_text(encoding="utf-8").splitlines()
     assert len(lines) > 50
     for reply in map(json.loads, lines):

@@ -25,7 +25,7 @@ def solution():
 
 
 def sample(solution, count):
-    """States at which side 0 is asked. In two of three, side 1 is too."""
+    """Return states in which side 0 is asked. In two thirds of them, side 1 is asked too."""
     luck = np.random.default_rng(0)
     free = [s for s in situations_of(solution.table, GAME.ruleset) if not s[0].attack]
     pools = [free, *[[s for s in free if not s[1].attack]] * 2]

@@ -17,11 +17,11 @@ SMALL = {"cells": 4, "health": 3, "decisions": 5}
 def folder(monkeypatch, tmp_path):
     monkeypatch.setenv("TOKENBRAWL_CACHE", str(tmp_path / "cache"))
     yield tmp_path / "cache"
-    cache._obtain.cache_clear()
+    cache._load_or_solve.cache_clear()
 
 
 def as_a_new_process(**changes):
-    cache._obtain.cache_clear()
+    cache._load_or_solve.cache_clear()
     return cache.solution_of(variant(**SMALL | changes))
 
 
@@ -58,7 +58,7 @@ def test_a_solution_is_mapped_from_a_file_named_by_the_numbers_alone(folder):
 )
 def test_a_damaged_file_is_worked_out_again(folder, damage):
     as_a_new_process()
-    cache._obtain.cache_clear()
+    cache._load_or_solve.cache_clear()
     (path,) = folder.glob("*.solution")
     whole = path.read_bytes()
     path.write_bytes(damage(whole))

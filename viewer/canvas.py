@@ -1,4 +1,4 @@
-"""Drawing in a scene's own units, and the smooth outlined figures that are made from them."""
+"""Drawing in a scene's own coordinates, and making smooth outlined sprites."""
 
 from cmath import rect
 from collections.abc import Callable, Sequence
@@ -7,27 +7,29 @@ from math import tau
 import pygame
 
 from tokenbrawl.viewer import paint
-from tokenbrawl.viewer.text import Passage, Pen
-from tokenbrawl.viewer.theme import INK, Colour
+from tokenbrawl.viewer.text import TextStyle, WrappedText
+from tokenbrawl.viewer.theme import CARD, INK, Colour
 
 Area = tuple[float, float, float, float]
-"""Left, top, width and height."""
+"""A rectangle, as its left, top, width and height."""
 Outline = Sequence[complex]
 
 
 def oval(centre: complex, across: float, down: float, turn: float = 0) -> list[complex]:
+    """Return the outline of an ellipse with the radii `across` and `down`, rotated by `turn` radians."""
     ring = (rect(1, n * tau / 36) for n in range(36))
     return [centre + complex(p.real * across, p.imag * down) * rect(1, turn) for p in ring]
 
 
 def capsule(a: complex, b: complex, radius: float, end_radius: float | None = None) -> list[complex]:
+    """Return the outline of a bar from `a` to `b` with round ends. `end_radius` is the radius at `b`."""
     along = (b - a) / abs(b - a)
     cap = [along * rect(1, tau * (n / 20 - 0.25)) for n in range(11)]
     return [b + p * (end_radius or radius) for p in cap] + [a - p * radius for p in cap]
 
 
 def rounded(*corners: complex) -> list[complex]:
-    """A smooth outline inside its corners. One that is given twice stays sharp."""
+    """Return the outline of a polygon with its corners rounded off. A corner given twice stays sharp."""
     points = list(corners)
     for _ in range(3):
         sides = zip(points, points[1:] + points[:1], strict=True)
@@ -35,13 +37,14 @@ def rounded(*corners: complex) -> list[complex]:
     return points
 
 
-class Sheet:
-    """A surface with an origin and a scale. Every length, a pen's included, is in the sheet's units."""
+class Canvas:
+    """A surface with its own origin and scale. All lengths, text sizes included, are in its units."""
 
     def __init__(self, surface: pygame.Surface, origin: complex, scale: float) -> None:
         self.surface, self._origin, self.scale = surface, origin, scale
 
     def at(self, point: complex) -> complex:
+        """Convert a point in the canvas's units to pixels."""
         return self._origin + point * self.scale
 
     def _rect(self, area: Area) -> pygame.Rect:
@@ -49,13 +52,14 @@ class Sheet:
         left, top = round(start.real), round(start.imag)
         return pygame.Rect(left, top, round(stop.real) - left, round(stop.imag) - top)
 
-    def _pen(self, pen: Pen) -> Pen:
-        return pen._replace(size=pen.size * self.scale, edge=pen.edge * self.scale)
+    def _style(self, style: TextStyle) -> TextStyle:
+        return style._replace(size=style.size * self.scale, edge=style.edge * self.scale)
 
     def box(self, colour: Colour, area: Area, radius: float = 7, edge: float = 0) -> None:
         paint.box(self.surface, colour, self._rect(area), radius * self.scale, edge * self.scale)
 
     def bar(self, colour: Colour, area: Area, share: float) -> None:
+        """Draw a progress bar that is filled to `share`, from 0 to 1."""
         self.box(INK, area, 4)
         if share > 0:
             self.box(colour, (area[0] + 2, area[1] + 2, (area[2] - 4) * min(1, share), area[3] - 4), 3)
@@ -70,40 +74,60 @@ class Sheet:
         paint.stroke(self.surface, colour, self.at(a), self.at(b), width * self.scale)
 
     def shape(self, colour: Colour, points: Outline, edge: float = 0) -> None:
-        """With a dark outline of the width `edge` around it."""
+        """Draw a filled polygon, with a dark outline of the width `edge`."""
         for a, b in zip(points, [*points[1:], points[0]], strict=True) if edge else ():
             self.line(INK, a, b, 2 * edge)
             self.disc(INK, a, edge - 0.5 / self.scale)
         paint.shape(self.surface, colour, map(self.at, points))
 
-    def width(self, pen: Pen, text: str) -> float:
-        return self._pen(pen).width(text) / self.scale
+    def width(self, style: TextStyle, text: str) -> float:
+        return self._style(style).width(text) / self.scale
 
-    def squeezed(self, pen: Pen, name: str, room: float) -> str:
-        return self._pen(pen).squeezed(name, room * self.scale)
+    def shorten(self, style: TextStyle, name: str, room: float) -> str:
+        return self._style(style).shorten(name, room * self.scale)
 
-    def write(self, pen: Pen, text: str, at: complex, align: float = 0, room: float = 2e3) -> float:
-        """As `Pen.write`. Returns the width."""
-        box = self._pen(pen).write(self.surface, text, *paint.xy(self.at(at)), align, room * self.scale)
+    def write(self, style: TextStyle, text: str, at: complex, align: float = 0, room: float = 2e3) -> float:
+        """Draw one line of text as `TextStyle.write` does, and return its width."""
+        box = self._style(style).write(self.surface, text, *paint.xy(self.at(at)), align, room * self.scale)
         return box.width / self.scale
 
-    def wrapped(self, pen: Pen, text: str, room: float) -> list[str]:
-        return [line for _, line in Passage([(self._pen(pen), text)], int(room * self.scale)).lines(0, 40)]
+    def text_card(self, style: TextStyle, text: str, area: Area, align: float = 0) -> None:
+        """Draw a card that holds wrapped text, as large as fits but no larger than `style` says.
+
+        `align` is 0 for lines that start on the left, and 0.5 for centred ones.
+        """
+        left, top, width, height = area
+        self.box(CARD, area)
+        for size in (size for size in (30, 24, 20, 17, 15, 13, 11) if size <= style.size):
+            sized = style._replace(size=size)
+            lines = WrappedText([(self._style(sized), text)], int((width - 32) * self.scale)).lines(0, 40)
+            if len(lines) * size * 1.3 <= height - 20:
+                break
+        for row, (_, line) in enumerate(lines):
+            y = top + height / 2 + (row - (len(lines) - 1) / 2) * size * 1.3
+            self.write(sized, line, complex(left + 16 + align * (width - 32), y), align)
 
     def chip(self, text: str, at: complex, size: float, fill: Colour, align: float = 0.5) -> float:
+        """Draw text on a coloured tag, and return the tag's width."""
         box = paint.chip(self.surface, text, *paint.xy(self.at(at)), size * self.scale, fill, align)
         return box.width / self.scale
 
     def put(self, image: pygame.Surface, centre: complex, degrees: float = 0) -> None:
+        """Draw an image centred on a point, rotated anticlockwise by `degrees`."""
         image = pygame.transform.rotozoom(image, degrees, 1) if degrees else image
         self.surface.blit(image, image.get_rect(center=paint.xy(self.at(centre))))
 
 
-def figure(draw: Callable[[Sheet], None], reach: float, scale: float, mirrored: bool) -> pygame.Surface:
-    """What `draw` draws within `reach` of its origin, on a clear ground. It is drawn large, to be smooth."""
+def render_sprite(
+    draw: Callable[[Canvas], None], reach: float, scale: float, mirrored: bool
+) -> pygame.Surface:
+    """Return a transparent image of what `draw` draws within `reach` units of the origin.
+
+    It is drawn enlarged and then scaled down, for smooth edges.
+    """
     size = max(2, round(2 * reach * scale))
     large = size * max(2, min(6, 500 // size))
     image = pygame.Surface((large, large), pygame.SRCALPHA)
     image.fill((*INK, 0))
-    draw(Sheet(image, (1 + 1j) * large / 2, large / 2 / reach))
+    draw(Canvas(image, (1 + 1j) * large / 2, large / 2 / reach))
     return pygame.transform.flip(pygame.transform.smoothscale(image, (size, size)), mirrored, False)

@@ -1,17 +1,17 @@
-"""One frame of Chopsticks: the hands, the position, and what the solver makes of the move."""
+"""Chopsticks's `GameView`: its scene, and the buttons and rules for a person."""
 
 from math import pi, sin
 
 from tokenbrawl.sim.chopsticks import table
 from tokenbrawl.sim.chopsticks.game import COUNTDOWN, FORFEIT, REPEATS, Chopsticks, State
 from tokenbrawl.sim.chopsticks.moves import Position, parsed, written
+from tokenbrawl.viewer.base_scene import APPLIED_AT, CAPTION, BaseScene, Moment
+from tokenbrawl.viewer.canvas import Canvas, oval
 from tokenbrawl.viewer.chopsticks.hands import hand
 from tokenbrawl.viewer.fonts import BODY, BOLD, DISPLAY
-from tokenbrawl.viewer.kit import Choice, Kit
-from tokenbrawl.viewer.paint import smooth, unit
-from tokenbrawl.viewer.sheet import Sheet, oval
-from tokenbrawl.viewer.tableau import CAPTION, LANDS, Moment, Tableau
-from tokenbrawl.viewer.text import Pen
+from tokenbrawl.viewer.game_view import Choice, GameView
+from tokenbrawl.viewer.paint import clamp01, smooth
+from tokenbrawl.viewer.text import TextStyle
 from tokenbrawl.viewer.theme import BAD, CARD, DIM, GOLD, GOOD, INK, LINE, MARKS, SIDES, TEXT, WHITE, mix
 
 _PLACES = (-385 + 240j, -215 + 240j, 215 + 240j, 385 + 240j)
@@ -19,69 +19,79 @@ _TABLE = (44, 36, 88)
 
 
 def _tap(before: Position, after: Position) -> tuple[int, int] | None:
-    """The hand that taps and the one that is tapped, with the mover's first. None for a split."""
+    """Return the indices of the hand that taps and the hand that is tapped, or None for a split.
+
+    As in a position, the mover's hands are 0 and 1.
+    """
     if before[:2] != after[:2]:
         return None
     target = 2 if before[2] != after[2] else 3
     return before.index((after[target] - before[target]) % 5), target
 
 
-class Scene(Tableau[State]):
-    def backdrop(self, sheet: Sheet) -> None:
-        super().backdrop(sheet)
-        self.band(sheet, LINE, 332)
-        self.band(sheet, _TABLE, 335)
+class Scene(BaseScene[State]):
+    """The four hands, the position in digits, and the solver's assessment of the move."""
 
-    def paint(self, sheet: Sheet, moment: Moment[State]) -> None:
-        game, state = self.film.game, moment.state
+    def backdrop(self, canvas: Canvas) -> None:
+        super().backdrop(canvas)
+        self.band(canvas, LINE, 332)
+        self.band(canvas, _TABLE, 335)
+
+    def paint(self, canvas: Canvas, moment: Moment[State]) -> None:
+        game, state = self.frames.game, moment.state
         assert isinstance(game, Chopsticks)
-        shown = game.play(state, moment.action) if moment.action and moment.landed else state
-        self._position(sheet, state, shown, moment.ended)
-        self._series(sheet, shown)
+        shown = game.play(state, moment.action) if moment.action and moment.applied else state
+        self._position(canvas, state, shown, moment.ended)
+        self._series(canvas, shown)
         if shown.countdown is not None and not shown.over:
-            x = 490 - sheet.write(Pen(DISPLAY, 28, GOLD), str(shown.countdown), 490 + 76j, 1)
-            sheet.write(CAPTION, "REPEATED. MOVES UNTIL A DRAW", x - 8 + 79j, 1)
+            x = 490 - canvas.write(TextStyle(DISPLAY, 28, GOLD), str(shown.countdown), 490 + 76j, 1)
+            canvas.write(CAPTION, "REPEATED. MOVES UNTIL A DRAW", x - 8 + 79j, 1)
         if moment.action:
-            self._verdict(sheet, moment, moment.action)
-        self._hands(sheet, moment, shown)
+            self._move_card(canvas, moment, moment.action)
+        self._hands(canvas, moment, shown)
 
-    def _position(self, sheet: Sheet, before: State, shown: State, ended: bool) -> None:
-        """The mover's hands come first. When a game ends, they stay as its last mover wrote them."""
+    def _position(self, canvas: Canvas, before: State, shown: State, ended: bool) -> None:
+        """Draw the position in digits, and under it whose move it is or how the game ended.
+
+        The mover's hands come first. When a game ends, they stay in the order that its last mover wrote.
+        """
         first = before.mover if shown.over else shown.mover
-        pen = Pen(DISPLAY, 72, WHITE, 3)
-        sheet.write(pen, "-", 86j, 0.5)
+        style = TextStyle(DISPLAY, 72, WHITE, 3)
+        canvas.write(style, "-", 86j, 0.5)
         for place, side in enumerate((first, 1 - first)):
             digits = "{}{}".format(*shown.hands[2 * side : 2 * side + 2])
-            sheet.write(pen.inked(SIDES[side]), digits, 36 * place - 18 + 86j, 1 - place)
+            canvas.write(style.with_colour(SIDES[side]), digits, 36 * place - 18 + 86j, 1 - place)
         if not shown.over:
-            words, colour = f"{MARKS[first]} {'was ' * ended}to move", SIDES[first]
+            words, colour = f"{MARKS[first]} {'was ' if ended else ''}to move", SIDES[first]
         elif (halves := shown.ended[-1][0]) is None:
             words, colour = "no move made" if shown.ended[-1][1] == "foul" else "after the move", LINE
         elif halves == 1:
             words, colour = "drawn", TEXT
         else:
             words, colour = f"{MARKS[not halves]} wins this game", SIDES[not halves]
-        sheet.chip(words, 144j, 14, colour)
+        canvas.chip(words, 144j, 14, colour)
 
-    def _series(self, sheet: Sheet, shown: State) -> None:
+    def _series(self, canvas: Canvas, shown: State) -> None:
+        """Draw the game's number and the score so far, if the match has more than one game."""
         number = len(shown.ended) + (not shown.over)
         if (games := number + len(shown.to_come)) == 1:
             return
-        alone = len(self.film.sides) == 1
+        alone = len(self.frames.sides) == 1
         title = f"{'POSITION' if alone else 'GAME'} {number:,} OF {games:,}"
-        x = sheet.write(Pen(DISPLAY, 22, WHITE), title, -490 + 76j) - 478
+        x = canvas.write(TextStyle(DISPLAY, 22, WHITE), title, -490 + 76j) - 478
         if not alone:
             halves = [halves for halves, _ in shown.ended]
             tally = f"A won {halves.count(2):,}, B won {halves.count(0):,}, {halves.count(1):,} drawn"
-            sheet.write(CAPTION, tally, x + 79j)
+            canvas.write(CAPTION, tally, x + 79j)
 
-    def _verdict(self, sheet: Sheet, moment: Moment[State], action: str) -> None:
+    def _move_card(self, canvas: Canvas, moment: Moment[State], action: str) -> None:
+        """Draw the move, the outcome that it leads to with best play, and a better move if there is one."""
         position, mover = moment.state.position, moment.state.mover
         was, best = table.table()[position], table.best(position)
-        sheet.box(CARD, (-122, 238, 244, 144))
-        sheet.write(CAPTION.inked(SIDES[mover]), f"{MARKS[mover]}'S MOVE", 255j, 0.5)
+        canvas.box(CARD, (-122, 238, 244, 144))
+        canvas.write(CAPTION.with_colour(SIDES[mover]), f"{MARKS[mover]}'S MOVE", 255j, 0.5)
         if action == FORFEIT:
-            ruling = self.film.ruling(moment.decision, mover)
+            ruling = self.frames.ruling(moment.decision, mover)
             named = ruling.named if ruling and ruling.verdict == "illegal" else None
             action, outcome = named or "?", str(ruling.verdict if ruling else "no move")
             kept, words = False, "No move gives that" if named else "That is a forfeit"
@@ -90,17 +100,18 @@ class Scene(Tableau[State]):
             kept, outcome = now.outcome == was.outcome, str(now)
             words = f"Keeps the {was.outcome}" if kept else f"Throws away the {was.outcome}"
             words = "It was lost already" if was.outcome == "loss" else words
-        sheet.write(Pen(DISPLAY, 30, WHITE), f"{written(position)}  →  {action}", 280j, 0.5)
-        sheet.chip(outcome, 314j, 15, BAD if not kept else TEXT if was.outcome == "loss" else GOOD)
-        sheet.write(Pen(BOLD, 13.5, TEXT if kept else BAD), words, 343j, 0.5)
+        canvas.write(TextStyle(DISPLAY, 30, WHITE), f"{written(position)}  →  {action}", 280j, 0.5)
+        canvas.chip(outcome, 314j, 15, BAD if not kept else TEXT if was.outcome == "loss" else GOOD)
+        canvas.write(TextStyle(BOLD, 13.5, TEXT if kept else BAD), words, 343j, 0.5)
         if action not in map(written, best):
             lead = "Better" if not kept else "Faster" if was.outcome == "win" else "Slower"
-            sheet.write(Pen(BODY, 13.5), f"{lead}: {written(best[0])}, {was}", 364j, 0.5)
+            canvas.write(TextStyle(BODY, 13.5), f"{lead}: {written(best[0])}, {was}", 364j, 0.5)
 
-    def _hands(self, sheet: Sheet, moment: Moment[State], shown: State) -> None:
+    def _hands(self, canvas: Canvas, moment: Moment[State], shown: State) -> None:
+        """Draw the four hands, animating the tap or the split."""
         state, age = moment.state, moment.age
         places, tilts, own = list(_PLACES), [0.0] * 4, 2 * state.mover
-        reach = smooth((age - 0.12) / (LANDS - 0.12)) * (1 - smooth((age - LANDS - 0.08) / 0.32))
+        reach = smooth((age - 0.12) / (APPLIED_AT - 0.12)) * (1 - smooth((age - APPLIED_AT - 0.08) / 0.32))
         front, spark = own, None
         if moment.action and moment.action != FORFEIT:
             if tap := _tap(state.position, parsed(moment.action)):
@@ -116,26 +127,27 @@ class Scene(Tableau[State]):
                 spark = (_PLACES[own] + _PLACES[own + 1]) / 2 - 20j
         for n, (place, fingers) in enumerate(zip(_PLACES, shown.hands, strict=True)):
             moving = n // 2 == shown.mover and not shown.over
-            sheet.shape(SIDES[n // 2] if moving else mix(_TABLE, INK, 0.5), oval(place + 114j, 62, 13))
-            sheet.shape(mix(_TABLE, INK, 0.5), oval(place + 113j, 55, 10))
-            pen = Pen(DISPLAY, 24, SIDES[n // 2] if fingers else DIM)
-            sheet.write(pen, str(fingers), place + 141j, 0.5)
+            canvas.shape(SIDES[n // 2] if moving else mix(_TABLE, INK, 0.5), oval(place + 114j, 62, 13))
+            canvas.shape(mix(_TABLE, INK, 0.5), oval(place + 113j, 55, 10))
+            style = TextStyle(DISPLAY, 24, SIDES[n // 2] if fingers else DIM)
+            canvas.write(style, str(fingers), place + 141j, 0.5)
         for n in sorted(range(4), key=lambda n: n == front):
-            sheet.put(hand(shown.hands[n], n // 2, n % 2 == 1, sheet.scale), places[n], tilts[n])
+            canvas.put(hand(shown.hands[n], n // 2, n % 2 == 1, canvas.scale), places[n], tilts[n])
             if not shown.hands[n]:
-                sheet.chip("OUT", places[n] - 62j, 15, LINE)
-        if spark is not None and 0 < (spread := unit((age - LANDS) / 0.2)) < 1:
-            sheet.disc(WHITE, spark, 14 + 34 * spread, 6 * (1 - spread))
+                canvas.chip("OUT", places[n] - 62j, 15, LINE)
+        if spark is not None and 0 < (spread := clamp01((age - APPLIED_AT) / 0.2)) < 1:
+            canvas.disc(WHITE, spark, 14 + 34 * spread, 6 * (1 - spread))
 
 
 def _choices(game: Chopsticks, state: State, side: int) -> list[Choice]:
+    """Return a button for each legal move, with the move described in words."""
     found, before = [], state.position
     for action in game.legal(state, side):
         after = parsed(action)
         facts = ["split your own", f"into {after[0]} and {after[1]}"]
         if tap := _tap(before, after):
             made = f"making {after[tap[1]]}" if after[tap[1]] else "putting it out"
-            which = ("left ", "right ")[tap[1] % 2] * (before[2] == before[3])
+            which = ("left ", "right ")[tap[1] % 2] if before[2] == before[3] else ""
             facts = [f"tap their {which}{before[tap[1]]}", f"with your {before[tap[0]]}", made]
         found.append(Choice(action, facts))
     return found
@@ -147,4 +159,4 @@ _RULES = (
     "Split: share your own fingers differently. A swap does not count.",
     f"Once a position has occurred {REPEATS} times, {COUNTDOWN} more moves make a draw.",
 )
-KIT = Kit(Scene, lambda _: 60, _choices, _RULES, calm="Every legal move keeps the outcome")
+VIEW = GameView(Scene, lambda _: 60, _choices, _RULES, no_stakes_text="Every legal move keeps the outcome")

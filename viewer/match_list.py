@@ -1,4 +1,4 @@
-"""A list of matches to pick from, and the one that a folder makes."""
+"""Lists of matches to pick from: their common interface, and the list of a folder's logs."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -15,7 +15,11 @@ from tokenbrawl.viewer.theme import MARKS, TEXT, Colour
 
 
 class Entry(NamedTuple):
-    """`state` changes whenever its row would."""
+    """One match in a list.
+
+    `key` identifies it, and `label` is the text that the filter searches. `state` is any value that changes
+    whenever the match's row would.
+    """
 
     key: str
     label: str
@@ -23,7 +27,11 @@ class Entry(NamedTuple):
 
 
 class Row(NamedTuple):
-    """`sides` are names with kinds. A log that cannot be read has none, and `result` says why."""
+    """What a list shows about one match.
+
+    `sides` holds each player's name and kind. For a log that cannot be read it is empty, and `result` says
+    why.
+    """
 
     sides: Sequence[tuple[str, str]]
     result: str
@@ -31,20 +39,23 @@ class Row(NamedTuple):
     facts: str = ""
 
 
-class Catalogue(Protocol):
+class MatchList(Protocol):
+    """A list of matches that can be opened, from a folder or from a server."""
+
     title: str
     live: bool
-    """Listing it costs nothing, and an unfinished match is joined where it has got to."""
+    """Whether this is a server's list, which is cheap to refresh and opens a match at its latest move."""
 
     @property
-    def problem(self) -> str: ...
+    def problem(self) -> str:
+        """The reason that the list may be out of date, or ""."""
 
     def entries(self) -> list[Entry]: ...
 
     def row(self, entry: Entry) -> Row: ...
 
     def open(self, entry: Entry) -> Source:
-        """Raises LogError."""
+        """Return a source of the match's records. Raises LogError if it cannot be opened."""
 
 
 def row_for(
@@ -53,6 +64,7 @@ def row_for(
     game: Game[Any] | None,
     unfinished: str = "Unfinished",
 ) -> Row:
+    """Return the row for a match. If it has no result, the row shows the words `unfinished`."""
     if result is None:
         return Row(sides, unfinished)
     winner, words, colour = ending_of(result, game)
@@ -60,7 +72,8 @@ def row_for(
 
 
 @lru_cache(maxsize=256)
-def _row(entry: Entry) -> Row:
+def _read_row(entry: Entry) -> Row:
+    """Read an entry's log and return its row. The entry's `state` keeps the cache from going stale."""
     try:
         log = read_log(entry.key)
     except LogError as error:
@@ -68,12 +81,12 @@ def _row(entry: Entry) -> Row:
     header, result = log.header, log.match.result
     sides = [(side["name"], str(side["kind"])) for side in header["agents"]]
     rules, steps = f"{header['game']}, {header['rules'].get('name')} rules", len(log.match.steps)
-    facts = f"{rules}, {steps:,} decision{'s' * (steps != 1)}, {header['date'][:10]}"
+    facts = f"{rules}, {steps:,} decision{'' if steps == 1 else 's'}, {header['date'][:10]}"
     return row_for(sides, result, log.match.game)._replace(facts=facts)
 
 
-class FolderCatalogue:
-    """Only the rows in view are read, so a folder of thousands opens at once."""
+class FolderMatchList:
+    """The logs under a folder. Only those in view are read, so a folder of thousands opens at once."""
 
     live, problem = False, ""
 
@@ -81,7 +94,7 @@ class FolderCatalogue:
         self._folder, self.title = folder, title or folder.resolve().name
 
     def entries(self) -> list[Entry]:
-        """The newest first."""
+        """Return an entry for each log, the newest first."""
         found = []
         for path in self._folder.rglob("*.tbr"):
             with suppress(OSError):
@@ -92,7 +105,7 @@ class FolderCatalogue:
         return sorted(found, key=lambda entry: (entry.state[0], entry.key))
 
     def row(self, entry: Entry) -> Row:
-        return _row(entry)
+        return _read_row(entry)
 
     def open(self, entry: Entry) -> Source:
         return FileSource(Path(entry.key))

@@ -1,4 +1,4 @@
-"""The two fighters' armour, as plates on bones.
+"""The look of the two fighters: the armour plates that are attached to each bone.
 
 On the torso, head and foot, x is forward and y is up. Along a limb, x runs from the body outward.
 """
@@ -13,28 +13,31 @@ from tokenbrawl.viewer.theme import SIDES, Colour
 
 Points = NDArray[np.complex128]
 LIGHT: Colour = (255, 255, 254)
-"""Stands for the colour of the eyes, which shows the fighter's state."""
+"""A placeholder that is replaced, when drawn, by the eye colour that shows the fighter's state."""
 JOINT: Colour = (58, 60, 92)
 _GLASS: Colour = (18, 20, 44)
 _EDGE = 2.2
 
 
 class Plate(NamedTuple):
-    """`rim` is the outline; a plate without one is a flat marking."""
+    """One coloured polygon. `rim` is its dark outline, or None for a flat marking with no shading."""
 
     points: Points
     rim: Points | None
     colour: Colour
 
 
-class Costume(NamedTuple):
+class Armour(NamedTuple):
+    """One fighter's plates, by the name of their bone, and the colour of its scarf if it has one."""
+
     bones: Mapping[str, Sequence[Plate]]
     core: complex
-    """Where the token sits on the chest."""
+    """The position on the chest of the coin that shows its Token Bank."""
     scarf: Colour | None
 
 
 def _rounded(corners: Sequence[complex], cuts: int) -> Points:
+    """Return a polygon with its corners cut off `cuts` times over. More cuts make it rounder."""
     points = np.array(corners, np.complex128)
     for _ in range(cuts):
         step = np.roll(points, -1) - points
@@ -43,6 +46,7 @@ def _rounded(corners: Sequence[complex], cuts: int) -> Points:
 
 
 def plate(colour: Colour, *corners: complex, cuts: int = 1) -> Plate:
+    """Return an outlined plate with these corners."""
     points = _rounded(corners, cuts)
     along = np.roll(points, -1) - points
     turning = np.sign(np.sum((points.conj() * along).imag))
@@ -52,22 +56,24 @@ def plate(colour: Colour, *corners: complex, cuts: int = 1) -> Plate:
 
 
 def mark(colour: Colour, *corners: complex, cuts: int = 0) -> Plate:
+    """Return a flat marking with these corners."""
     return Plate(_rounded(corners, cuts), None, colour)
 
 
 def limb(colour: Colour, start: float, end: float, near: float, far: float) -> Plate:
-    """A tapered plate along a bone, with its half-widths at each end."""
+    """Return a tapered plate along a bone, with the half-widths `near` at `start` and `far` at `end`."""
     swell, wide = start + (end - start) * 0.35, max(near, far, (near + far) * 0.56)
     side = (start + near * 0.8j, swell + wide * 1j, end + far * 1j)
     return plate(colour, *side, *(point.conjugate() for point in reversed(side)))
 
 
 def ball(colour: Colour, centre: complex, radius: float) -> Plate:
+    """Return a round plate."""
     return plate(colour, *(centre + radius * 1j ** (turn / 3) for turn in range(12)), cuts=0)
 
 
-def _runner() -> Costume:
-    """Slim and quick, with a visor, a swept fin and a scarf."""
+def _light_armour() -> Armour:
+    """Return side A's armour, which is slim, with a visor, a swept fin and a scarf."""
     blue, pale, navy = SIDES[0], (238, 246, 255), (40, 92, 196)
     bones = {
         "torso": (
@@ -93,11 +99,11 @@ def _runner() -> Costume:
         "shin": (limb(pale, 0, 46, 9, 6), plate(navy, -9 + 2j, -2 + 12j, 14 + 8j, 9 - 7j, -5 - 8j)),
         "foot": (plate(blue, -11 - 9j, 27 - 9j, 23 - 1j, 6 + 8j, -9 + 8j),),
     }
-    return Costume(bones, 11 + 38j, pale)
+    return Armour(bones, 11 + 38j, pale)
 
 
-def _bruiser() -> Costume:
-    """Broad and heavy, with horns, a jaw and gauntlets."""
+def _heavy_armour() -> Armour:
+    """Return side B's armour, which is broad, with horns, a jaw and gauntlets."""
     orange, cream, rust = SIDES[1], (255, 232, 190), (176, 72, 34)
     bones = {
         "torso": (
@@ -127,7 +133,7 @@ def _bruiser() -> Costume:
         "shin": (limb(rust, 0, 46, 11, 14), plate(cream, -10 + 3j, -3 + 15j, 14 + 13j, 13 - 6j, -5 - 9j)),
         "foot": (plate(orange, -16 - 9j, 29 - 9j, 28 + 4j, 8 + 10j, -15 + 10j),),
     }
-    return Costume(bones, 17 + 37j, None)
+    return Armour(bones, 17 + 37j, None)
 
 
-COSTUMES = (_runner(), _bruiser())
+ARMOUR = (_light_armour(), _heavy_armour())

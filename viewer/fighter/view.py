@@ -1,4 +1,4 @@
-"""The fighter's kit, and the words on a person's buttons."""
+"""The fighting game's `GameView`, and the text on a person's buttons."""
 
 from math import ceil
 
@@ -6,12 +6,13 @@ from tokenbrawl.sim.fighter.game import Fighter
 from tokenbrawl.sim.fighter.mechanics import State
 from tokenbrawl.sim.fighter.rules import ADVANCE, BLOCK, RETREAT, Rules
 from tokenbrawl.viewer.fighter.scene import Scene
-from tokenbrawl.viewer.kit import OVERLAYS, Choice, Kit
+from tokenbrawl.viewer.game_view import OVERLAYS, Choice, GameView
 
 _MOVES = {ADVANCE: "one cell in", RETREAT: "one cell back", BLOCK: "guard"}
 
 
 def _facts(rules: Rules, action: str) -> list[str]:
+    """Return the lines that describe an action on its button."""
     if action in _MOVES:
         return [_MOVES[action]]
     attack = rules.attacks[action]
@@ -34,4 +35,4 @@ def _choices(game: Fighter, state: State, side: int) -> list[Choice]:
     return [Choice(name, _facts(rules, name), f"Not enough meter for {name}") for name in rules.actions]
 
 
-KIT = Kit(Scene, lambda game: game.ruleset.interval, _choices, overlays=OVERLAYS, early=0.5)
+VIEW = GameView(Scene, lambda game: game.ruleset.interval, _choices, overlays=OVERLAYS, choose_early_by=0.5)

@@ -1,4 +1,4 @@
-"""Drawing a fighter: a skeleton from a posture, and its costume's plates on the bones."""
+"""Draws a fighter, by working out its bones from a posture and putting its armour plates on them."""
 
 from cmath import rect
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pygame
 
-from tokenbrawl.viewer.fighter.costumes import COSTUMES, JOINT, LIGHT, Plate, Points, ball, limb, plate
+from tokenbrawl.viewer.fighter.armour import ARMOUR, JOINT, LIGHT, Plate, Points, ball, limb, plate
 from tokenbrawl.viewer.fighter.poses import Posture
 from tokenbrawl.viewer.theme import INK, WHITE, Colour, mix
 
@@ -19,7 +19,10 @@ _PISTON = (limb(JOINT, -2, 40, 4.5, 4.5),)
 
 
 class Look(NamedTuple):
-    """What a fighter's body shows of its state."""
+    """The colours on a fighter's body that show its state.
+
+    `core` is the coin on its chest, `aura` is an outline round it, and `flash` is how white a hit turns it.
+    """
 
     eyes: Colour
     core: Colour
@@ -30,6 +33,8 @@ class Look(NamedTuple):
 
 
 class _Bone(NamedTuple):
+    """A bone's plates, position and rotation. A `far` bone is behind the body, and is drawn darker."""
+
     plates: tuple[Plate, ...]
     origin: complex
     turn: complex
@@ -37,20 +42,25 @@ class _Bone(NamedTuple):
 
 
 def _turn(degrees: float) -> complex:
+    """Return the complex number that rotates a point clockwise by an angle."""
     return rect(1, -radians(degrees))
 
 
 def _bend(root: complex, end: complex, length: float, way: int) -> tuple[complex, complex]:
-    """The directions of a limb's two bones. A limb that is too short for its target telescopes."""
+    """Return the directions of the two bones, each of `length`, of a limb from `root` to `end`.
+
+    `way` is the side to which the joint bends. A limb that is too short to reach is left straight, and is
+    drawn stretched.
+    """
     span = end - root or 1
     angle = rect(1, way * acos(min(1, abs(span) / (2 * length))))
     return span / abs(span) * angle, span / abs(span) / angle
 
 
 def _skeleton(side: int, posture: Posture, look: Look, frame: int) -> Iterator[_Bone]:
-    """Back to front."""
-    costume, hip, spine = COSTUMES[side], posture.hip, _turn(posture.lean)
-    parts = {name: tuple(plates) for name, plates in costume.bones.items()}
+    """Yield a fighter's bones in drawing order, from back to front."""
+    armour, hip, spine = ARMOUR[side], posture.hip, _turn(posture.lean)
+    parts = {name: tuple(plates) for name, plates in armour.bones.items()}
     neck = hip + spine * (3 + 58j)
 
     def arm(shoulder: complex, hand: complex, far: bool) -> Iterator[_Bone]:
@@ -68,18 +78,19 @@ def _skeleton(side: int, posture: Posture, look: Look, frame: int) -> Iterator[_
         yield _Bone(parts["shin"], foot - lower * _LEG, lower, far)
         yield _Bone(parts["foot"], foot, ankle, far)
 
-    if costume.scarf:
-        yield _Bone((_scarf(costume.scarf, frame % 40),), neck, _turn(min(0, posture.lean) * 0.5), True)
+    if armour.scarf:
+        yield _Bone((_scarf(armour.scarf, frame % 40),), neck, _turn(min(0, posture.lean) * 0.5), True)
     yield from arm(hip + spine * (11 + 49j), posture.lead_hand, True)
     yield from leg(hip + 5, posture.lead_foot, True)
     yield from leg(hip - 5, posture.rear_foot, False)
-    yield _Bone(parts["torso"] + _core(costume.core, look.core, round(look.charge * 12)), hip, spine)
+    yield _Bone(parts["torso"] + _core(armour.core, look.core, round(look.charge * 12)), hip, spine)
     yield _Bone(parts["head"], neck, _turn(posture.lean * 0.7 + posture.nod))
     yield from arm(hip + spine * (-11 + 48j), posture.rear_hand, False)
 
 
 @lru_cache(maxsize=40)
 def _scarf(colour: Colour, phase: int) -> Plate:
+    """Return the scarf at one phase of its fluttering."""
     middle = [-8 - 9 * n + 1j * (n * 0.9 * sin(n * 0.9 - phase * 0.157) - n * 1.2) for n in range(8)]
     upper = [point + 1j * (3 + n * 0.5) for n, point in enumerate(middle)]
     lower = [point - 1j * (3 + n * 0.5) for n, point in enumerate(middle)]
@@ -88,7 +99,7 @@ def _scarf(colour: Colour, phase: int) -> Plate:
 
 @lru_cache(maxsize=64)
 def _core(centre: complex, colour: Colour, twelfths: int) -> tuple[Plate, ...]:
-    """The token on the chest, which empties like a pie chart."""
+    """Return the plates of the coin on the chest, which empties like a pie chart as the bank does."""
     slices = [centre + 7.5j * 1j ** (turn / 3) for turn in range(twelfths + 1)]
     socket = ball((24, 22, 48), centre, 7.5)
     return (socket, Plate(np.array([centre, *slices]), None, colour)) if twelfths else (socket,)
@@ -96,6 +107,7 @@ def _core(centre: complex, colour: Colour, twelfths: int) -> tuple[Plate, ...]:
 
 @lru_cache(maxsize=512)
 def _tones(colour: Colour, far: bool, flash: float) -> tuple[Colour, Colour]:
+    """Return the shaded and the lit colour of a plate."""
     base = mix(colour, _SHADE, 0.2 * far)
     return mix(mix(base, _SHADE, 0.3), WHITE, flash), mix(base, WHITE, flash)
 
@@ -103,7 +115,10 @@ def _tones(colour: Colour, far: bool, flash: float) -> tuple[Colour, Colour]:
 def draw_fighter(
     surface: pygame.Surface, side: int, posture: Posture, look: Look, frame: int, at: complex, scale: float
 ) -> None:
-    """Drawn at twice the size and scaled down, for smooth edges. `at` is the point on the floor."""
+    """Draw a fighter standing at the point `at` on the floor.
+
+    It is drawn at twice the size and then scaled down, for smooth edges.
+    """
     spin, zoom = _turn(posture.spin), 2 * scale
     layers: list[tuple[Points, Colour]] = []
     for plates, origin, turn, far in _skeleton(side, posture, look, frame):
@@ -122,7 +137,7 @@ def draw_fighter(
     margin = 4 * zoom + 2
     left, top = int(every.real.min() - margin) // 2, int(every.imag.min() - margin) // 2
     size = (int(every.real.max() + margin) // 2 - left, int(every.imag.max() + margin) // 2 - top)
-    # Pairs are made one plate at a time. Thousands alive at once would set off the garbage collector.
+    # The (x, y) tuples are made one plate at a time: thousands at once would trigger garbage collection.
     xs, ys = (every.real - 2 * left).astype(int).tolist(), (every.imag - 2 * top).astype(int).tolist()
     large = pygame.Surface((2 * size[0], 2 * size[1]), pygame.SRCALPHA)
     large.fill((*(look.aura or INK), 0))

@@ -1,0 +1,77 @@
+"""The picture of one frame: the scene, the replies and the timeline. Windows and exports both use it."""
+
+import pygame
+
+from tokenbrawl.viewer.fonts import BOLD, DISPLAY
+from tokenbrawl.viewer.game_view import DisplayOptions
+from tokenbrawl.viewer.games import view_of
+from tokenbrawl.viewer.layout import arrange
+from tokenbrawl.viewer.match_frames import MatchFrames
+from tokenbrawl.viewer.paint import box, chip
+from tokenbrawl.viewer.panels import Panel
+from tokenbrawl.viewer.rules_panel import RulesPanel
+from tokenbrawl.viewer.text import TextStyle, WrappedText
+from tokenbrawl.viewer.theme import INK, LINE, PAGE, SIDES, TEXT
+from tokenbrawl.viewer.timeline import Timeline
+
+
+class MatchPicture:
+    """Draws a match's frames at one size.
+
+    It leaves a strip at the bottom, `footer` layout units high, for the caller to draw in.
+    """
+
+    def __init__(
+        self, frames: MatchFrames, size: tuple[int, int], footer: float, display: DisplayOptions
+    ) -> None:
+        self.frames, self.concealed = frames, frames.concealed(display.playing)
+        self.made_for = (frames, size, footer, display.tall, self.concealed)
+        """What the layout depends on. When any of it changes, the caller must make a new picture."""
+        self.layout = layout = arrange(size, footer, len(frames.sides), display.tall, self.concealed)
+        u, areas = layout.u, layout.panels
+        view = view_of(frames.game.name)
+        self._scene = None if display.tall else view.scene(frames, layout.stage.size, u)
+        self.panels = (
+            [] if self.concealed else [Panel(frames, side, area, u) for side, area in enumerate(areas)]
+        )
+        # A person has no words of their own to read, so the rules can cover their panel while they play.
+        people = [area for area, side in zip(areas, frames.sides, strict=True) if side["kind"] == "person"]
+        rules_areas = [areas[0].unionall(areas)] if self.concealed else people if view.rules else []
+        self._rules_panels = [RulesPanel(frames, view.rules, area, u, self.concealed) for area in rules_areas]
+        self.timeline = Timeline(frames, layout.timeline, u)
+
+    def draw(self, surface: pygame.Surface, frame: int, display: DisplayOptions, notice: str = "") -> None:
+        stage = self.layout.stage
+        surface.fill(PAGE, (0, stage.bottom if self._scene else 0, *surface.size))
+        if self._scene:
+            self._scene.draw(surface.subsurface(stage), frame, display, bool(notice))
+        else:
+            self._names(surface)
+        for panel in self.panels:
+            panel.draw(surface, self.frames.decision(frame), display.options, display.playing)
+        for rules_panel in self._rules_panels if display.playing or self.concealed else ():
+            rules_panel.draw(surface, frame)
+        if not self.concealed:
+            self.timeline.draw(surface, frame)
+        if notice:
+            self._notice(surface, notice, self._scene.free_row(frame, display) if self._scene else None)
+
+    def _names(self, surface: pygame.Surface) -> None:
+        """Draw the players' names above tall panels, which cover the scene that usually shows them."""
+        u = self.layout.u
+        for side, (info, area) in enumerate(zip(self.frames.sides, self.layout.panels, strict=True)):
+            style, y = TextStyle(DISPLAY, 23 * u, SIDES[side]), area.top / 2
+            x = style.write(
+                surface, info["name"], area.left + 14 * u, y - 2 * u, room=area.width - 110 * u
+            ).right
+            chip(surface, info["kind"].upper(), x + 8 * u, y, 10.5 * u, LINE)
+
+    def _notice(self, surface: pygame.Surface, text: str, y: float | None) -> None:
+        """Draw a notice centred on `y`, or above the timeline if that is None. Extra lines extend upward."""
+        u, style = self.layout.u, TextStyle(BOLD, 13 * self.layout.u, INK)
+        y = self.layout.timeline.top - 26 * u if y is None else y
+        lines = [line for _, line in WrappedText([(style, text)], round(surface.width - 70 * u)).lines(0, 4)]
+        area = pygame.Rect(0, 0, max(map(style.width, lines)) + 26 * u, (5 + 18 * len(lines)) * u)
+        box(surface, TEXT, area.move_to(midbottom=(surface.width / 2, y + 11.5 * u)), 11 * u)
+        for row, line in enumerate(reversed(lines)):
+            style.write(surface, line, surface.width / 2, y - 18 * row * u, 0.5)

@@ -1,0 +1,266 @@
+"""The screen that replays a match, and what each of its controls does."""
+
+from collections.abc import Callable
+
+import pygame
+
+from tokenbrawl.replays.grades import Grade
+from tokenbrawl.viewer import toolbar
+from tokenbrawl.viewer.controls import REPEATING, command_for, draw_help, unavailable
+from tokenbrawl.viewer.game_view import DisplayOptions
+from tokenbrawl.viewer.match_frames import FPS, MatchFrames
+from tokenbrawl.viewer.match_picture import MatchPicture
+from tokenbrawl.viewer.playback import Playback
+from tokenbrawl.viewer.source_reader import SourceReader
+from tokenbrawl.viewer.theme import MARKS
+from tokenbrawl.viewer.window import Screen, Window
+
+OpenTakeover = Callable[[MatchFrames, int, int], str]
+"""A function that opens a screen in which the user takes over a side.
+
+It is given the frames, a decision point and the side. It returns the reason if it could not, or else "".
+"""
+
+
+class ReplayScreen(Screen):
+    """Replays a match, following its log if that is still growing. It starts at `frame` if one is given."""
+
+    poll_every = 6
+    """The number of updates between two checks for new records."""
+
+    def __init__(
+        self, window: Window, reader: SourceReader, open_takeover: OpenTakeover, frame: int | None = None
+    ) -> None:
+        self._window, self._reader, self._open_takeover = window, reader, open_takeover
+        self.frames = reader.opened()
+        self.title = reader.source.name
+        self.playback = Playback(self.frames.first if frame is None else min(frame, self.frames.last))
+        self.playback.paused = frame is None and self.frames.first > 0 and self.frames.over
+        self.display = DisplayOptions()
+        self.showing_help = False
+        self.notice = "Press H for the controls"
+        self._notice_left = 3 * FPS
+        self._updates = 0
+        self._mouse = (-1, -1)
+        self._dragging: Callable[[tuple[int, int]], None] | None = None
+        self._worst = -1
+        self._lay_out(window.surface().size)
+
+    def _lay_out(self, size: tuple[int, int]) -> None:
+        """Build the picture and the toolbar for a window of this size."""
+        self.picture = MatchPicture(self.frames, size, self._footer(), self.display)
+        self._unavailable = unavailable(self.frames, self.picture.concealed)
+        self.toolbar = toolbar.Toolbar(self.picture.layout.footer, self.picture.layout.u, self._unavailable)
+
+    def _footer(self) -> int:
+        """Return the height of the footer, in layout units."""
+        return toolbar.HEIGHT
+
+    def say(self, notice: str) -> None:
+        """Show a notice for a few seconds."""
+        self.notice, self._notice_left = notice, 4 * FPS
+
+    def handle(self, event: pygame.Event) -> None:
+        if event.type == pygame.KEYDOWN:
+            command = command_for(event)
+            if command and (not event.repeated or command in REPEATING):
+                self.do(command)
+        elif event.type == pygame.MOUSEBUTTONDOWN and event.button == pygame.BUTTON_LEFT:
+            self._click(event.pos)
+        elif event.type == pygame.MOUSEBUTTONUP and event.button == pygame.BUTTON_LEFT:
+            self._dragging = None
+        elif event.type == pygame.MOUSEMOTION:
+            self._mouse = event.pos
+            if self._dragging:
+                self._dragging(event.pos)
+        elif event.type == pygame.MOUSEWHEEL:
+            for panel in self.picture.panels:
+                if panel.area.collidepoint(self._mouse):
+                    self.playback.paused = True
+                    panel.scroll(-2 * event.y)
+
+    def _click(self, point: tuple[int, int]) -> None:
+        picture = self.picture
+        panel = next((panel for panel in picture.panels if panel.scrollbar.collidepoint(point)), None)
+        if self.showing_help:
+            self.showing_help = False
+        elif command := self.toolbar.at(point):
+            self.do(command)
+        elif picture.timeline.area.collidepoint(point):
+            self._dragging = lambda at: self.playback.seek(picture.timeline.frame_at(at[0]), self.frames.last)
+        elif panel:
+            self._dragging, self.playback.paused = lambda at: panel.drag(at[1]), True
+        elif picture.layout.stage.collidepoint(point) and not self.display.tall:
+            self.do("pause")
+        if self._dragging:
+            self._dragging(point)
+
+    def do(self, command: str) -> None:
+        """Carry out a command from a key or a toolbar button. `controls.CONTROLS` lists the commands."""
+        frames, playback, frame = self.frames, self.playback, self.playback.frame
+        # An unavailable takeover goes ahead, so that the user is told why it cannot be done.
+        if command in self._unavailable and not command.startswith("take"):
+            return
+        match command:
+            case "pause" if frames.over and frame == frames.last:
+                playback.seek(0, frames.last)
+                playback.paused = False
+            case "pause":
+                playback.paused = not playback.paused
+            case "back":
+                self._stop_at(frames.decision(max(0, frame - 1)) * frames.pace)
+            case "forward":
+                following = frames.decision(frame) + 1
+                self._stop_at(following * frames.pace if following < len(frames.steps) else frames.last)
+            case "frame back" | "frame forward":
+                self._stop_at(frame + (1 if command == "frame forward" else -1))
+            case "start":
+                playback.seek(0, frames.last)
+            case "end":
+                playback.seek(frames.last, frames.last)
+                playback.paused &= frames.over
+            case "slower" | "faster":
+                playback.change_speed(1 if command == "faster" else -1)
+            case "reading":
+                playback.reading = not playback.reading
+                self.say("Reading mode: Space plays to the next decision" if playback.reading else "")
+            case "next blunder" | "previous blunder":
+                self._to_blunder(1 if command == "next blunder" else -1)
+            case "worst":
+                self._to_worst()
+            case "next thought":
+                self._to_thought()
+            case "scroll up" | "scroll down" | "page up" | "page down":
+                playback.paused = True
+                for panel in self.picture.panels:
+                    lines = max(1, panel.rows - 1) if command.startswith("page") else 1
+                    panel.scroll(lines if command.endswith("down") else -lines)
+            case "tall" | "options" | "meter" | "reach":
+                setattr(self.display, command, not getattr(self.display, command))
+            case "take A" | "take B":
+                playback.paused = True
+                self.say(self._open_takeover(frames, frames.decision(frame), MARKS.index(command[-1])))
+            case "full screen":
+                self._window.toggle_full_screen()
+            case "help":
+                self.showing_help = not self.showing_help
+            case "leave":
+                self._leave()
+            case "quit":
+                self._window.quit()
+
+    def _leave(self) -> None:
+        """Close one thing: the help, the tall panels, full-screen mode, or else this screen."""
+        if self.showing_help:
+            self.showing_help = False
+        elif self.display.tall:
+            self.display.tall = False
+        elif self._window.full and len(self._window.screens) == 1:
+            self._window.toggle_full_screen()
+        else:
+            self._window.pop()
+
+    def _stop_at(self, frame: int) -> None:
+        self.playback.seek(frame, self.frames.last)
+        self.playback.paused = True
+
+    def _errors(self) -> list[Grade]:
+        """Return the match's errors, worst first. If there are none, show a notice that says why."""
+        errors = self.frames.grading.worst_first()
+        if not errors:
+            flawless = "Neither side made an error" if self.frames.sides[1:] else "It made no error"
+            self.say(self.frames.grading.status or flawless)
+        return errors
+
+    def _show(self, grade: Grade, lead: str) -> None:
+        """Pause at a graded decision, and describe it in a notice that starts with `lead`."""
+        self._stop_at(grade.ruling.decision * self.frames.pace)
+        self.say(f"{lead}: {MARKS[grade.ruling.side]}'s {grade.ruling.action} gave away {grade.regret:.2f}")
+
+    def _to_blunder(self, way: int) -> None:
+        """Go to the next blunder (`way` is 1) or the previous one (-1), wrapping round at the ends.
+
+        In a match with no blunder, visit the most serious kind of error that it does have.
+        """
+        if errors := self._errors():
+            label, frame, pace = errors[0].label, self.playback.frame, self.frames.pace
+            found = sorted((g for g in errors if g.label == label), key=lambda g: way * g.ruling.decision)
+            grade = next((g for g in found if way * (g.ruling.decision * pace - frame) > 0), found[0])
+            self._show(grade, "Blunder" if label == "blunder" else f"No blunders. {label.capitalize()}")
+
+    def _to_thought(self) -> None:
+        """Go to the next decision at which a thought was bought, wrapping round at the end."""
+        frames = self.frames
+        bought = [ruling for step in frames.steps for ruling in step.rulings if ruling.thought]
+        later = (ruling for ruling in bought if ruling.decision * frames.pace > self.playback.frame)
+        if (ruling := next(later, bought[0] if bought else None)) and (effect := frames.effect(ruling)):
+            self._stop_at(ruling.decision * frames.pace)
+            self.say(f"{MARKS[ruling.side]}'s thought: {effect.sentence}")
+        else:
+            self.say("No thought was bought")
+
+    def _to_worst(self) -> None:
+        """Go to the worst decision. Repeated calls visit each side's worst, and then the other errors."""
+        if errors := self._errors():
+            # A model's errors matter more than those of the bot that it played.
+            tops = [grade for side in (0, 1) for grade in self.frames.grading.worst_first(side)[:1]]
+            tops.sort(key=lambda grade: (not self.frames.metered(grade.ruling.side), -grade.regret))
+            order = tops + [grade for grade in errors if grade not in tops]
+            last = order[self._worst % len(order)].ruling.decision * self.frames.pace
+            again = self._worst >= 0 and self.playback.frame == last
+            self._worst = (self._worst + 1) % len(order) if again else 0
+            lead = "Worst of its side" if self._worst < len(tops) else "Next worst"
+            self._show(order[self._worst], lead)
+
+    def update(self) -> bool:
+        playback, before = self.playback, (self.playback.frame, self.frames.grading.status)
+        self._updates += 1
+        changed = self._updates % self.poll_every == 0
+        if changed and self._reader.poll():
+            self.frames = self._reader.frames or self.frames
+            playback.seek(playback.frame, self.frames.last)
+        else:
+            # The solver's progress, and a source's problem, change without any new record.
+            changed &= (bool(self.frames.grading.status) or not self.frames.over) and self._updates % 30 == 0
+        frames = self.frames
+        if not (self.showing_help or self._dragging):
+            playback.advance(frames.last, frames.next_reply(playback.frame))
+        if self._notice_left:
+            self._notice_left -= 1
+            if not self._notice_left:
+                self.notice, changed = "", True
+        return changed or before != (playback.frame, frames.grading.status)
+
+    def status(self) -> str:
+        """Return the line to show over the scene: a problem, a notice, or what the match is waiting for."""
+        frames = self.frames
+        if self._reader.problem:
+            return f"Stopped reading {self._reader.problem}"
+        if self.notice or frames.over or self.playback.frame < frames.last:
+            return self.notice
+        faults = [fault for fault in frames.log.faults if fault["index"] == len(frames.steps)]
+        if faults and faults[-1]["side"] in frames.log.match.waiting():
+            return f"Waiting. {MARKS[faults[-1]['side']]}'s last call failed: {faults[-1]['message']}"
+        return self._reader.source.problem or self._waiting()
+
+    def _waiting(self) -> str:
+        """Return the status line for when playback has caught up with an unfinished match."""
+        return f"Unfinished: waiting for the replies to decision {len(self.frames.steps)}"
+
+    def draw(self, surface: pygame.Surface) -> None:
+        concealed = self.frames.concealed(self.display.playing)
+        if self.picture.made_for != (self.frames, surface.size, self._footer(), self.display.tall, concealed):
+            self._lay_out(surface.size)
+        self.picture.draw(surface, self.playback.frame, self.display, self.status())
+        self._draw_footer(surface)
+        if self.showing_help:
+            draw_help(surface, self.picture.layout.u, self._unavailable, concealed, self.display.playing)
+
+    def _draw_footer(self, surface: pygame.Surface) -> None:
+        playback, frames = self.playback, self.frames
+        on = {name for name, value in vars(self.display).items() if value}
+        stopped = playback.paused or (frames.over and playback.frame == frames.last)
+        states = {"pause": stopped, "reading": playback.reading, "full screen": self._window.full}
+        on |= {name for name, value in states.items() if value}
+        tick = f"tick {playback.frame}"
+        self.toolbar.draw(surface, on, self._mouse, playback.speed, [frames.place(playback.frame), tick])

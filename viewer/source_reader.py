@@ -1,0 +1,49 @@
+"""Builds a match's frames from the records that a source delivers."""
+
+from pathlib import Path
+
+from tokenbrawl.replays.frames import LogError
+from tokenbrawl.replays.log import Log
+from tokenbrawl.viewer.games import view_of
+from tokenbrawl.viewer.match_frames import MatchFrames
+from tokenbrawl.viewer.sources import Source
+
+
+class SourceReader:
+    """Keeps a `MatchFrames` up to date with a source. `frames` is None until a header has arrived."""
+
+    def __init__(self, source: Source, wait_for_grades: bool = False) -> None:
+        self.source = source
+        self.frames: MatchFrames | None = None
+        self.problem = ""
+        self._wait = wait_for_grades
+
+    def poll(self) -> bool:
+        """Read any new records and grade any new steps. Return whether anything changed.
+
+        Bad data sets `problem` and stops the reading. Everything that was read before it is kept.
+        """
+        changed = False
+        if not self.problem and not (self.frames and self.frames.log.finished):
+            try:
+                for record in self.source.poll():
+                    if record["type"] == "sealed":
+                        if self.frames:
+                            self.frames.log.add_sealed(record)
+                    elif self.frames is None or record["type"] == "header":
+                        log = Log.begin(record, Path(self.source.name))
+                        pace = view_of(log.match.game.name).pace(log.match.game)
+                        self.frames = MatchFrames(log, pace, self._wait)
+                    else:
+                        self.frames.log.add(record)
+                    changed = True
+            except LogError as error:
+                self.problem, changed = f"{self.source.name}: {error}.", True
+        return (self.frames is not None and self.frames.grading.grade_new_steps()) or changed
+
+    def opened(self) -> MatchFrames:
+        """Poll the source and return its frames. Raises LogError if it has not delivered a header."""
+        self.poll()
+        if self.frames is None:
+            raise LogError(self.problem or f"{self.source.name}: it is empty, or was cut off in its header.")
+        return self.frames
