@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from tokenbrawl.replays.bank_use import match_warnings
-from tokenbrawl.replays.contest import contest_of
 from tokenbrawl.replays.context_overflow import context_overflow_at
-from tokenbrawl.replays.records import SCRIPTS, EndRecord, FaultRecord, Header, Side
+from tokenbrawl.replays.records import METERING, SCRIPTS, EndRecord, FaultRecord, Header, Side
 from tokenbrawl.sim.answer import Usage
 from tokenbrawl.sim.bank import MAX_COUNT, TWO_PHASES
 from tokenbrawl.sim.match import Match
@@ -150,6 +149,33 @@ def thinking_settings(side: Side) -> dict[str, Any]:
         "effort": side.get("effort"),
         "reflex_bot": side.get("reflex"),
     }
+
+
+def contest_of(sides: Sequence[Side]) -> dict[str, Any] | None:
+    """Return how the sides' banks compare, as the `contest` field of the JSON results.
+
+    It has a `kind` (`thoughts`, `tokens` or `mixed`) and a `description` for readers. Bots and people are
+    ignored. Return None if no other side has a bank.
+    """
+    metered = [side for side in sides if METERING[side["kind"]] != "none"]
+    sizes = {
+        ("thoughts", side["thoughts"]) if "thoughts" in side else ("tokens", side["bank"]) for side in metered
+    }
+    if sizes <= {("tokens", None)}:
+        return None
+    if len(sizes) > 1:
+        return {"kind": "mixed", "description": "The banks are not equal, either in tokens or in thoughts."}
+    ((kind, size),) = sizes
+    if kind == "thoughts":
+        description = (
+            f"Each bank holds the agent's own instincts and {size:,} of its typical thoughts, "
+            "so this compares pacing, and not how briefly an agent thinks."
+        )
+    else:
+        description = (
+            f"Each bank holds {size:,} tokens, so this compares pacing and how briefly an agent thinks."
+        )
+    return {"kind": kind, "description": description}
 
 
 def _decision(ruling: Ruling, two_phases: bool) -> dict[str, Any]:

@@ -11,7 +11,6 @@ from tokenbrawl.replays.bench.plan import BenchPlan, BenchState, benches_under, 
 from tokenbrawl.replays.bench.rates import grouped
 from tokenbrawl.replays.bench.suite import Suite, TaskResult
 from tokenbrawl.replays.bench.suites import SUITES, suite_named
-from tokenbrawl.replays.contest import contest_of
 from tokenbrawl.replays.context_overflow import context_overflow_at
 from tokenbrawl.replays.grades import Grade
 from tokenbrawl.replays.log import Log
@@ -21,7 +20,7 @@ from tokenbrawl.replays.report.studies import frontier
 from tokenbrawl.replays.runs.folder import FolderReader, Visit
 from tokenbrawl.replays.runs.match_summary import summarise_match
 from tokenbrawl.replays.runs.schedule import ScheduledMatch
-from tokenbrawl.replays.summary import thinking_settings, total
+from tokenbrawl.replays.summary import contest_of, thinking_settings, total
 from tokenbrawl.sim.errors import InputError
 
 

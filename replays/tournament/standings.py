@@ -4,10 +4,8 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from tokenbrawl.replays.bank_use import warnings_for
-from tokenbrawl.replays.contest import contest_of
-from tokenbrawl.replays.summary import total
-from tokenbrawl.replays.tournament.entrant_record import EntrantRecord
-from tokenbrawl.replays.tournament.formats.base import BYE, Meeting
+from tokenbrawl.replays.summary import contest_of, total
+from tokenbrawl.replays.tournament.formats.base import BYE, EntrantRecord, Meeting
 from tokenbrawl.replays.tournament.ratings import Observation, Ratings, rate, ratio_interval
 from tokenbrawl.replays.tournament.state import MeetingState, TournamentState
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from tokenbrawl.replays.tournament.entrant_record import EntrantRecord
 from tokenbrawl.replays.tournament.formats.base import (
     BYE,
     EXTRA_PAIRS,
     UNKNOWN,
+    EntrantRecord,
     Format,
     Meeting,
     ResultOf,

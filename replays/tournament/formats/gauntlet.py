@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from tokenbrawl.replays.tournament.entrant_record import EntrantRecord
-from tokenbrawl.replays.tournament.formats.base import Format, Meeting, ResultOf, Round, Size
+from tokenbrawl.replays.tournament.formats.base import EntrantRecord, Format, Meeting, ResultOf, Round, Size
 
 
 class Gauntlet(Format):

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from tokenbrawl.replays.tournament.entrant_record import EntrantRecord
 from tokenbrawl.replays.tournament.formats.base import (
     BYE,
+    EntrantRecord,
     Format,
     Meeting,
     ResultOf,

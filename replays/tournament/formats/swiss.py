@@ -3,8 +3,15 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from tokenbrawl.replays.tournament.entrant_record import EntrantRecord
-from tokenbrawl.replays.tournament.formats.base import BYE, Format, Meeting, ResultOf, Round, Size
+from tokenbrawl.replays.tournament.formats.base import (
+    BYE,
+    EntrantRecord,
+    Format,
+    Meeting,
+    ResultOf,
+    Round,
+    Size,
+)
 from tokenbrawl.replays.tournament.formats.round_robin import ordered_pair, round_robin_rounds
 from tokenbrawl.sim.errors import InputError
 
