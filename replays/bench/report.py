@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 from tokenbrawl.replays.bench.results import AgentResults, agents_under, overview
 from tokenbrawl.replays.bench.suites import suite_named
@@ -12,10 +12,8 @@ from tokenbrawl.replays.bench.tables import Data, Table, TextTable, lay_out
 from tokenbrawl.replays.context_overflow import context_overflow_at
 from tokenbrawl.replays.grades import Grade
 from tokenbrawl.replays.log import Log
-from tokenbrawl.replays.report.files import publish
+from tokenbrawl.replays.report.files import CsvFile, publish
 from tokenbrawl.replays.report.page import pages
-from tokenbrawl.replays.report.tables import DECISION_COLUMNS, CsvFile
-from tokenbrawl.replays.runs.rows import decision_rows
 from tokenbrawl.replays.runs.schedule import ScheduledMatch
 from tokenbrawl.replays.summary import dollars
 from tokenbrawl.sim.answer import storable
@@ -33,16 +31,14 @@ def write_report(folder: Path, out: Path) -> dict[str, Any]:
     """
     all_results = agents_under(folder)
 
-    def gather(matches: TextIO, decisions: TextIO) -> dict[str, Any]:
-        task_file, decision_file = CsvFile(matches, TASK_COLUMNS), CsvFile(decisions, DECISION_COLUMNS)
-
+    def gather(tasks: CsvFile, decisions: CsvFile) -> dict[str, Any]:
         def add(
             agent_results: AgentResults, scheduled: ScheduledMatch, log: Log, grades: Sequence[Grade]
         ) -> None:
             assert log.end is not None
             path = storable((agent_results.path / scheduled.path).relative_to(folder).as_posix())
             plan, done, review = agent_results.plan, agent_results.done[scheduled.path], log.review()
-            task_file.write(
+            tasks.write(
                 [
                     path,
                     plan.section,
@@ -59,15 +55,14 @@ def write_report(folder: Path, out: Path) -> dict[str, Any]:
                     json.dumps(review) if review else None,
                 ]
             )
-            for decision in decision_rows(path, log, grades):
-                decision_file.write(vars(decision).values())
+            decisions.write_decisions(path, log, grades)
 
         title = storable(folder.resolve().name)
         return {"title": title} | overview(
             [agent_results.read(partial(add, agent_results)) for agent_results in all_results]
         )
 
-    return publish(out, gather, render)
+    return publish(out, TASK_COLUMNS, gather, render)
 
 
 def title_of(suite: Data) -> str:

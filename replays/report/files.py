@@ -1,7 +1,10 @@
-"""Verifying a tournament's folder and writing its report."""
+"""Writing a report's files, and verifying a tournament's folder to fill them."""
 
+import csv
 import json
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import fields
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,8 +15,7 @@ from tokenbrawl.replays.log import Log
 from tokenbrawl.replays.report import studies
 from tokenbrawl.replays.report.page import render
 from tokenbrawl.replays.report.profile import Profile, Provenance
-from tokenbrawl.replays.report.tables import DECISION_COLUMNS, MATCH_COLUMNS, CsvFile
-from tokenbrawl.replays.runs.rows import decision_rows
+from tokenbrawl.replays.runs.rows import DecisionRow, MatchRow, decision_rows
 from tokenbrawl.replays.runs.schedule import ScheduledMatch
 from tokenbrawl.replays.tournament.folder import TournamentReader, folder_overview, tournament_row
 from tokenbrawl.replays.tournament.plan import TournamentPlan, read_plan
@@ -21,6 +23,45 @@ from tokenbrawl.replays.tournament.standings import ratings_of
 from tokenbrawl.sim.errors import InputError
 
 PAGE = "index.html"
+_CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")
+
+
+def _safe_text(text: str) -> str:
+    """Make text safe for a spreadsheet: escape control characters, and put a `'` before any formula."""
+    text = _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
+    return (
+        f"'{text}"
+        if text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r"))
+        else text
+    )
+
+
+class CsvFile:
+    """Writes rows under a heading.
+
+    Text is made safe for spreadsheets, true and false become 1 and 0, and None becomes an empty cell.
+    """
+
+    def __init__(self, file: TextIO, columns: Sequence[str]) -> None:
+        self._writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
+        self._writer.writerow(columns)
+
+    def write(self, values: Iterable[object]) -> None:
+        self._writer.writerow(
+            [
+                _safe_text(one) if isinstance(one, str) else int(one) if isinstance(one, bool) else one
+                for one in values
+            ]
+        )
+
+    def write_decisions(self, path: str, log: Log, grades: Sequence[Grade]) -> None:
+        """Write a row for each decision in a match. `path` is the path of its log."""
+        for row in decision_rows(path, log, grades):
+            self.write(vars(row).values())
+
+
+def _columns(row_type: type) -> list[str]:
+    return [field.name for field in fields(row_type)]
 
 
 def write_report(folder: Path, out: Path) -> dict[str, Any]:
@@ -30,16 +71,20 @@ def write_report(folder: Path, out: Path) -> dict[str, Any]:
     damaged or does not match the plan.
     """
     plan = read_plan(folder)
-    return publish(out, partial(_gather, folder, plan), render)
+    return publish(out, _columns(MatchRow), partial(_gather, folder, plan), render)
 
 
 def publish(
-    out: Path, gather: Callable[[TextIO, TextIO], dict[str, Any]], render: Callable[[dict[str, Any]], str]
+    out: Path,
+    match_columns: Sequence[str],
+    gather: Callable[[CsvFile, CsvFile], dict[str, Any]],
+    render: Callable[[dict[str, Any]], str],
 ) -> dict[str, Any]:
     """Write a report's two CSV files, its JSON and its page into `out`, and return the JSON.
 
-    `gather` fills the open `matches.csv` and `decisions.csv`, and returns the JSON. `render` makes the page
-    from that. The files are moved into `out` only once all four are complete.
+    `gather` adds the rows to `matches.csv`, which has `match_columns`, and to `decisions.csv`, and returns
+    the JSON. `render` makes the page from that. The files are moved into `out` only once all four are
+    complete.
     """
     try:
         out.mkdir(parents=True, exist_ok=True)
@@ -50,7 +95,7 @@ def publish(
                 (scratch / "matches.csv").open("w", encoding="utf-8-sig", newline="") as matches,
                 (scratch / "decisions.csv").open("w", encoding="utf-8-sig", newline="") as decisions,
             ):
-                data = gather(matches, decisions)
+                data = gather(CsvFile(matches, match_columns), CsvFile(decisions, _columns(DecisionRow)))
             (scratch / "report.json").write_text(
                 json.dumps(data, allow_nan=False, indent=1), encoding="ascii"
             )
@@ -64,15 +109,13 @@ def publish(
     return data
 
 
-def _gather(path: Path, plan: TournamentPlan, matches: TextIO, decisions: TextIO) -> dict[str, Any]:
+def _gather(path: Path, plan: TournamentPlan, matches: CsvFile, decisions: CsvFile) -> dict[str, Any]:
     """Verify a tournament's logs, write their rows to the two CSV files, and return the report's JSON."""
-    match_file, decision_file = CsvFile(matches, MATCH_COLUMNS), CsvFile(decisions, DECISION_COLUMNS)
     profiles, provenance = [Profile(side) for side in plan.entrants], Provenance()
 
     def visit(scheduled: ScheduledMatch, log: Log, grades: Sequence[Grade]) -> None:
-        match_file.write(vars(tournament_row(scheduled, log, grades)).values())
-        for row in decision_rows(scheduled.path, log, grades):
-            decision_file.write(vars(row).values())
+        matches.write(vars(tournament_row(scheduled, log, grades)).values())
+        decisions.write_decisions(scheduled.path, log, grades)
         provenance.add(log)
         for side, entrant in enumerate(scheduled.sides):
             profiles[entrant].add(log, side, grades, scheduled.path)
