@@ -3,9 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable, Hashable
-from typing import Any
 
-from tokenbrawl.agents.remote.messages import pack
 from tokenbrawl.server.host.spectator_messages import BoardMessage
 
 _MAX_CACHED = 256
@@ -23,7 +21,7 @@ class Board:
         """One `asyncio.Event` for each spectator, which is set when a new revision is published."""
         self._describe, self._changed, self._next_revision_at = describe, False, 0.0
         self._message: BoardMessage | None = None
-        self._packed: dict[Hashable, bytes] = {}
+        self._cache: dict[Hashable, bytes] = {}
 
     def mark_changed(self) -> None:
         self._changed = True
@@ -36,7 +34,7 @@ class Board:
     def publish(self) -> None:
         """Start a new revision: clear the cached messages, and wake the spectators."""
         self.revision, self._changed, self._message = self.revision + 1, False, None
-        self._packed.clear()
+        self._cache.clear()
         for listener in self.listeners:
             listener.set()
 
@@ -51,10 +49,10 @@ class Board:
             self._next_revision_at = began + 50 * (time.monotonic() - began)
         return self._message
 
-    def packed(self, key: Hashable, make: Callable[[], Any]) -> bytes:
-        """Return the encoded message that `make` builds, cached under `key` until the next revision."""
-        if key not in self._packed:
-            if len(self._packed) > _MAX_CACHED:
-                self._packed.clear()
-            self._packed[key] = pack(make())
-        return self._packed[key]
+    def cached(self, key: Hashable, make: Callable[[], bytes]) -> bytes:
+        """Return the message or page that `make` builds, cached under `key` until the next revision."""
+        if key not in self._cache:
+            if len(self._cache) > _MAX_CACHED:
+                self._cache.clear()
+            self._cache[key] = make()
+        return self._cache[key]

@@ -130,10 +130,10 @@ class HostedTournament(LocalExecutor):
     async def announce_results(self, wait: float) -> None:
         """Send each entrant the champion and its own rank. Wait up to `wait` seconds for absent ones."""
         data = folder_overview(self._run.folder)
-        for row in data["standings"]:
-            self._done_messages[row["name"]] = pack(
-                Done(type="done", champion=data["champion"], rank=row["rank"])
-            )
+        self._done_messages = {
+            row["name"]: pack(Done(type="done", champion=data["champion"], rank=row["rank"]))
+            for row in data["standings"]
+        }
         self._state.board.publish()
         for remote in self.remotes.values():
             self._send_done(remote)

@@ -18,7 +18,6 @@ from tokenbrawl.server.host.config import ServerConfig
 from tokenbrawl.server.referee import Forfeit
 from tokenbrawl.sim.answer import Answer, Finish, Usage, shortened
 from tokenbrawl.sim.bank import BYTES_A_TOKEN_AT_MOST, MAX_COUNT
-from tokenbrawl.sim.ruling import Phase
 
 _LATER_PHASES = ("thought", "answer")
 _FINISH: dict[str | None, Finish] = {"length": "length", "refusal": "refusal"}
@@ -88,10 +87,9 @@ class RemotePlayer(Player):
         super().__init__(remote.name, "remote", "remote", "remote")
         self._live_match, self.side, self.remote = live_match, side, remote
         self._history: list[tuple[str | None, ...]] = []
-        self._index, self.asked_at = -1, 0.0
+        self.asked_at = 0.0
         self._request: dict[str, Any] = {}
-        self._phase: Phase | None = None
-        self._cap: int | None = None
+        """The latest `request` message."""
         self._verdict: str | None = None
         self.pending_answer: asyncio.Future[Answer] | None = None
 
@@ -125,7 +123,7 @@ class RemotePlayer(Player):
         """Send the open request, adapted to the features of the client that is now connected."""
         assert self.pending_answer is not None
         request, features = self._request, self.remote.features
-        if self._phase in _LATER_PHASES and ASK not in features:
+        if request["phase"] in _LATER_PHASES and ASK not in features:
             # The match began with a client that could buy thoughts. The one now connected cannot, and would
             # only repeat its instinct, so an empty reply is recorded for it.
             if self.remote.socket:
@@ -146,12 +144,7 @@ class RemotePlayer(Player):
             for ruling in rulings:
                 if ruling.side == self.side:
                     self._verdict = ruling.verdict
-        self._index, self._phase, self._cap, self.asked_at = (
-            turn.index,
-            turn.phase,
-            turn.cap,
-            time.monotonic(),
-        )
+        self.asked_at = time.monotonic()
         self._request = {
             "type": "request",
             "match": self._live_match.id,
@@ -159,7 +152,7 @@ class RemotePlayer(Player):
             "observation": turn.observation,
             "legal": turn.legal,
             "bank": turn.bank,
-            "cap": self._cap,
+            "cap": turn.cap,
             "reflex": turn.reflex,
             "effort": turn.effort,
             "note": turn.note,
@@ -167,7 +160,7 @@ class RemotePlayer(Player):
             "messages": turn.messages,
             "history": self._history,
             "verdict": self._verdict,
-            "phase": self._phase,
+            "phase": turn.phase,
             "reserve": turn.reserve,
         }
         self.pending_answer = asyncio.get_running_loop().create_future()
@@ -176,21 +169,22 @@ class RemotePlayer(Player):
 
     def accept_answer(self, answer: Answered) -> None:
         """Pass the client's answer to the referee. Raises Refused if it does not match the open request."""
-        if answer["index"] != self._index or self.pending_answer is None:
+        if self.pending_answer is None or answer["index"] != self._request["index"]:
             raise Refused("stale", f"Request {answer['index']} of match {self._live_match.id} is not open.")
+        phase, cap = self._request["phase"], self._request["cap"]
         # An instinct that is sent again, as after a reconnection, must not be mistaken for the thought.
-        if self.pending_answer.done() or (self._phase and (answer.get("phase") or "instinct") != self._phase):
+        if self.pending_answer.done() or (phase and (answer.get("phase") or "instinct") != phase):
             raise Refused(
-                "repeated", f"Request {self._index} of match {self._live_match.id} is answered already."
+                "repeated", f"Request {answer['index']} of match {self._live_match.id} is answered already."
             )
         text, reasoning, tokens = answer["text"], answer.get("reasoning") or "", answer.get("tokens")
-        if self._cap is not None:
+        if cap is not None:
             # A longer reply is overdrawn whatever it says, so the rest would only fill the disk.
-            room = BYTES_A_TOKEN_AT_MOST * self._cap + 1024
+            room = BYTES_A_TOKEN_AT_MOST * cap + 1024
             text, reasoning = shortened(text, room), shortened(reasoning, room)
         usage = None if tokens is None else Usage(min(tokens, MAX_COUNT))
         finish = _FINISH.get(answer.get("finish"), "stop")
-        limited_by = answer.get("limited_by") if self._phase == "thought" else None
+        limited_by = answer.get("limited_by") if phase == "thought" else None
         self.pending_answer.set_result(
             Answer(text, reasoning, usage, finish, None, self.remote.call_info, limited_by)
         )

@@ -33,7 +33,7 @@ from tokenbrawl.agents.remote.messages import (
 from tokenbrawl.server.host.live_match import Refused, RemoteEntrant
 from tokenbrawl.server.host.spectators import Spectator
 from tokenbrawl.server.host.state import ServerState
-from tokenbrawl.server.host.web import Site
+from tokenbrawl.server.host.web import respond
 from tokenbrawl.sim.errors import InputError
 
 _READER = Reader[FromClient](FromClient, flat=True)
@@ -86,7 +86,6 @@ class Server:
         self._state, self._server_config = state, state.server_config
         self.addresses: Counter[str] = Counter()
         """How many connections are open from each IP address."""
-        self._site = Site(state, self.addresses.total)
         self._closing: set[asyncio.Task[None]] = set()
 
     @asynccontextmanager
@@ -166,7 +165,7 @@ class Server:
         Returning None lets the WebSocket handshake go ahead.
         """
         if "Upgrade" not in request.headers:
-            return self._site.respond(request.path)
+            return respond(self._state, request.path, self.addresses.total())
         hosts = request.headers.get_all("Host")
         with suppress(ValueError):
             if all(urlsplit(origin).netloc in hosts for origin in request.headers.get_all("Origin")):

@@ -76,7 +76,7 @@ class Spectator:
                 self._wake.clear()
                 if self._board_revision != state.board.revision:
                     self._board_revision = state.board.revision
-                    await self._send(state.board.packed("board", state.board.message))
+                    await self._send(state.board.cached("board", lambda: pack(state.board.message())))
                 if self._meetings and self._list_revision != state.board.revision:
                     self._list_revision = state.board.revision
                     await self._send(self._list(self._meetings[0]))
@@ -92,9 +92,9 @@ class Spectator:
     def _list(self, meeting: str | None) -> bytes:
         """Return the encoded list of one meeting's matches, or of all matches if `meeting` is None."""
         state = self._state
-        return state.board.packed(
+        return state.board.cached(
             (meeting,),
-            lambda: Matches(type="matches", meeting=meeting, matches=state.matches.newest(meeting)),
+            lambda: pack(Matches(type="matches", meeting=meeting, matches=state.matches.newest(meeting))),
         )
 
     async def _send(self, message: bytes) -> None:
