@@ -1,6 +1,6 @@
 """Upper bounds on what calls and matches can cost, and what a finished call did cost."""
 
-from typing import NamedTuple
+from collections import Counter
 
 from tokenbrawl.agents.player import Fault
 from tokenbrawl.agents.providers.endpoints import PROVIDERS
@@ -108,24 +108,23 @@ def max_resent_tokens(side: Side, decisions: int) -> int:
     return (_max_bank(side, decisions) or 0) if side["pacing"] == "ask" and side["kind"] == "model" else 0
 
 
-class CallTotals(NamedTuple):
-    """A number of calls, with the tokens that they read and write in all."""
+def forecast_cost(side: Side, calls: int, prompt_tokens: float, output_tokens: float) -> float | None:
+    """Return the most dollars that these calls can cost, or None if that takes a price the side lacks."""
+    if is_free(side) or not calls:
+        return 0.0
+    return worst_case_cost(side, prompt_tokens, output_tokens) if "price" in side else None
 
-    calls: int
-    input_tokens: int
-    output_tokens: int
 
-
-def max_calibration_totals(side: Side, prompt_tokens: int) -> CallTotals:
-    """Return the most calls and tokens that calibrating a side can take.
+def max_calibration_totals(side: Side, prompt_tokens: int) -> Counter[str]:
+    """Return the most `calls`, `input_tokens` and `output_tokens` that calibrating a side can take.
 
     Each position can take four calls: an instinct, a thought, the thought's answer, and a second instinct
     under a higher cap.
     """
     caps = (INSTINCT_CAP, side["max_thought"], REFLEX_CAP, longest_instinct(side))
     read = len(caps) * prompt_tokens + side["max_thought"]
-    return CallTotals(
-        POSITIONS * len(caps),
-        POSITIONS * read,
-        POSITIONS * sum(max_call_output(side, cap, True) for cap in caps),
+    return Counter(
+        calls=POSITIONS * len(caps),
+        input_tokens=POSITIONS * read,
+        output_tokens=POSITIONS * sum(max_call_output(side, cap, True) for cap in caps),
     )

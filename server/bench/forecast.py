@@ -12,18 +12,17 @@ from tokenbrawl.replays.bench.plan import SOLVER, BenchPlan
 from tokenbrawl.replays.calibration import needs_calibration
 from tokenbrawl.replays.log import Log
 from tokenbrawl.replays.records import Header, Side
-from tokenbrawl.replays.summary import is_free
 from tokenbrawl.server.bench.directory import inspect_folder
 from tokenbrawl.server.costs import (
     BYTES_A_TOKEN,
     MESSAGE_OVERHEAD,
+    forecast_cost,
     max_calibration_totals,
     max_call_output,
     max_calls,
     max_match_output,
     max_resent_tokens,
     prompt_bytes,
-    worst_case_cost,
 )
 from tokenbrawl.server.probe import PROBE_CALLS, PROBE_OUTPUT
 from tokenbrawl.server.runs.config import RunConfig
@@ -34,7 +33,6 @@ USUAL_REPLY = 400
 """The tokens in a reply that the estimate for perfect play assumes."""
 _TURN_REPORT_BYTES = 300
 """The most bytes that a later turn's prompt adds to the first one's, to report what has happened."""
-_KEYS = ("calls", "input_tokens", "output_tokens")
 
 
 def _first_prompt_bytes(game: Game[Any], header: Header) -> tuple[int, int]:
@@ -58,15 +56,14 @@ def _perfect_calls(game: Game[Any], header: Header) -> Counter[int]:
 def _totals(calls: int, first: float, growth: float, output: int) -> Counter[str]:
     """Total the calls and tokens for prompts that start at `first` tokens and grow by `growth` each call."""
     read = round(calls * first + growth * calls * (calls - 1) / 2)
-    return Counter(dict(zip(_KEYS, (calls, read, output), strict=True)))
+    return Counter(calls=calls, input_tokens=read, output_tokens=output)
 
 
 def _priced(side: Side, counts: Counter[str]) -> dict[str, Any]:
     """Return the counts of calls and tokens with their cost in dollars, which is None without a price."""
-    cost = 0.0 if is_free(side) or not counts["calls"] else None
-    if cost is None and "price" in side:
-        cost = round(worst_case_cost(side, counts["input_tokens"], counts["output_tokens"]), 6)
-    return {key: counts[key] for key in _KEYS} | {"cost_usd": cost}
+    cost = forecast_cost(side, counts["calls"], counts["input_tokens"], counts["output_tokens"])
+    totals = {key: counts[key] for key in ("calls", "input_tokens", "output_tokens")}
+    return totals | {"cost_usd": None if cost is None else round(cost, 6)}
 
 
 def forecast(config: RunConfig[BenchPlan], out: Path) -> dict[str, Any]:
@@ -110,9 +107,7 @@ def forecast(config: RunConfig[BenchPlan], out: Path) -> dict[str, Any]:
     if left and plan.agent["kind"] == "model" and model_key(plan.agent) not in folder.ledger.probes:
         at_most += _totals(PROBE_CALLS, 2 * first, 0, PROBE_OUTPUT)
     if left and needs_calibration(plan.agent):
-        at_most += Counter(
-            dict(zip(_KEYS, max_calibration_totals(plan.agent, first + _TURN_REPORT_BYTES), strict=True))
-        )
+        at_most += max_calibration_totals(plan.agent, first + _TURN_REPORT_BYTES)
     return {
         "uncalibrated": [plan.agent["name"]] if needs_calibration(plan.agent) else [],
         "suite": plan.suite,

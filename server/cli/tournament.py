@@ -54,19 +54,11 @@ def tournament(
     as_json: JsonFlag = False,
 ) -> None:
     """Run a tournament from a file, or resume it."""
-    from tokenbrawl.server.tournament.api import run_tournament
     from tokenbrawl.server.tournament.file import read_file
 
-    if dry_run:
-        with running_agents():
-            config = read_file(file, need_keys=False, hosting=True)
-        _print_forecast(config, out, as_json)
-        return
-    with running_agents(partial(print_results, as_json)):
-        results = run_tournament(
-            file, out, cluster=cluster, probe=not no_probe, retries=retries, progress=True
-        )
-    print_results(as_json, results)
+    with running_agents():
+        config = read_file(file, need_keys=not dry_run and cluster in (None, "local"), hosting=dry_run)
+    _forecast_or_play(config, out, dry_run, cluster, not no_probe, retries, as_json)
 
 
 def compare(
@@ -113,8 +105,7 @@ def compare(
     They play pairs of matches, with the sides swapped, until a sequential test finds one of them stronger
     or finds them within --margin of each other.
     """
-    from tokenbrawl.server.interrupts import blocking
-    from tokenbrawl.server.tournament.api import comparison_folder, play_tournament
+    from tokenbrawl.server.tournament.api import comparison_folder
     from tokenbrawl.server.tournament.file import comparison_config
 
     agents = (agent_settings(a, set_a), agent_settings(b, set_b))
@@ -134,21 +125,31 @@ def compare(
     }
     with running_agents():
         config = comparison_config(agents, settings, margin, alpha, need_keys=not dry_run)
-    out = out or comparison_folder(config)
-    if dry_run:
-        _print_forecast(config, out, as_json)
-        return
-    with running_agents(partial(print_results, as_json)):
-        results = blocking(play_tournament)(config, out, None, not no_probe, retries, progress=True)
-    print_results(as_json, results)
+    _forecast_or_play(config, out or comparison_folder(config), dry_run, None, not no_probe, retries, as_json)
 
 
-def _print_forecast(config: "TournamentConfig", out: Path, as_json: bool) -> None:
+def _forecast_or_play(
+    config: "TournamentConfig",
+    out: Path,
+    dry_run: bool,
+    cluster: str | None,
+    probe: bool,
+    retries: int,
+    as_json: bool,
+) -> None:
+    """Print the forecast of a dry run, or else play the tournament and print its results."""
     from tokenbrawl.server.display.standings import print_forecast
+    from tokenbrawl.server.interrupts import blocking
+    from tokenbrawl.server.tournament.api import play_tournament
     from tokenbrawl.server.tournament.forecast import forecast
 
-    data = forecast(config, out)
-    print_json(data) if as_json else print_forecast(console(), data)
+    if dry_run:
+        data = forecast(config, out)
+        print_json(data) if as_json else print_forecast(console(), data)
+        return
+    with running_agents(partial(print_results, as_json)):
+        results = blocking(play_tournament)(config, out, cluster, probe, retries, progress=True)
+    print_results(as_json, results)
 
 
 def print_results(as_json: bool, results: "RunResults") -> None:

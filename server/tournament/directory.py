@@ -1,11 +1,10 @@
 """Locking a tournament's folder, and checking that the logs in it belong to this tournament."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from tokenbrawl.replays.bench.plan import benches_under
-from tokenbrawl.replays.records import Side
 from tokenbrawl.replays.tournament.folder import TournamentFolder, TournamentReader
 from tokenbrawl.replays.tournament.plan import TournamentPlan, is_tournament, read_plan
 from tokenbrawl.replays.writer import changed_settings
@@ -26,7 +25,6 @@ def inspect_folder(path: Path, plan: TournamentPlan) -> TournamentFolder:
     folder = read_undamaged(path, TournamentReader(path, plan.continuing(earlier) if earlier else plan))
     if earlier and (folder.logs() or folder.changed):
         _require_compatible(earlier, folder.state.plan, folder)
-        require_current_grammar(path, folder.state.plan.grammar, plan.entrants)
     elif earlier:
         # No reply was logged, so the earlier run's settings need not be kept.
         folder = read_undamaged(path, TournamentReader(path, plan))
@@ -35,17 +33,12 @@ def inspect_folder(path: Path, plan: TournamentPlan) -> TournamentFolder:
     return folder
 
 
-def require_current_grammar(path: Path, grammar: int, sides: Sequence[Side]) -> None:
-    """Refuse to continue a folder whose reply grammar is too old to let an entrant buy thoughts."""
-    if grammar == 1 and (asking := [side["name"] for side in sides if side["pacing"] == "ask"]):
-        raise InputError(
-            f"{path} was begun by an earlier Tokenbrawl, under rules in which {asking[0]} could not buy "
-            "thoughts. Nothing was changed. Use another folder."
-        )
-
-
 def _require_compatible(old: TournamentPlan, new: TournamentPlan, folder: TournamentFolder) -> None:
-    """Raise InputError if the new plan changes a setting that must stay fixed, or renames an entrant."""
+    """Raise InputError if the folder cannot be continued under the new plan.
+
+    That is so if the plan changes a setting that must stay fixed, renames an entrant, or lets one buy
+    thoughts when the folder's reply grammar is too old for that.
+    """
     fixed = ["seed"]
     if old.pairing.depends_on_results or new.pairing.depends_on_results:
         fixed += ["format", "pairs", "rounds", "names"]
@@ -68,6 +61,11 @@ def _require_compatible(old: TournamentPlan, new: TournamentPlan, folder: Tourna
                         f"{side['name']} is now called {other['name']}, so its matches in {folder.path} "
                         f"would be played again. {_ADVICE}"
                     )
+    if new.grammar == 1 and (asking := [side["name"] for side in new.entrants if side["pacing"] == "ask"]):
+        raise InputError(
+            f"{folder.path} was begun by an earlier Tokenbrawl, under rules in which {asking[0]} could not "
+            "buy thoughts. Nothing was changed. Use another folder."
+        )
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """A tournament's dry run: what is left to play, and the most that it can cost."""
 
+from collections import Counter
 from itertools import pairwise
 from pathlib import Path
 from random import Random
@@ -8,18 +9,17 @@ from typing import Any
 from tokenbrawl.agents.prompts.template import prompter
 from tokenbrawl.agents.turn import Turn
 from tokenbrawl.replays.calibration import needs_calibration
-from tokenbrawl.replays.summary import is_free
 from tokenbrawl.replays.tournament.plan import TournamentPlan
 from tokenbrawl.replays.tournament.standings import records_of
 from tokenbrawl.server.calibration import calibration_name
 from tokenbrawl.server.costs import (
     BYTES_A_TOKEN,
+    forecast_cost,
     max_calibration_totals,
     max_calls,
     max_match_output,
     max_resent_tokens,
     prompt_bytes,
-    worst_case_cost,
 )
 from tokenbrawl.server.probe import PROBE_CALLS, PROBE_OUTPUT
 from tokenbrawl.server.runs.preparation import model_key
@@ -67,22 +67,21 @@ def forecast(config: TournamentConfig, out: Path) -> dict[str, Any]:
     for number, (side, record) in enumerate(zip(plan.entrants, records_so_far, strict=True)):
         decisions, first, growth = prompt_sizes[side["pacing"]]
         matches = 0 if finished else min(plan.pairing.most_matches(number) - len(record.parts), most - done)
-        calls = read = written = 0
+        at_most: Counter[str] = Counter()
         if side["kind"] in ("model", "custom"):
-            calls = matches * max_calls(side, decisions)
-            read = calls * (first + growth * (decisions - 1) // 2) + matches * max_resent_tokens(
-                side, decisions
+            calls, mean_prompt = max_calls(side, decisions), first + growth * (decisions - 1) // 2
+            at_most.update(
+                calls=matches * calls,
+                input_tokens=matches * (calls * mean_prompt + max_resent_tokens(side, decisions)),
+                output_tokens=matches * max_match_output(side, decisions),
             )
-            written = matches * max_match_output(side, decisions)
         if side["kind"] == "model" and not finished and model_key(side) not in probed:
             probed.add(model_key(side))
-            calls, read, written = calls + PROBE_CALLS, read + PROBE_CALLS * first, written + PROBE_OUTPUT
+            at_most.update(calls=PROBE_CALLS, input_tokens=PROBE_CALLS * first, output_tokens=PROBE_OUTPUT)
         if needs_calibration(side) and (name := calibration_name(side, game, plan.prompt)) not in calibrated:
             calibrated.add(name)
-            more = max_calibration_totals(side, first + 10 * growth)
-            calls, read, written = calls + more.calls, read + more.input_tokens, written + more.output_tokens
-        priced = "price" in side and calls and not is_free(side)
-        cost_if_unpriced = 0.0 if is_free(side) or not calls else None
+            at_most.update(max_calibration_totals(side, first + 10 * growth))
+        calls, read, written = at_most["calls"], at_most["input_tokens"], at_most["output_tokens"]
         rows.append(
             {
                 "name": side["name"],
@@ -91,10 +90,8 @@ def forecast(config: TournamentConfig, out: Path) -> dict[str, Any]:
                 "calls": calls,
                 "input_tokens": read,
                 "output_tokens": written,
-                "cost_usd": worst_case_cost(side, read, written) if priced else cost_if_unpriced,
-                "likely_cost_usd": worst_case_cost(side, read / BYTES_A_TOKEN, written)
-                if priced
-                else cost_if_unpriced,
+                "cost_usd": forecast_cost(side, calls, read, written),
+                "likely_cost_usd": forecast_cost(side, calls, read / BYTES_A_TOKEN, written),
             }
         )
     totals = {
