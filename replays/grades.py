@@ -50,8 +50,7 @@ class Grade(NamedTuple):
 
     @property
     def label(self) -> Label:
-        regret = self.regret
-        return LABELS[(regret >= LIVE) + (regret >= _MISTAKE) + (regret >= _BLUNDER)]
+        return LABELS[bisect_right((LIVE, _MISTAKE, _BLUNDER), self.regret)]
 
     @property
     def mix(self) -> dict[str, float]:
@@ -126,11 +125,8 @@ def accuracy(grades: Sequence[Grade]) -> dict[str, Any]:
     live = [grade for grade in grades if grade.live]
     if not live:
         return {"live": 0, "accuracy": None, "random": None, "constant": None, "constant_action": None}
-    own = random = 0.0
     constants: dict[str, float] = {}
     for found in live:
-        own += found.accuracy
-        random += found.random_accuracy
         (_, legal, regrets, *_), worst = found.assessment, found.worst
         for action, lost in zip(legal, regrets, strict=True):
             constants[action] = constants.get(action, 0.0) + 1 - lost / worst
@@ -139,8 +135,8 @@ def accuracy(grades: Sequence[Grade]) -> dict[str, Any]:
     usable = set.intersection(*(set(found.assessment.legal) for found in live))
     return {
         "live": len(live),
-        "accuracy": own / len(live),
-        "random": random / len(live),
+        "accuracy": sum(found.accuracy for found in live) / len(live),
+        "random": sum(found.random_accuracy for found in live) / len(live),
         "constant": constants[best] / len(live) if usable else None,
         "constant_action": best if usable else None,
     }

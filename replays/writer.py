@@ -3,9 +3,9 @@
 import os
 import sys
 from collections.abc import Mapping
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
-from typing import Any, Self
+from typing import IO, Any
 
 from filelock import FileLock, Timeout, lock_descriptor
 
@@ -81,7 +81,7 @@ def differences(old: Header, new: Header, by_name: bool = False) -> list[str]:
     return found
 
 
-class LogWriter:
+class LogWriter(AbstractContextManager["LogWriter"]):
     """Appends records to a log file, which it keeps open and locked.
 
     `log` is the match that the file already held, or a new one, and the caller plays on from there. An
@@ -151,17 +151,14 @@ class LogWriter:
         """Wait until the flushed records are safely on disk. Another thread may call this."""
         os.fsync(self._file.fileno())
 
-    def rescue(self, target: Path) -> None:
+    def rescue(self, target: IO[bytes]) -> None:
         """Copy the whole log, queued records included, to `target`. Use it when the log's own disk fails."""
         self._file.seek(0)
         self._at_end = False
-        target.write_bytes(self._file.read()[: self._size] + b"".join(self._queued))
+        target.write(self._file.read()[: self._size] + b"".join(self._queued))
 
     def close(self) -> None:
         self._resources.close()
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()

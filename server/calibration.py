@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from hashlib import blake2b
 from pathlib import Path
 from statistics import median_high
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, cast
 
 from tokenbrawl.agents.make_player import scripted_player
 from tokenbrawl.agents.player import Player
@@ -44,6 +44,7 @@ _AFFECTS_CALIBRATION = (
     "max_thought",
     "cap",
 )
+_ONLY_FOR_MATCHES = ("thoughts", "reflex", "instinct_cap", "calibration")
 
 
 class Measurement(NamedTuple):
@@ -152,9 +153,7 @@ def _headers(
     side: Side, game: Game[Any], prompt: str, pacing: Literal["always", "never"]
 ) -> Iterator[Header]:
     """Yield the log header of the one-decision match at each calibration position."""
-    measured = side.copy()
-    for key in ("thoughts", "reflex", "instinct_cap", "calibration"):
-        measured.pop(key, None)  # type: ignore[misc]
+    measured = cast(Side, {key: value for key, value in side.items() if key not in _ONLY_FOR_MATCHES})
     measured["name"], measured["pacing"] = f"{side['provider']}:{side['model']}", pacing
     measured["bank"] = THOUGHTS_IN_A_BANK * side["max_thought"] + LONGEST_INSTINCT
     if pacing == "never":

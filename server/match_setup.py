@@ -184,7 +184,7 @@ class MatchSetup:
         return replace(self, participants=participants)
 
     async def play(
-        self, writer: LogWriter, retry_policy: RetryPolicy, observer: Observer | None = None
+        self, writer: LogWriter, retry_policy: RetryPolicy, observer: Observer = lambda log: None
     ) -> Log:
         """Referee the match to its end, and return its log. Raises Suspended if it stops early."""
         players = [participant.player for participant in self.participants]

@@ -4,11 +4,10 @@ It works for every game, and has no code for any particular one.
 """
 
 import asyncio
-import os
-import tempfile
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, cast
 
 from tokenbrawl.agents.make_player import reflex_bot
@@ -67,7 +66,7 @@ class Referee:
         writer: LogWriter,
         players: Sequence[Player],
         retry_policy: RetryPolicy,
-        observer: Observer | None = None,
+        observer: Observer = lambda log: None,
     ) -> None:
         self._writer = writer
         self._log = writer.log
@@ -111,8 +110,7 @@ class Referee:
     async def _play_decisions(self) -> None:
         """Start each side's agent, and play one decision point after another until the match has a result."""
         log, match, players = self._log, self._log.match, self._players
-        if self._observer:
-            self._observer(log)
+        self._observer(log)
         self._agents = [] if match.result else [await self._start_agent(side) for side in range(len(players))]
         anyone_slow = not all(player.instant for player in players)
         while match.result is None:
@@ -123,8 +121,7 @@ class Referee:
             for side in match.waiting():
                 await self._ask(side)
             match.advance()
-            if self._observer:
-                self._observer(log)
+            self._observer(log)
 
     async def _start_agent(self, side: int) -> Agent:
         """Return the side's agent for this match, first checking that its endpoint works if it has one."""
@@ -225,8 +222,7 @@ class Referee:
             log.faults.append(records.fault(len(log.match.steps), side, str(fault), fault.partial))
             self._writer.write(log.faults[-1])
             self._writer.flush()
-            if self._observer:
-                self._observer(log)
+            self._observer(log)
 
         try:
             return await call_with_retries(call, retry_policy, self._halt, record)
@@ -251,11 +247,10 @@ class Referee:
         path = self._log.path
         problem = f"Cannot write the log {path}: {error.strerror}."
         try:
-            descriptor, name = tempfile.mkstemp(prefix="tokenbrawl-rescued-", suffix=".tbr")
-            os.close(descriptor)
-            self._writer.rescue(Path(name))
+            with NamedTemporaryFile(prefix="tokenbrawl-rescued-", suffix=".tbr", delete=False) as copy:
+                self._writer.rescue(copy.file)
         except OSError:
             return Suspended(
                 f"{problem} No copy could be saved either, so the last reply is not recorded.", path
             )
-        return Suspended(f"{problem} A whole copy is at {name}; put it in the log's place.", path)
+        return Suspended(f"{problem} A whole copy is at {copy.name}; put it in the log's place.", path)

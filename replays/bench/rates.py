@@ -1,6 +1,5 @@
 """Shares and means, with their 95% intervals."""
 
-from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from statistics import fmean
 from typing import Any, TypeVar
@@ -18,10 +17,10 @@ A figure that there is too little data for is None.
 
 def grouped(things: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
     """Return the things in lists by their key, in order of first appearance."""
-    groups = defaultdict(list)
+    groups: dict[K, list[T]] = {}
     for thing in things:
-        groups[key(thing)].append(thing)
-    return dict(groups)
+        groups.setdefault(key(thing), []).append(thing)
+    return groups
 
 
 def mean(values: Iterable[float | None]) -> float | None:

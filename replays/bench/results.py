@@ -72,11 +72,15 @@ class AgentResults:
                 result, sum(p.tokens for p in parts), total([p.cost for p in parts])
             )
             self.bank_use = BankUse.total([self.bank_use, *(part.bank_use for part in parts)])
-            rulings = (r for step in log.match.steps for r in step.rulings if not r.bot)
-            for ruling in (r for r in rulings if scheduled.sides[r.side] == 0):
-                verdicts[ruling.verdict] += 1
-                metering[ruling.metering] += 1
-                served.add(str((ruling.answer.call or {}).get("model", "")))
+            rulings = [
+                ruling
+                for step in log.match.steps
+                for ruling in step.rulings
+                if scheduled.sides[ruling.side] == 0 and not ruling.bot
+            ]
+            verdicts.update(ruling.verdict for ruling in rulings)
+            metering.update(ruling.metering for ruling in rulings)
+            served.update(str((ruling.answer.call or {}).get("model", "")) for ruling in rulings)
             sources.add(parts[0].source)
             provenance.add(log)
             if also:
@@ -122,8 +126,8 @@ class AgentResults:
             "headline": suite.headline([done.result for done in ranked]),
             "tokens": sum(done.tokens for done in ranked),
             "cost_usd": total([done.cost for done in ranked]),
+            "examples": {},
         }
-        data["examples"] = {}
         for path, (result, _, _) in self.done.items():
             for kind in filter(None, () if result.facts is None else suite.failure_kinds(result.facts)):
                 data["examples"].setdefault(kind, (self.plan.folder(Path()) / path).as_posix())
@@ -195,10 +199,10 @@ def _bank_warnings(all_results: Sequence[AgentResults]) -> list[str]:
 
     Agents with no bank get none, because the suite's own tables already show how their replies failed.
     """
-    banked = (agent_results for agent_results in all_results if agent_results.plan.agent["bank"] is not None)
     return [
         warning
-        for agent_results in banked
+        for agent_results in all_results
+        if agent_results.plan.agent["bank"] is not None
         for warning in warnings_for(agent_results.plan.agent, agent_results.bank_use)
     ]
 

@@ -1,7 +1,7 @@
 """Statistics that a report gathers one log at a time: how each entrant played, and what was run."""
 
 from bisect import bisect_right
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from hashlib import sha256
 from typing import Any
@@ -39,7 +39,7 @@ class Profile:
         self._accuracy = {"thinking": 0.0, "reflex": 0.0, "random": 0.0}
         self._verdicts: Counter[str] = Counter()
         self._metering: Counter[str] = Counter()
-        self._banks: list[list[int]] = []
+        self._banks: defaultdict[int, list[int]] = defaultdict(lambda: [0, 0])
         self._bands = [[0, 0] for _ in range(len(STAKES) + 1)]
         self._worst: list[dict[str, Any]] = []
         self._served: set[str] = set()
@@ -70,8 +70,6 @@ class Profile:
         """Add the tokens left before each decision point to that point's total of [tokens, matches]."""
         bank = self._side["bank"]
         for index, step in enumerate(log.match.steps if bank is not None else ()):
-            if index == len(self._banks):
-                self._banks.append([0, 0])
             self._banks[index][0] += bank or 0
             self._banks[index][1] += 1
             bank = next((ruling.bank for ruling in step.rulings if ruling.side == side), bank)
@@ -138,7 +136,9 @@ class Profile:
                 "accuracy_thinking": _ratio(sums["thinking"], counts["thinking"]),
                 "accuracy_reflex": _ratio(sums["reflex"], counts["reflex"]),
                 "accuracy_random": _ratio(sums["random"], counts["thinking"] + counts["reflex"]),
-                "bank_by_decision": [{"matches": n, "bank": _ratio(total, n)} for total, n in self._banks],
+                "bank_by_decision": [
+                    {"matches": n, "bank": _ratio(total, n)} for total, n in self._banks.values()
+                ],
                 "tokens_by_stakes": [
                     {"from": low, "replies": n, "tokens": _ratio(total, n)}
                     for low, (total, n) in zip((0, *STAKES), self._bands, strict=True)

@@ -62,11 +62,7 @@ def summarise_match(
     `prices` gives the current prices, by entrant name. If they make a side dearer than the prices in the log
     do, its `known_cost` uses them.
     """
-    match, live, accuracy, parts = log.match, [0, 0], [0.0, 0.0], []
-    for grade in grades:
-        if grade.live:
-            live[grade.ruling.side] += 1
-            accuracy[grade.ruling.side] += grade.accuracy
+    match, parts = log.match, []
     for side, info in enumerate(log.header["agents"]):
         tokens, dollars, known_cost = 0, cost(info, ()), 0.0
         if info["kind"] != "bot":
@@ -76,9 +72,12 @@ def summarise_match(
             known_cost = dollars if dollars is not None else _known_cost(info, rulings, failed)
             if prices and (price := prices.get(info["name"])) and price != info.get("price"):
                 known_cost = max(known_cost, _known_cost(info | {"price": price}, rulings, failed))
+        accuracies = [grade.accuracy for grade in grades if grade.ruling.side == side and grade.live]
         use = bank_use(match, side, info) if log.end else None
         parts.append(
-            SideSummary(tokens, dollars, known_cost, live[side], accuracy[side], info.get("source"), use)
+            SideSummary(
+                tokens, dollars, known_cost, len(accuracies), sum(accuracies), info.get("source"), use
+            )
         )
     if log.end is None:
         return MatchSummary(None, 0, tuple(parts))

@@ -122,19 +122,18 @@ class _Task:
     version: str = field(default_factory=program_version)
 
     def __call__(self) -> Any:
-        run_info, problem = self.run_info, ""
         if self.version != program_version():
-            problem = (
+            return _failure_result(
+                self.method,
                 f"A worker has Tokenbrawl {program_version()}, not {self.version}. "
-                "Install the same everywhere."
+                "Install the same everywhere.",
             )
-        elif not _is_current(run_info):
-            problem = (
-                f"A worker does not see this run's {run_info.folder}. "
-                "It must be shared, under that same path."
+        if not _is_current(self.run_info):
+            return _failure_result(
+                self.method,
+                f"A worker does not see this run's {self.run_info.folder}. "
+                "It must be shared, under that same path.",
             )
-        if problem:
-            return _failure_result(self.method, problem)
         if self.waits_for_calls:
             secede()  # Give up this worker's thread slot, because waiting for a provider needs no core.
         return asyncio.run(self._run())

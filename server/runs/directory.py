@@ -31,14 +31,11 @@ def first_of(problems: list[str]) -> str:
 def locked(path: Path) -> Iterator[None]:
     """Keep other runs out of a folder. The folder is made if it does not exist."""
     _must_be_folder(path)
-    lock = FileLock(path / ".lock", blocking=False)
     with explaining_write_errors(path):
         path.mkdir(parents=True, exist_ok=True)
-        lock.acquire()
-    try:
+        held = FileLock(path / ".lock", blocking=False).acquire()
+    with held:
         yield
-    finally:
-        lock.release()
 
 
 def _must_be_folder(path: Path) -> None:

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any, Protocol
 
 from tokenbrawl.replays import records
+from tokenbrawl.replays.bench.rates import grouped
 from tokenbrawl.replays.calibration import cannot_stop_thinking, needs_calibration
 from tokenbrawl.replays.records import Side
 from tokenbrawl.replays.runs.folder import RunFolder
@@ -73,19 +74,12 @@ class Preparation:
 
     def start_probes(self, executor: PreparationExecutor) -> None:
         """Start probing each distinct model in the background."""
-        models = [
-            (n, model_key(side)) for n, side in enumerate(self._plan.entrants) if side["kind"] == "model"
-        ]
+        models = {n: model_key(side) for n, side in enumerate(self._plan.entrants) if side["kind"] == "model"}
         self._start(models, partial(self._probe, executor))
 
-    def _start(
-        self, keyed: list[tuple[int, str]], work: Callable[[list[int]], Coroutine[Any, Any, None]]
-    ) -> None:
-        """Group the entrants by their keys, and start one task that does `work` for each group."""
-        groups: dict[str, list[int]] = {}
-        for entrant, key in keyed:
-            groups.setdefault(key, []).append(entrant)
-        for entrants in groups.values():
+    def _start(self, keys: dict[int, str], work: Callable[[list[int]], Coroutine[Any, Any, None]]) -> None:
+        """Start one task that does `work` for each group of entrants that have the same key in `keys`."""
+        for entrants in grouped(keys, keys.__getitem__).values():
             self.tasks |= dict.fromkeys(entrants, asyncio.create_task(work(entrants)))
 
     async def _wait_for_tasks(self) -> None:
@@ -145,7 +139,7 @@ class Preparation:
             self.activity = "calibrating"
             unsized = [n for n, side in asking.items() if needs_calibration(side) and n not in self._failed]
             self._start(
-                [(n, calibration_name(asking[n], game, prompt)) for n in unsized],
+                {n: calibration_name(asking[n], game, prompt) for n in unsized},
                 partial(self._calibrate, executor),
             )
             await self._wait_for_tasks()

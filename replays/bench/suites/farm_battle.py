@@ -126,8 +126,13 @@ def _battle(results: Sequence[TaskResult]) -> dict[str, Any]:
 def _turns(agent: Data) -> Data:
     """Return an agent's row in the "Turns" table."""
     turns, saved = agent["turns"], agent["turns_saved"]
-    row = {"games": agent["games"], "turns played": turns, "unreadable": agent["wasted"]}
-    return row | {"turns saved": saved, "share saved": Share(saved / (turns + saved) if turns else None)}
+    return {
+        "games": agent["games"],
+        "turns played": turns,
+        "unreadable": agent["wasted"],
+        "turns saved": saved,
+        "share saved": Share(saved / (turns + saved) if turns else None),
+    }
 
 
 def _warnings(agent: Data) -> list[str]:
