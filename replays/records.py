@@ -294,7 +294,7 @@ def header(
     return made
 
 
-def luck(header: Header) -> int:
+def agents_seed(header: Header) -> int:
     """Return the seed for the agents' random choices.
 
     It is the match's seed, combined with the salt if there is one. A server adds a salt, and reveals it only

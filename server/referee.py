@@ -75,7 +75,7 @@ class Referee:
         self._observer = observer
         self._halt = asyncio.Event()
         self._agents: list[Agent] = []
-        self._seed = records.luck(self._log.header)
+        self._seed = records.agents_seed(self._log.header)
         self._prompter = prompter_for(self._log.match.game, self._log.header)
 
     async def run(self) -> Log:

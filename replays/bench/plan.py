@@ -171,10 +171,10 @@ class BenchPlan(_Stored):
 
     def save(self, folder: Path) -> None:
         """Write the plan to `folder`, keeping the tasks of any plan that is already there."""
-        whole = self.joined(read_bench(folder)) if (folder / BENCH_FILE).is_file() else self
+        whole = self.with_tasks_of(read_bench(folder)) if (folder / BENCH_FILE).is_file() else self
         store(folder / BENCH_FILE, whole.model_dump_json())
 
-    def joined(self, earlier: "BenchPlan") -> "BenchPlan":
+    def with_tasks_of(self, earlier: "BenchPlan") -> "BenchPlan":
         """Return this plan with the tasks of an earlier plan added."""
         cells = dict(earlier.cells)
         for name, cell in self.cells.items():

@@ -12,7 +12,7 @@ from tokenbrawl.replays.bench.tables import Data, Table, TextTable, lay_out
 from tokenbrawl.replays.context_overflow import context_overflow_at
 from tokenbrawl.replays.grades import Grade
 from tokenbrawl.replays.log import Log
-from tokenbrawl.replays.report.files import CsvFile, publish
+from tokenbrawl.replays.report.files import CsvFile, write_files
 from tokenbrawl.replays.report.page import pages
 from tokenbrawl.replays.runs.schedule import ScheduledMatch
 from tokenbrawl.replays.summary import dollars
@@ -62,7 +62,7 @@ def write_report(folder: Path, out: Path) -> dict[str, Any]:
             [agent_results.read(partial(add, agent_results)) for agent_results in all_results]
         )
 
-    return publish(out, TASK_COLUMNS, gather, render)
+    return write_files(out, TASK_COLUMNS, gather, render)
 
 
 def title_of(suite: Data) -> str:

@@ -71,10 +71,10 @@ def write_report(folder: Path, out: Path) -> dict[str, Any]:
     damaged or does not match the plan.
     """
     plan = read_plan(folder)
-    return publish(out, _columns(MatchRow), partial(_gather, folder, plan), render)
+    return write_files(out, _columns(MatchRow), partial(_gather, folder, plan), render)
 
 
-def publish(
+def write_files(
     out: Path,
     match_columns: Sequence[str],
     gather: Callable[[CsvFile, CsvFile], dict[str, Any]],

@@ -66,15 +66,15 @@ class Ledger:
         self._torn = False
         self._apply(entry)
 
-    def enter(self, most: float) -> int:
+    def open_call(self, most: float) -> int:
         """Record a call that is about to be sent and may cost up to `most` dollars. Return its number."""
         self._append({"call": self._last + 1, "most": most})
         return self._last
 
-    def strike(self, call: int, probe_cost: float = 0) -> None:
+    def close_call(self, call: int, probe_cost: float = 0) -> None:
         """Close a call's entry, now that its cost is known. For a probe, which has no log, give that cost."""
         self._append({"done": call} | ({"probe": probe_cost} if probe_cost else {}))
 
-    def probed(self, model: str, report: dict[str, Any]) -> None:
+    def record_probe(self, model: str, report: dict[str, Any]) -> None:
         """Record the report from probing a model."""
         self._append({"probed": model, "report": report})

@@ -48,7 +48,7 @@ def _perfect_calls(game: Game[Any], header: Header) -> Counter[int]:
     while match.result is None:
         for side in match.waiting():
             calls[side] += 1
-            match.rule(side, oracle(Turn(match, side, records.luck(header), prompts)))
+            match.rule(side, oracle(Turn(match, side, records.agents_seed(header), prompts)))
         match.advance()
     return calls
 

@@ -173,7 +173,7 @@ class Limiter:
                     async with asyncio.timeout(pause if pause > 0 else None):
                         await self._changed.wait()
             try:
-                ledger_id = self._ledger.enter(max_cost) if max_cost and self._ledger else None
+                ledger_id = self._ledger.open_call(max_cost) if max_cost and self._ledger else None
             except OSError as error:
                 self.cannot_write(error)
                 raise Halted from None
@@ -214,7 +214,7 @@ class Limiter:
         self.spent += call.max_cost if outcome.cost is None else outcome.cost
         try:
             if self._ledger and call.ledger_id is not None and outcome.cost is not None:
-                self._ledger.strike(call.ledger_id, outcome.cost if outcome.probe else 0)
+                self._ledger.close_call(call.ledger_id, outcome.cost if outcome.probe else 0)
         except OSError as error:
             self.cannot_write(error)
         self._wake()

@@ -106,7 +106,7 @@ class Preparation:
         report = await executor.probe(entrants[0])
         if isinstance(report, dict) and report["calls"]:
             try:
-                ledger.probed(model, report)
+                ledger.record_probe(model, report)
             except OSError as error:
                 self._limiter.cannot_write(error)
         if isinstance(report, str) or _failures(report):

@@ -92,7 +92,7 @@ def test_a_call_that_was_never_answered_counts_at_its_most(cli, provider):
 
 def test_a_ledger_with_a_torn_line_goes_on():
     Path("calls.jsonl").write_text('{"call": 1, "most": 0.5}\n{"call": 2, "mo')
-    Ledger.read(Path()).enter(0.25)
+    Ledger.read(Path()).open_call(0.25)
     assert Ledger.read(Path()).open == {1: 0.5, 2: 0.25}
 
 
