@@ -153,22 +153,21 @@ class Provenance:
     """Accumulates what the logs' headers say about a run: its dates, versions and prompts."""
 
     def __init__(self) -> None:
-        self._dates: list[str] = []
-        self._programs: Counter[str] = Counter()
+        self._dates: set[str] = set()
+        self._programs: set[str] = set()
         self._versions: set[tuple[int, int]] = set()
         self._prompts: Counter[str] = Counter()
 
     def add(self, log: Log) -> None:
         header = log.header
-        dates = [*self._dates, header["date"]]
-        self._dates = [min(dates), max(dates)]
-        self._programs[header["program"]] += 1
+        self._dates.add(header["date"])
+        self._programs.add(header["program"])
         self._versions.add((header["game_version"], header["grammar"]))
         self._prompts[header["prompt"]] += 1
 
     def as_data(self) -> dict[str, Any]:
         return {
-            "dates": self._dates,
+            "dates": [min(self._dates), max(self._dates)] if self._dates else [],
             "programs": sorted(self._programs),
             "game_versions": sorted({game for game, _ in self._versions}),
             "grammar_versions": sorted({grammar for _, grammar in self._versions}),

@@ -15,6 +15,7 @@ from tokenbrawl.server.cli.options import (
 )
 from tokenbrawl.server.display.terminal import console, print_json, safe
 from tokenbrawl.sim.errors import InputError, suggest
+from tokenbrawl.sim.games import NAMES, load_game, rulesets
 
 
 def rules(
@@ -25,8 +26,6 @@ def rules(
     as_json: JsonFlag = False,
 ) -> None:
     """Print a built-in ruleset, to copy and change."""
-    from tokenbrawl.sim.games import NAMES, load_game, rulesets
-
     shipped = rulesets(game)
     if name in NAMES:
         raise InputError(f"{name!r} is a game, not a ruleset. Did you mean --game {name}?")
@@ -136,7 +135,6 @@ def balance(
     from tokenbrawl.server.display.checks import print_balance
     from tokenbrawl.sim.fighter.game import Fighter
     from tokenbrawl.sim.fighter.solver.cache import solution_of
-    from tokenbrawl.sim.games import load_game
 
     game = load_game("fighter", rules)
     assert isinstance(game, Fighter)

@@ -1,8 +1,6 @@
 """Printing a match's transcript, with a grade for each decision."""
 
 import re
-from collections.abc import Mapping
-from typing import Any
 
 from rich.console import Console
 from rich.padding import Padding
@@ -44,7 +42,7 @@ def print_transcript(out: Console, log: Log, full: bool = False) -> None:
             out.print(_ruling_line(ruling))
             found = grades.get((index, ruling.side))
             if found:
-                _print_grade(out, found.as_data() | {"action": ruling.action})
+                _print_grade(out, found)
             if ruling.instinct and ruling.metering != "none" and not ruling.reflex:
                 _print_phases(out, match, ruling, found, full)
             else:
@@ -90,19 +88,19 @@ def _ruling_line(ruling: Ruling) -> Text:
     return line
 
 
-def _print_grade(out: Console, decision: Mapping[str, Any]) -> None:
+def _print_grade(out: Console, found: Grade) -> None:
     """Print a decision's grade, with the position's value, its stakes and the optimal play."""
-    label, line, outcomes = decision["label"], Text(), decision.get("outcomes", {})
-    if decision["live"]:
-        line.append(label if label == "best" else f"{label} -{decision['regret']:.2f}", _LABEL_STYLES[label])
-        shares = sorted(decision["mix"].items(), key=lambda item: -item[1])
-        mix = ", ".join(f"{action} {share:.0%}" for action, share in shares if share >= 0.005)
+    label, line, value = found.label, Text(), found.assessment.value
+    outcomes = found.as_data().get("outcomes", {})
+    if found.live:
+        line.append(label if label == "best" else f"{label} -{found.regret:.2f}", _LABEL_STYLES[label])
+        mix = ", ".join(f"{action} {share:.0%}" for action, share in found.mix.items() if share >= 0.005)
         if outcomes:
-            mix = ", ".join(f"{action} ({outcomes[action]})" for action, share in shares if share)
-        line.append(f"  value {decision['value']:.2f}, stakes {decision['stakes']:.2f}; optimal: {mix}")
+            mix = ", ".join(f"{action} ({outcomes[action]})" for action in found.mix)
+        line.append(f"  value {value:.2f}, stakes {found.stakes:.2f}; optimal: {mix}")
     else:
-        line.append(f"nothing at stake; value {decision['value']:.2f}", "dim")
-    if outcome := outcomes.get(decision["action"]):
+        line.append(f"nothing at stake; value {value:.2f}", "dim")
+    if outcome := outcomes.get(found.ruling.action):
         line = Text(f"{outcome}: ") + line
     for part in line.wrap(out, max(20, out.width - 7)):
         part.rstrip()

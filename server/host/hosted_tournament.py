@@ -32,10 +32,13 @@ class HostedTournament(LocalExecutor):
         folder, plan = run.folder, run.folder.state.plan
         super().__init__(run.config, folder.path, run.limiter, run.retry_policy)
         self._state, self._run = state, run
-        remote = [number for number, side in enumerate(plan.entrants) if side["kind"] == "remote"]
-        self.remotes = {number: RemoteEntrant(plan.names[number], state.server_config) for number in remote}
-        self._digests = tokens.issue(folder.path, [plan.names[number] for number in remote])
-        self.title, self.started = plan.title, start or bool(folder.logs()) or not remote
+        self.remotes = {
+            number: RemoteEntrant(side["name"], state.server_config)
+            for number, side in enumerate(plan.entrants)
+            if side["kind"] == "remote"
+        }
+        self._digests = tokens.issue(folder.path, [remote.name for remote in self.remotes.values()])
+        self.title, self.started = plan.title, start or bool(folder.logs()) or not self.remotes
         self._done_messages: dict[str, bytes] = {}
         self._done_sent_to: set[str] = set()
         for meeting_state in folder.state.in_order():
