@@ -151,7 +151,7 @@ class LogWriter(AbstractContextManager["LogWriter"]):
         """Wait until the flushed records are safely on disk. Another thread may call this."""
         os.fsync(self._file.fileno())
 
-    def rescue(self, target: IO[bytes]) -> None:
+    def copy_to(self, target: IO[bytes]) -> None:
         """Copy the whole log, queued records included, to `target`. Use it when the log's own disk fails."""
         self._file.seek(0)
         self._at_end = False

@@ -248,7 +248,7 @@ class Referee:
         problem = f"Cannot write the log {path}: {error.strerror}."
         try:
             with NamedTemporaryFile(prefix="tokenbrawl-rescued-", suffix=".tbr", delete=False) as copy:
-                self._writer.rescue(copy.file)
+                self._writer.copy_to(copy.file)
         except OSError:
             return Suspended(
                 f"{problem} No copy could be saved either, so the last reply is not recorded.", path

@@ -189,9 +189,11 @@ def _comparison(tournament: TournamentState, meeting_state: MeetingState) -> dic
     return {
         "finding": meeting_state.finding,
         "stronger": plan.names[winner] if isinstance(winner, int) else None,
-        "pairs": meeting_state.read,
+        "pairs": meeting_state.pairs_counted,
         "repeating": meeting_state.repeating,
-        "score": meeting_state.points()[0] / (2 * meeting_state.read) if meeting_state.read else None,
+        "score": meeting_state.points()[0] / (2 * meeting_state.pairs_counted)
+        if meeting_state.pairs_counted
+        else None,
         "low": round(low, 4),
         "high": round(high, 4),
         "margin": plan.margin,

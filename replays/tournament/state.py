@@ -43,7 +43,7 @@ class MeetingState:
         self.result: MeetingResult | None = None
         self.test = SequentialTest(plan.margin, plan.alpha) if plan.pairing.sequential else None
         self.finding: Finding | None = None
-        self.read = 0
+        self.pairs_counted = 0
         """The number of pairs counted so far. They are counted in order, with none skipped."""
         self._points, self._repeats_in_a_row = 0.0, 0
         self._seen: set[tuple[int, int]] = set()
@@ -75,16 +75,16 @@ class MeetingState:
         An undecided comparison asks for `ahead` pairs beyond those that have been counted.
         """
         if self.result:
-            return 2 * self.read
+            return 2 * self.pairs_counted
         if self.test:
-            return 2 * min(self._plan.pairs, self.read + ahead)
-        return 2 * max(self._plan.pairs, self.read + 1)
+            return 2 * min(self._plan.pairs, self.pairs_counted + ahead)
+        return 2 * max(self._plan.pairs, self.pairs_counted + 1)
 
     def add(self, slot: int, summary: MatchSummary) -> None:
         """Record a match, count any pairs that it completes, and set `result` if they decide the meeting."""
         self.played[slot] = summary
-        while self.result is None and (pair := self._pair(self.read)):
-            self.read += 1
+        while self.result is None and (pair := self._pair(self.pairs_counted)):
+            self.pairs_counted += 1
             self._points += pair.score
             self.result = self._sequential_result(pair) if self.test else self._fixed_length_result()
 
@@ -97,12 +97,12 @@ class MeetingState:
 
     def _fixed_length_result(self) -> MeetingResult | None:
         """Return the meeting's result, or None if it needs more pairs. A tied knockout gets extra pairs."""
-        plan, (_, _, a, b), share = self._plan, self.meeting, self._points / (2 * self.read)
-        if self.read < plan.pairs:
+        plan, (_, _, a, b), share = self._plan, self.meeting, self._points / (2 * self.pairs_counted)
+        if self.pairs_counted < plan.pairs:
             return None
         if share != 0.5 or not plan.pairing.knockout:
             return MeetingResult(share, None if share == 0.5 else a if share > 0.5 else b)
-        return MeetingResult(share, min(a, b)) if self.read == plan.pairs + EXTRA_PAIRS else None
+        return MeetingResult(share, min(a, b)) if self.pairs_counted == plan.pairs + EXTRA_PAIRS else None
 
     def _sequential_result(self, pair: Pair) -> MeetingResult | None:
         """Give the next pair to the sequential test. Return the result if the comparison is over."""
@@ -112,10 +112,10 @@ class MeetingState:
         self._seen.add(fingerprints)
         # Repeated pairs count too. Leaving them out would favour whoever wins in more varied ways.
         self.finding = self.test.add(pair.score / 2)
-        if self.finding is None and (self.read == self._plan.pairs or self.repeating):
+        if self.finding is None and (self.pairs_counted == self._plan.pairs or self.repeating):
             self.finding = "undecided"
         winner = {"A": self.meeting.a, "B": self.meeting.b}.get(self.finding or "")
-        return MeetingResult(self._points / (2 * self.read), winner) if self.finding else None
+        return MeetingResult(self._points / (2 * self.pairs_counted), winner) if self.finding else None
 
     @property
     def repeating(self) -> bool:

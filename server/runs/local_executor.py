@@ -32,7 +32,7 @@ _LOCK_WAIT = 60
 class MatchReport(NamedTuple):
     """The outcome of an attempt to play one match."""
 
-    played: MatchSummary | None
+    summary: MatchSummary | None
     """A summary of the match so far, or None if it has no reply yet."""
     problem: str = ""
     """What stopped the match, or an empty string."""

@@ -247,11 +247,11 @@ class Scheduler(Generic[C]):
     def _record_report(self, scheduled: ScheduledMatch, report: MatchReport) -> None:
         """Record a match's result or problem, and queue any matches that the result makes possible."""
         folder, group = self.folder, self.folder.state.group(scheduled.group)
-        if report.played:
+        if report.summary:
             folder.others.pop(scheduled.path, None)
-            self.done += report.played.score is not None
-            self._finished_this_run[self._all_instant(scheduled.sides)] += report.played.score is not None
-            for new in (*folder.state.add(scheduled, report.played), group):
+            self.done += report.summary.score is not None
+            self._finished_this_run[self._all_instant(scheduled.sides)] += report.summary.score is not None
+            for new in (*folder.state.add(scheduled, report.summary), group):
                 self._enqueue(new)
         if report.problem:
             self.problems[report.entrant_at_fault] = report.problem

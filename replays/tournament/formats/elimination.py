@@ -56,7 +56,7 @@ class _Bracket:
         self._result_of = result_of
         self._rounds: list[Round] = []
 
-    def _play(self, stage: str, name: str, slots: Sequence[int]) -> tuple[list[int], list[int]]:
+    def _add_round(self, stage: str, name: str, slots: Sequence[int]) -> tuple[list[int], list[int]]:
         """Add a round in which the first of `slots` meets the second, the third the fourth, and so on.
 
         Return the winners and the losers, with `UNKNOWN` for each meeting that has no result yet.
@@ -78,13 +78,15 @@ class _Bracket:
 
     def draw(self, count: int, double: bool) -> list[Round]:
         """Return the rounds for `count` entrants. `double` adds a losers' bracket and a grand final."""
-        upper, lower, dropped = [0], list[int](), 0
+        upper, lower, lower_rounds = [0], list[int](), 0
         while len(upper) < count:
             upper = [seed for high in upper for seed in (high, 2 * len(upper) - 1 - high)]
         upper = [seed if seed < count else BYE for seed in upper]
         for number in range(1, len(upper).bit_length()):
             name = {2: "Final", 4: "Semi-finals", 8: "Quarter-finals"}.get(len(upper), f"Round {number}")
-            upper, losers = self._play(f"W{number}", f"Winners' {name.lower()}" if double else name, upper)
+            upper, losers = self._add_round(
+                f"W{number}", f"Winners' {name.lower()}" if double else name, upper
+            )
             if not double:
                 continue
             # The winners' bracket's losers join in reverse order every other round, which delays rematches.
@@ -94,8 +96,8 @@ class _Bracket:
             lower = losers if number == 1 else slots
             for _ in range(1 if number == 1 else 2):
                 if len(lower) > 1:
-                    dropped += 1
-                    lower = self._play(f"L{dropped}", f"Losers' round {dropped}", lower)[0]
-        if double and self._play("F1", "Grand final", upper + lower)[0] == lower != [UNKNOWN]:
-            self._play("F2", "Grand final, replayed", upper + lower)
+                    lower_rounds += 1
+                    lower = self._add_round(f"L{lower_rounds}", f"Losers' round {lower_rounds}", lower)[0]
+        if double and self._add_round("F1", "Grand final", upper + lower)[0] == lower != [UNKNOWN]:
+            self._add_round("F2", "Grand final, replayed", upper + lower)
         return self._rounds
