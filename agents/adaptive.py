@@ -4,14 +4,19 @@ It keeps no state and rereads the whole history at every turn, so it plays the s
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from math import log
 
 import numpy as np
 
+from tokenbrawl.agents.turn import Turn, random_pair
+from tokenbrawl.sim.answer import Answer
+from tokenbrawl.sim.fighter.game import Fighter
 from tokenbrawl.sim.fighter.mechanics import State
+from tokenbrawl.sim.fighter.solver.cache import solution_of
 from tokenbrawl.sim.fighter.solver.oracle import is_decided, oracle_mix
 from tokenbrawl.sim.fighter.solver.solution import Solution
+from tokenbrawl.sim.solving import draw
 
 _PRIOR = (0.4, 0.2, 0.2, 0.2)
 """The prior probability of each hypothesis about the opponent: it plays the equilibrium, it always plays the
@@ -78,3 +83,15 @@ def adaptive_mix(solution: Solution, state: State, past: Sequence[tuple[State, s
     best = expected >= expected.max() - 1e-9
     mix = best * equilibrium if best @ equilibrium > 0 else best
     return [float(share) for share in mix / mix.sum()]
+
+
+def make(game: Fighter) -> Callable[[Turn], Answer]:
+    """Return the function that answers for `bot:adaptive`."""
+    solution = solution_of(game)
+
+    def act(turn: Turn) -> Answer:
+        past = [(game.as_seen(h["observation"]), h["opponent"]) for h in turn.history if h["opponent"]]
+        mix = adaptive_mix(solution, game.as_seen(turn.observation), past)
+        return Answer(draw(turn.legal, mix, random_pair(turn)[0]))
+
+    return act

@@ -51,17 +51,20 @@ def make(name: str, game: Game[Any]) -> Callable[[Turn], Answer]:
         return lambda turn: Answer(policies.BY_GAME[game.name][name](turn))
     if habit := HABITS.get(name):
         return lambda turn: Answer(habit(game, game.as_seen(turn.observation)))
-    from tokenbrawl.agents import solved
+    from tokenbrawl.agents import adaptive  # Slow to import, because it loads the solver.
 
-    return solved.adaptive(game)
+    return adaptive.make(game)
 
 
 def _oracle(game: Game[Any], random_share: float) -> Callable[[Turn], Answer]:
     """Return a bot that plays perfectly, except for a share of its moves that it picks at random."""
     if isinstance(game, Fighter):
-        from tokenbrawl.agents import solved
+        # Imported here because the solver is slow to import.
+        from tokenbrawl.sim.fighter.solver.cache import solution_of
+        from tokenbrawl.sim.fighter.solver.oracle import oracle_mix
 
-        mix = solved.oracle(game)
+        solution = solution_of(game)
+        mix = lambda turn: oracle_mix(solution, game.as_seen(turn.observation))  # noqa: E731
     else:
         mix = lambda turn: game.solver().assess([(turn.state, turn.side)])[0].mix  # noqa: E731
 

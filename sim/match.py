@@ -291,20 +291,16 @@ class Match:
 
     def advance(self) -> Step:
         """Complete the decision point: apply each side's ruling, play the moves, and return the new step."""
-        moves: list[str | None] = []
-        rulings = []
-        for side, own in enumerate(self.sides):
-            ruling = self.pending.pop(side, None)
-            if ruling is None:
-                moves.append(None)
-                continue
-            moves.append(ruling.action)
-            rulings.append(ruling)
+        rulings = tuple(map(self.pending.pop, sorted(self.pending)))
+        moves: list[str | None] = [None] * len(self.sides)
+        for ruling in rulings:
+            moves[ruling.side] = ruling.action
+            own = self.sides[ruling.side]
             own.bank, own.note, own.effort = ruling.bank, ruling.note, ruling.effort or own.effort
             if ruling.replies and self.only_thought(ruling.replies[0]):
                 # This model cannot turn its thinking off, so it needs a higher cap to reach an action.
                 own.instinct_cap = max(2 * own.instinct_cap, own.budget.typical_thought)
-        step = Step(self.state, tuple(moves), tuple(rulings))
+        step = Step(self.state, tuple(moves), rulings)
         self.steps.append(step)
         self.state = self.game.step(self.state, step.moves)
         self.result = self.game.result(self.state)

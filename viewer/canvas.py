@@ -28,12 +28,15 @@ def capsule(a: complex, b: complex, radius: float, end_radius: float | None = No
     return [b + p * (end_radius or radius) for p in cap] + [a - p * radius for p in cap]
 
 
-def rounded(*corners: complex) -> list[complex]:
-    """Return the outline of a polygon with its corners rounded off. A corner given twice stays sharp."""
+def rounded(*corners: complex, cuts: int = 3, depth: float = 0.25) -> list[complex]:
+    """Return the outline of a polygon with its corners rounded off. A corner given twice stays sharp.
+
+    The corners are cut off `cuts` times over, and each cut takes the share `depth` from both ends of a side.
+    """
     points = list(corners)
-    for _ in range(3):
+    for _ in range(cuts):
         sides = zip(points, points[1:] + points[:1], strict=True)
-        points = [a + (b - a) * share for a, b in sides for share in (0.25, 0.75)]
+        points = [a + (b - a) * share for a, b in sides for share in (depth, 1 - depth)]
     return points
 
 
@@ -79,6 +82,12 @@ class Canvas:
             self.line(INK, a, b, 2 * edge)
             self.disc(INK, a, edge - 0.5 / self.scale)
         paint.shape(self.surface, colour, map(self.at, points))
+
+    def joined(self, colour: Colour, parts: Sequence[Outline], edge: float) -> None:
+        """Draw overlapping polygons as one shape, with a dark outline only round the outside."""
+        for width in (edge, 0):
+            for part in parts:
+                self.shape(colour, part, width)
 
     def width(self, style: TextStyle, text: str) -> float:
         return self._style(style).width(text) / self.scale

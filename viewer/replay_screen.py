@@ -258,9 +258,8 @@ class ReplayScreen(Screen):
 
     def _draw_footer(self, surface: pygame.Surface) -> None:
         playback, frames = self.playback, self.frames
-        on = {name for name, value in vars(self.display).items() if value}
         stopped = playback.paused or (frames.over and playback.frame == frames.last)
         states = {"pause": stopped, "reading": playback.reading, "full screen": self._window.full}
-        on |= {name for name, value in states.items() if value}
+        on = {name for name, value in (vars(self.display) | states).items() if value}
         tick = f"tick {playback.frame}"
         self.toolbar.draw(surface, on, self._mouse, playback.speed, [frames.place(playback.frame), tick])

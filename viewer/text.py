@@ -8,7 +8,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import chain, groupby
+from itertools import chain, groupby, islice
 from typing import NamedTuple
 
 import pygame
@@ -110,8 +110,8 @@ class WrappedText:
 
     def __init__(self, parts: Sequence[tuple[TextStyle, str]], room: int) -> None:
         self._total = sum(len(text) + 1 for _, text in parts)
-        self._lines: list[tuple[TextStyle, str]] = []
-        self._ends: list[int] = []
+        self._lines: list[tuple[TextStyle, str, int]] = []
+        """The lines that are wrapped so far, as `_wrap` yields them."""
         self._rest = self._wrap(parts, room)
 
     @staticmethod
@@ -131,24 +131,20 @@ class WrappedText:
                 yield style, line, before + at
             before += len(text) + 1
 
-    def _more(self) -> bool:
-        """Wrap one more line, and return whether there was one."""
-        found = next(self._rest, None)
-        if found:
-            self._lines.append(found[:2])
-            self._ends.append(found[2])
-        return found is not None
+    def _end(self, number: int) -> int:
+        """Return the offset in the whole text at which a wrapped line ends."""
+        return self._lines[number][2]
 
     def clamp(self, first: int, count: int) -> int:
         """Return the line number nearest to `first` from which `count` lines can be shown, or 0 if none."""
-        while len(self._lines) <= first + count and self._more():
-            pass
+        # Wrap one line more than is shown, to learn whether the text goes on.
+        self._lines += islice(self._rest, max(0, first + count + 1 - len(self._lines)))
         return max(0, min(first, len(self._lines) - count))
 
     def lines(self, first: int, count: int) -> list[tuple[TextStyle, str]]:
         """Return up to `count` lines from `first`, starting earlier if that would run past the end."""
         first = self.clamp(first, count)
-        return self._lines[first : first + count]
+        return [(style, line) for style, line, _ in self._lines[first : first + count]]
 
     def shown(self, first: int, count: int) -> tuple[float, float] | None:
         """Return where `count` lines from `first` start and end, as shares of the whole text.
@@ -158,11 +154,12 @@ class WrappedText:
         first = self.clamp(first, count)
         if len(self._lines) <= count:
             return None
-        start = self._ends[first - 1] / self._total if first else 0
-        return start, 1 if first + count == len(self._lines) else self._ends[first + count - 1] / self._total
+        start = self._end(first - 1) / self._total if first else 0
+        return start, 1 if first + count == len(self._lines) else self._end(first + count - 1) / self._total
 
     def line_at(self, share: float) -> int:
         """Return the number of the line that is a given share of the way through the text."""
-        while (not self._ends or self._ends[-1] < share * self._total) and self._more():
-            pass
-        return bisect_right(self._ends, share * self._total)
+        offset = share * self._total
+        while (not self._lines or self._end(-1) < offset) and (line := next(self._rest, None)):
+            self._lines.append(line)
+        return bisect_right(range(len(self._lines)), offset, key=self._end)

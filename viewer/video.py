@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from fractions import Fraction
+from itertools import chain
 from typing import BinaryIO
 
 import av
@@ -75,14 +76,10 @@ def write_gif(
         assert isinstance(stream, av.VideoStream)
         stream.width, stream.height, stream.pix_fmt = *size, "pal8"
 
-        def encode(frame: av.VideoFrame | None) -> None:
-            """Encode a frame, or flush the filter graph if it is None."""
+        for frame in chain(_frames(pictures, rate), [None]):  # None flushes the filter graph.
             frames.push(frame)
             with suppress(av.BlockingIOError, av.EOFError):
                 while True:
                     container.mux(stream.encode(graph.vpull()))
 
-        for frame in _frames(pictures, rate):
-            encode(frame)
-        encode(None)
         container.mux(stream.encode())

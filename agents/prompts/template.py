@@ -5,7 +5,9 @@ from collections.abc import Mapping
 from functools import cache, lru_cache
 from pathlib import Path
 from string import Template
-from typing import Any, TypedDict
+from typing import Any
+
+from typing_extensions import TypedDict  # Before Python 3.12, pydantic can validate only this one.
 
 from tokenbrawl.agents.prompts import asking, budget, past
 from tokenbrawl.sim.bank import TWO_PHASES, Budget

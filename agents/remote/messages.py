@@ -10,6 +10,7 @@ import msgpack
 from pydantic import Field, TypeAdapter, ValidationError
 from typing_extensions import TypedDict
 
+from tokenbrawl.agents.prompts.template import Message
 from tokenbrawl.sim.answer import ThoughtLimit
 from tokenbrawl.sim.bank import Effort
 from tokenbrawl.sim.errors import TokenbrawlError
@@ -116,13 +117,6 @@ class Start(TypedDict):
     opponent: str
 
 
-class _Message(TypedDict):
-    """One chat message of a prompt."""
-
-    role: str
-    content: str
-
-
 class Request(TypedDict):
     """The server's request for one reply from an agent."""
 
@@ -138,7 +132,7 @@ class Request(TypedDict):
     reserve: NotRequired[Annotated[int, Field(ge=0)]]
     note: str | None
     seed: Annotated[int, Field(ge=0)]
-    messages: Annotated[list[_Message], Field(min_length=2)]
+    messages: Annotated[list[Message], Field(min_length=2)]
     history: list[list[str | None]]
 
 

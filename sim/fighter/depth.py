@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -102,13 +103,10 @@ class _Simulator:
         """Return the simple policies by name: random play, the rule bots, and repeating any one action."""
         game = self.game
 
-        def following(name: str) -> Policy:
-            return lambda state: HABITS[name](game, state)
-
         def always(action: str) -> Policy:
             return lambda state: action if action in game.legal(state, 0) else ADVANCE
 
-        rules = {f"bot:{name}": following(name) for name in HABITS if name != "turtle"}
+        rules = {f"bot:{name}": partial(habit, game) for name, habit in HABITS.items() if name != "turtle"}
         return {"bot:random": self.guess} | rules | {f"always {a}": always(a) for a in game.ruleset.actions}
 
 

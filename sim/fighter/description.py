@@ -87,12 +87,13 @@ def _span(first: int, last: int) -> str:
 
 def describe_position(game: Fighter, seen: Mapping[str, Any]) -> str:
     r, left = game.ruleset, seen["decisions_left"]
-    lines = [f"Decision point {r.decisions - left + 1} of {r.decisions} ({left} left, counting this one)."]
-    for label, who in (("You", seen["you"]), ("Opponent", seen["opponent"])):
-        lines.append(f"{label}: cell {who['cell']}, health {who['health']}, meter {who['meter']}.")
-    lines.append(f"Gap: {seen['gap']}.")
-    lines.append(_opponent(r, seen["opponent"]))
-    return "\n".join(lines)
+    you, them = seen["you"], seen["opponent"]
+    return f"""\
+Decision point {r.decisions - left + 1} of {r.decisions} ({left} left, counting this one).
+You: cell {you["cell"]}, health {you["health"]}, meter {you["meter"]}.
+Opponent: cell {them["cell"]}, health {them["health"]}, meter {them["meter"]}.
+Gap: {seen["gap"]}.
+{_opponent(r, them)}"""
 
 
 def _opponent(rules: Rules, them: Mapping[str, Any]) -> str:

@@ -134,7 +134,7 @@ def test_the_frame_meter_counts_the_rules_frames():
     frames = film_of(play_match(scripted("smash"), "bot:turtle", opening=(0, 7, 0)).path)
     motion, smash = Motion(frames), frames.game.ruleset.attacks["smash"]
     expected = ["startup"] * smash.startup + ["active"] * smash.active + ["recovery"] * smash.recovery
-    assert [phase(motion, frame, 0) for frame in range(smash.ticks + 1)] == [*expected, "guard"]
+    assert [phase(motion, frame, 0) for frame in range(smash.frames + 1)] == [*expected, "guard"]
 
 
 def attack(**changes):

@@ -165,9 +165,7 @@ def _draw(canvas: Canvas, look: Look, fallen: bool) -> None:
     colour, second = (mix(tint, _FALLEN, 0.85 * fallen) for tint in look[:2])
     for part in look.behind:
         canvas.shape(second, part, 2.4)
-    for edge in (2.4, 0):
-        for part in look.body:
-            canvas.shape(colour, part, edge)
+    canvas.joined(colour, look.body, 2.4)
     for part in look.marks:
         canvas.shape(second, part, 1.6)
     for eye in look.eyes:

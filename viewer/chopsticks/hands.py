@@ -25,9 +25,7 @@ def _draw(canvas: Canvas, fingers: int, side: int) -> None:
     shade, light = mix(skin, (96, 36, 44) if fingers else INK, 0.34), mix(skin, WHITE, 0.16)
     raised = [capsule(root, root + way, radius, radius - 1.4) for root, way, radius in _FINGERS[:fingers]]
     whole = [[-25 + 50j, 25 + 50j, 26 + 92j, -26 + 92j], rounded(*_PALM), *raised]
-    for edge in (_EDGE, 0):
-        for part in whole:
-            canvas.shape(skin, part, edge)
+    canvas.joined(skin, whole, _EDGE)
     for root, way, radius in _FINGERS[:fingers]:
         across = way / abs(way) * 1j * radius
         canvas.shape(light, capsule(root + way * 0.8, root + way * 0.98, radius * 0.52))
@@ -42,9 +40,7 @@ def _draw(canvas: Canvas, fingers: int, side: int) -> None:
         canvas.line(shade, root - 8j - radius / 2, root - 8j + radius / 2, 1.4)
     knuckle, tip = 39 + 19j, (4 + 17j if fingers < 4 else 6 + 22j)
     thumb = (capsule(26 + 47j, knuckle, 17, 12.5), capsule(knuckle, tip, 12.5, 10))
-    for edge in (2, 0):
-        for part in thumb:
-            canvas.shape(skin, part, edge)
+    canvas.joined(skin, thumb, 2)
     # The ball of the thumb runs into the palm, with no line between them.
     canvas.shape(skin, capsule(17 + 41j, 14 + 56j, 11.5))
     canvas.shape(mix(skin, WHITE, 0.4), capsule(tip + 5, tip - 1, 5.6))

@@ -2,6 +2,7 @@
 
 from cmath import rect
 from functools import lru_cache, partial
+from itertools import pairwise
 
 import pygame
 
@@ -49,9 +50,7 @@ def _barn(canvas: Canvas) -> None:
     for x in range(-65, 66, 13):
         canvas.line(mix(_RED, INK, 0.2), foot + x, foot + x - (152 - abs(x) * 0.78) * 1j, 1.2)
     roof = [foot + p * 1.04 for p in _WALLS[1:-1]]
-    for edge in (2, 0):
-        for n in range(len(roof) - 1):
-            canvas.shape(_CREAM, capsule(roof[n], roof[n + 1], 5), edge)
+    canvas.joined(_CREAM, [capsule(a, b, 5) for a, b in pairwise(roof)], 2)
     canvas.shape(_CREAM, [foot + p for p in (-36, -36 - 68j, 36 - 68j, 36)], 1.6)
     canvas.box(mix(_RED, INK, 0.35), (-30, 22, 60, 62), 0)
     for a, b in ((-30 - 62j, 30), (30 - 62j, -30), (-62j, 0)):

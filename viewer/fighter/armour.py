@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from tokenbrawl.viewer.canvas import rounded
 from tokenbrawl.viewer.theme import SIDES, Colour
 
 Points = NDArray[np.complex128]
@@ -30,7 +31,7 @@ class Plate(NamedTuple):
 class Armour(NamedTuple):
     """One fighter's plates, by the name of their bone, and the colour of its scarf if it has one."""
 
-    bones: Mapping[str, Sequence[Plate]]
+    bones: Mapping[str, tuple[Plate, ...]]
     core: complex
     """The position on the chest of the coin that shows its Token Bank."""
     scarf: Colour | None
@@ -38,11 +39,7 @@ class Armour(NamedTuple):
 
 def _rounded(corners: Sequence[complex], cuts: int) -> Points:
     """Return a polygon with its corners cut off `cuts` times over. More cuts make it rounder."""
-    points = np.array(corners, np.complex128)
-    for _ in range(cuts):
-        step = np.roll(points, -1) - points
-        points = np.column_stack((points + 0.22 * step, points + 0.78 * step)).ravel()
-    return points
+    return np.array(rounded(*corners, cuts=cuts, depth=0.22), np.complex128)
 
 
 def plate(colour: Colour, *corners: complex, cuts: int = 1) -> Plate:

@@ -60,31 +60,30 @@ def _bend(root: complex, end: complex, length: float, way: int) -> tuple[complex
 def _skeleton(side: int, posture: Posture, look: Look, frame: int) -> Iterator[_Bone]:
     """Yield a fighter's bones in drawing order, from back to front."""
     armour, hip, spine = ARMOUR[side], posture.hip, _turn(posture.lean)
-    parts = {name: tuple(plates) for name, plates in armour.bones.items()}
     neck = hip + spine * (3 + 58j)
 
     def arm(shoulder: complex, hand: complex, far: bool) -> Iterator[_Bone]:
         upper, lower = _bend(shoulder, hand, _ARM, -1)
         yield _Bone(_PISTON, shoulder + upper * _ARM, lower, far)
-        yield _Bone(parts["upper arm"], shoulder, upper, far)
-        yield _Bone(parts["forearm"], hand - lower * _ARM, lower, far)
+        yield _Bone(armour.bones["upper arm"], shoulder, upper, far)
+        yield _Bone(armour.bones["forearm"], hand - lower * _ARM, lower, far)
 
     def leg(socket: complex, foot: complex, far: bool) -> Iterator[_Bone]:
         upper, lower = _bend(socket, foot, _LEG, 1)
         # A foot lies flat on the floor, and follows its shin in the air.
         ankle = (lower * 1j) ** min(1, max(0, foot.imag - 9) / 22)
         yield _Bone(_PISTON, socket + upper * _LEG, lower, far)
-        yield _Bone(parts["thigh"], socket, upper, far)
-        yield _Bone(parts["shin"], foot - lower * _LEG, lower, far)
-        yield _Bone(parts["foot"], foot, ankle, far)
+        yield _Bone(armour.bones["thigh"], socket, upper, far)
+        yield _Bone(armour.bones["shin"], foot - lower * _LEG, lower, far)
+        yield _Bone(armour.bones["foot"], foot, ankle, far)
 
     if armour.scarf:
         yield _Bone((_scarf(armour.scarf, frame % 40),), neck, _turn(min(0, posture.lean) * 0.5), True)
     yield from arm(hip + spine * (11 + 49j), posture.lead_hand, True)
     yield from leg(hip + 5, posture.lead_foot, True)
     yield from leg(hip - 5, posture.rear_foot, False)
-    yield _Bone(parts["torso"] + _core(armour.core, look.core, round(look.charge * 12)), hip, spine)
-    yield _Bone(parts["head"], neck, _turn(posture.lean * 0.7 + posture.nod))
+    yield _Bone(armour.bones["torso"] + _core(armour.core, look.core, round(look.charge * 12)), hip, spine)
+    yield _Bone(armour.bones["head"], neck, _turn(posture.lean * 0.7 + posture.nod))
     yield from arm(hip + spine * (-11 + 48j), posture.rear_hand, False)
 
 

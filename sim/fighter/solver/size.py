@@ -14,10 +14,11 @@ MAX_TICKS = 100_000_000
 
 def check_size(rules: Rules) -> None:
     """Raise TooLarge if an upper bound on the states, or on the ticks to simulate, is over its limit."""
-    under_way = 0
-    for attack in rules.attacks.values():
-        for frame in range(rules.interval, attack.frames, rules.interval):
-            under_way += 2 if attack.startup < frame < attack.startup + attack.active else 1
+    under_way = sum(
+        2 if attack.startup < frame < attack.startup + attack.active else 1
+        for attack in rules.attacks.values()
+        for frame in range(rules.interval, attack.frames, rules.interval)
+    )
     places = comb(rules.cells, 2) * (rules.max_meter + 1) ** 2
     states = places * (1 + under_way) ** 2 * rules.health**2 * rules.decisions
     ticks = places * (len(rules.actions) + 1 + under_way) ** 2 * rules.interval
