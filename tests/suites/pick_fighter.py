@@ -1,11 +1,12 @@
 """How sim/fighter/suite.txt was picked. That file is fixed; this prints one that meets the same terms."""
 
 import numpy as np
+from fighter_kinds import kind_of
 from scipy.optimize import Bounds, LinearConstraint, milp
 
 from tokenbrawl.sim.dice import Dice
 from tokenbrawl.sim.fighter.solver.oracle import oracle_mix
-from tokenbrawl.sim.fighter.suite import KINDS, kind_of
+from tokenbrawl.sim.fighter.suite import KINDS
 from tokenbrawl.sim.games import load_game
 from tokenbrawl.sim.solving import draw
 

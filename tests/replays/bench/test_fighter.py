@@ -2,10 +2,11 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
+from suites.fighter_kinds import kind_of
 
 from support.games import begin, bench, report
 from support.provider import Say
-from tokenbrawl.sim.fighter.suite import KINDS, kind_of, suite
+from tokenbrawl.sim.fighter.suite import KINDS, suite
 from tokenbrawl.sim.games import load_game
 
 GAME = load_game("fighter")
