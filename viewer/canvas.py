@@ -1,7 +1,8 @@
 """Drawing in a scene's own coordinates, and making smooth outlined sprites."""
 
 from cmath import rect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
+from functools import lru_cache
 from math import tau
 
 import pygame
@@ -127,10 +128,11 @@ class Canvas:
         self.surface.blit(image, image.get_rect(center=paint.xy(self.at(centre))))
 
 
+@lru_cache(maxsize=64)
 def render_sprite(
-    draw: Callable[[Canvas], None], reach: float, scale: float, mirrored: bool
+    draw: Callable[..., None], reach: float, scale: float, mirrored: bool, **details: Hashable
 ) -> pygame.Surface:
-    """Return a transparent image of what `draw` draws within `reach` units of the origin.
+    """Return a transparent image of what `draw(canvas, **details)` draws within `reach` units of the origin.
 
     It is drawn enlarged and then scaled down, for smooth edges.
     """
@@ -138,5 +140,5 @@ def render_sprite(
     large = size * max(2, min(6, 500 // size))
     image = pygame.Surface((large, large), pygame.SRCALPHA)
     image.fill((*INK, 0))
-    draw(Canvas(image, (1 + 1j) * large / 2, large / 2 / reach))
+    draw(Canvas(image, (1 + 1j) * large / 2, large / 2 / reach), **details)
     return pygame.transform.flip(pygame.transform.smoothscale(image, (size, size)), mirrored, False)

@@ -2,7 +2,6 @@
 
 from cmath import rect
 from collections.abc import Sequence
-from functools import lru_cache, partial
 from typing import NamedTuple
 
 import pygame
@@ -161,7 +160,8 @@ _LOOKS = {
 }
 
 
-def _draw(canvas: Canvas, look: Look, fallen: bool) -> None:
+def _draw(canvas: Canvas, name: str, fallen: bool) -> None:
+    look = _LOOKS[name]
     colour, second = (mix(tint, _FALLEN, 0.85 * fallen) for tint in look[:2])
     for part in look.behind:
         canvas.shape(second, part, 2.4)
@@ -179,7 +179,6 @@ def _draw(canvas: Canvas, look: Look, fallen: bool) -> None:
     canvas.shape(INK, rounded(*(look.mouth + p for p in (-7 - 2j, -7 - 2j, 7 - 2j, 7 - 2j, 8j))))
 
 
-@lru_cache(maxsize=48)
 def creature(name: str, scale: float, facing_left: bool = False, fallen: bool = False) -> pygame.Surface:
     """Return the image of a creature. One that has fallen is grey, with crosses for eyes."""
-    return render_sprite(partial(_draw, look=_LOOKS[name], fallen=fallen), 68, scale, facing_left)
+    return render_sprite(_draw, 68, scale, facing_left, name=name, fallen=fallen)

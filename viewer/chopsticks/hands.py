@@ -1,7 +1,5 @@
 """Draws a hand, palm forward, with some fingers raised and the thumb across the rest."""
 
-from functools import lru_cache, partial
-
 import pygame
 
 from tokenbrawl.viewer.canvas import Canvas, capsule, render_sprite, rounded
@@ -49,7 +47,6 @@ def _draw(canvas: Canvas, fingers: int, side: int) -> None:
     canvas.shape(mix(cuff, WHITE, 0.45), [-32 + 84j, 32 + 84j, 33 + 93j, -33 + 93j])
 
 
-@lru_cache(maxsize=20)
 def hand(fingers: int, side: int, mirrored: bool, scale: float) -> pygame.Surface:
     """Return the image of a hand with some fingers raised. With none raised, it is a grey fist."""
-    return render_sprite(partial(_draw, fingers=fingers, side=side), 122, scale, mirrored)
+    return render_sprite(_draw, 122, scale, mirrored, fingers=fingers, side=side)

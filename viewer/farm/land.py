@@ -1,7 +1,6 @@
 """Draws the things in Farm's landscape: a rock with gold in it, a farmer, and the farm being built."""
 
 from cmath import rect
-from functools import lru_cache, partial
 from itertools import pairwise
 
 import pygame
@@ -59,14 +58,9 @@ def _barn(canvas: Canvas) -> None:
     canvas.disc(GOLD, foot - 106j, 11)
 
 
-@lru_cache(maxsize=2)
-def _whole_barn(scale: float) -> pygame.Surface:
-    return render_sprite(_barn, 92, scale, False)
-
-
 def farm(canvas: Canvas, share: float) -> None:
     """Draw the farm with `share` of it built, rising in a scaffold. Crops appear once it is finished."""
-    foot, image = complex(BARN, GROUND), _whole_barn(canvas.scale)
+    foot, image = complex(BARN, GROUND), render_sprite(_barn, 92, canvas.scale, False)
     if share < 1:
         for a, b in zip(_WALLS, _WALLS[1:] + _WALLS[:1], strict=True):
             for dash in range(dashes := round(abs(b - a) / 12)):
@@ -107,7 +101,6 @@ def _farmer(canvas: Canvas, swing: int) -> None:
     canvas.shape(_SKIN, oval(4 + 21 * way, 5.5, 5.5), 1.6)
 
 
-@lru_cache(maxsize=16)
 def farmer(swing: int, facing_left: bool, scale: float) -> pygame.Surface:
     """Return the image of the farmer. `swing` runs from 0, with the hammer down, to 6, with it raised."""
-    return render_sprite(partial(_farmer, swing=swing), 66, scale, facing_left)
+    return render_sprite(_farmer, 66, scale, facing_left, swing=swing)
