@@ -4,11 +4,12 @@ from math import pi, sin
 
 import pygame
 
+from tokenbrawl.viewer.canvas import Canvas
 from tokenbrawl.viewer.fighter.motion import FORWARD, Motion
 from tokenbrawl.viewer.fighter.stage import HUD_HEIGHT, Stage
 from tokenbrawl.viewer.fonts import BOLD, DISPLAY
 from tokenbrawl.viewer.match_frames import BankLevel, MatchFrames
-from tokenbrawl.viewer.paint import chip, coin, noise, shape, smooth
+from tokenbrawl.viewer.paint import coin, noise, shape, smooth
 from tokenbrawl.viewer.text import TextStyle
 from tokenbrawl.viewer.theme import (
     CARD,
@@ -39,26 +40,26 @@ class HudHalf:
     """
 
     def __init__(self, surface: pygame.Surface, stage: Stage, side: int) -> None:
-        self._surface, self._u, self._side, self._width = surface, stage.u, side, stage.width
+        self._canvas, self._side = Canvas(surface, stage.width * side, stage.u), side
         self._inner = stage.width / 2 / stage.u - _CLOCK
 
     def _at(self, x: float, y: float) -> complex:
-        return complex(self._width * self._side + FORWARD[self._side] * x * self._u, y * self._u)
+        """Return the point on the canvas that is `x` inward from this side's edge."""
+        return complex(FORWARD[self._side] * x, y)
 
     def _write(
         self, style: TextStyle, text: str, x: float, y: float, inward: bool = True, room: float = 1e3
     ) -> float:
         """Draw text and return its width. It runs from `x` toward the middle if `inward`, or else outward."""
-        at, align = self._at(x, y), self._side if inward else 1 - self._side
-        sized = style._replace(size=style.size * self._u, edge=style.edge * self._u)
-        return sized.write(self._surface, text, at.real, at.imag, align, room * self._u).width / self._u
+        align = self._side if inward else 1 - self._side
+        return self._canvas.write(style, text, self._at(x, y), align, room)
 
     def _band(self, colour: Colour, start: float, stop: float, top: float, bottom: float) -> None:
         """Draw a slanted bar."""
         if stop > start:
             lean = (bottom - top) * _SLANT / 2
             corners = ((start - lean, top), (stop - lean, top), (stop + lean, bottom), (start + lean, bottom))
-            shape(self._surface, colour, (self._at(*corner) for corner in corners))
+            self._canvas.shape(colour, [self._at(*corner) for corner in corners])
 
     def _frame(self, edge: Colour, start: float, rows: tuple[int, int]) -> None:
         """Draw the border of a bar, in the colour `edge`. `rows` are the bar's top and bottom."""
@@ -67,8 +68,8 @@ class HudHalf:
 
     def name(self, name: str, label: str, meter: int, most: int) -> None:
         """Draw the top row: the side's letter, name and kind, and its meter out of `most`."""
-        u, side, at = self._u, self._side, self._at(_MARGIN - 6, 18)
-        x = _MARGIN + chip(self._surface, MARKS[side], at.real, at.imag, 13 * u, SIDES[side], side).width / u
+        canvas, side, u = self._canvas, self._side, self._canvas.scale
+        x = _MARGIN + canvas.chip(MARKS[side], self._at(_MARGIN - 6, 18), 13, SIDES[side], side)
         pip = min(22, 90 / max(1, most))
         for n in range(most):
             stop = self._inner - 4 - n * pip
@@ -80,8 +81,7 @@ class HudHalf:
             name, (end - x - 28) * u - TextStyle(BOLD, 10.5 * u).width(label)
         )
         x += self._write(TextStyle(DISPLAY, 23, WHITE), name, x, 16)
-        at = self._at(x + 8, 18)
-        chip(self._surface, label, at.real, at.imag, 10.5 * u, LINE, side)
+        canvas.chip(label, self._at(x + 8, 18), 10.5, LINE, side)
 
     def health(self, now: int, trailing: float, full: int) -> None:
         """Draw the health bar. The part between `now` and `trailing` was just lost, and is white."""
@@ -123,7 +123,7 @@ class HudHalf:
                 )
         colour = GOLD if bank.reflex_age is None else REFLEX
         pulse = 2 * (bank.before > bank.level > bank.after)
-        coin(self._surface, self._at(_MARGIN + 9, middle), (18 + pulse) * self._u, colour)
+        self._canvas.coin(self._at(_MARGIN + 9, middle), 18 + pulse, colour)
 
     def _reflex(self, start: float, age: int, description: str) -> None:
         self._frame(mix(REFLEX, WHITE, 1 - age / _FLASH), start, _BANK)
@@ -139,14 +139,15 @@ class HudHalf:
         `age` runs from 0 to 1 between one decision point and the next.
         """
         if bank.before > bank.after:
-            source = self._at(_MARGIN + 34 + (self._inner - _MARGIN - 34) * bank.before / bank.full, _BANK[1])
+            canvas, x = self._canvas, _MARGIN + 34 + (self._inner - _MARGIN - 34) * bank.before / bank.full
+            source = canvas.at(self._at(x, _BANK[1]))
             count = min(9, round(70 * (bank.before - bank.after) / bank.full))
             for n in range(count):
                 share = (age - 0.32 * n / count) / 0.36
                 if 0 < share < 1:
-                    swerve = (noise(n, self._side) - 0.5) * 70 * self._u * sin(pi * share)
+                    swerve = (noise(n, self._side) - 0.5) * 70 * canvas.scale * sin(pi * share)
                     at = source + (head - source) * share**1.4 + swerve
-                    coin(self._surface, at, (8 - 3 * share) * self._u)
+                    coin(canvas.surface, at, (8 - 3 * share) * canvas.scale)
 
 
 class Hud:
