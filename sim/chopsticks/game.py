@@ -99,7 +99,6 @@ class Chopsticks(Game[State]):
 
     name = "chopsticks"
     version = 1
-    sides = 2
     default_bank: int | None = None
     penalty = FORFEIT
     endings: Mapping[str, str] = {
