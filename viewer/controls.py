@@ -7,8 +7,7 @@ import pygame
 
 from tokenbrawl.viewer.fonts import BODY, DISPLAY
 from tokenbrawl.viewer.game_view import OVERLAYS
-from tokenbrawl.viewer.games import view_of
-from tokenbrawl.viewer.match_frames import MatchFrames
+from tokenbrawl.viewer.match_picture import MatchPicture
 from tokenbrawl.viewer.paint import box, chip, darken
 from tokenbrawl.viewer.text import TextStyle
 from tokenbrawl.viewer.theme import CARD, DIM, LINE, TEXT, WHITE
@@ -60,14 +59,14 @@ _GRADE_COMMANDS = {"next blunder", "previous blunder", "worst", "options"}
 _REPLY_COMMANDS = {"next thought", "reading", "tall", "scroll up", "scroll down", "page up", "page down"}
 
 
-def unavailable(frames: MatchFrames, concealed: bool) -> set[str]:
+def unavailable(picture: MatchPicture) -> set[str]:
     """Return the commands that do not apply to this match, or that would reveal what it hides."""
-    commands = set(OVERLAYS) - set(view_of(frames.game.name).overlays)
+    frames, commands = picture.frames, set(OVERLAYS) - set(picture.view.overlays)
     if len(frames.sides) == 1:
         commands |= {"take A", "take B"}
     if not any(info["pacing"] == "ask" and frames.metered(side) for side, info in enumerate(frames.sides)):
         commands.add("next thought")
-    return commands | _GRADE_COMMANDS | _REPLY_COMMANDS if concealed else commands
+    return commands | _GRADE_COMMANDS | _REPLY_COMMANDS if picture.concealed else commands
 
 
 def command_for(event: pygame.Event) -> str | None:

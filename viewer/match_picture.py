@@ -29,7 +29,7 @@ class MatchPicture:
         """What the layout depends on. When any of it changes, the caller must make a new picture."""
         self.layout = layout = arrange(size, footer, len(frames.sides), display.tall, self.concealed)
         u, areas = layout.u, layout.panels
-        view = view_of(frames.game.name)
+        self.view = view = view_of(frames.game.name)
         self._scene = None if display.tall else view.scene(frames, layout.stage.size, u)
         self.panels = (
             [] if self.concealed else [Panel(frames, side, area, u) for side, area in enumerate(areas)]

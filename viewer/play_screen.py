@@ -9,7 +9,6 @@ from tokenbrawl.replays.log import Log
 from tokenbrawl.replays.records import SCRIPTS
 from tokenbrawl.sim.errors import TokenbrawlError
 from tokenbrawl.viewer import action_bar
-from tokenbrawl.viewer.games import view_of
 from tokenbrawl.viewer.match_frames import MatchFrames
 from tokenbrawl.viewer.replay_screen import OpenTakeover, ReplayScreen
 from tokenbrawl.viewer.source_reader import SourceReader
@@ -81,10 +80,11 @@ class PlayScreen(ReplayScreen):
     @property
     def actions(self) -> action_bar.ActionBar:
         """The buttons for the state that is being shown, so that they never run ahead of the picture."""
-        frames, layout = self.frames, self.picture.layout
-        choices_for = view_of(frames.game.name).choices
-        assert choices_for is not None
-        choices = choices_for(frames.game, frames.state(self.playback.frame // frames.pace), self._match.side)
+        frames, view, layout = self.frames, self.picture.view, self.picture.layout
+        assert view.choices is not None
+        choices = view.choices(
+            frames.game, frames.state(self.playback.frame // frames.pace), self._match.side
+        )
         return action_bar.ActionBar(choices, layout.footer, layout.u)
 
     def _footer(self) -> int:
@@ -98,7 +98,7 @@ class PlayScreen(ReplayScreen):
         match, side = self.frames.log.match, self._match.side
         asked = not self.frames.over and side in match.waiting() and self._chosen < len(match.steps)
         seen = self.playback.frame >= self.frames.last - int(
-            self.frames.pace * view_of(match.game.name).choose_early_by
+            self.frames.pace * self.picture.view.choose_early_by
         )
         ready = asked and seen and not (self._match.stopped or self.showing_help)
         return match.game.legal(match.state, side) if ready else ()

@@ -49,7 +49,7 @@ class ReplayScreen(Screen):
     def _lay_out(self, size: tuple[int, int]) -> None:
         """Build the picture and the toolbar for a window of this size."""
         self.picture = MatchPicture(self.frames, size, self._footer(), self.display)
-        self._unavailable = unavailable(self.frames, self.picture.concealed)
+        self._unavailable = unavailable(self.picture)
         self.toolbar = toolbar.Toolbar(self.picture.layout.footer, self.picture.layout.u, self._unavailable)
 
     def _footer(self) -> int:
