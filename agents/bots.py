@@ -1,7 +1,7 @@
 """Making a bot from its name. Every bot except `bot:oracle` sees only what a model would see."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from tokenbrawl.agents import policies
@@ -58,6 +58,7 @@ def make(name: str, game: Game[Any]) -> Callable[[Turn], Answer]:
 
 def _oracle(game: Game[Any], random_share: float) -> Callable[[Turn], Answer]:
     """Return a bot that plays perfectly, except for a share of its moves that it picks at random."""
+    mix: Callable[[Turn], Sequence[float]]
     if isinstance(game, Fighter):
         # Imported here because the solver is slow to import.
         from tokenbrawl.sim.fighter.solver.cache import solution_of

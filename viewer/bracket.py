@@ -35,6 +35,7 @@ class Follower(Protocol):
 
     def close(self) -> None:
         """Stop following the tournament. By default there is nothing to stop."""
+        return None
 
 
 class Card(NamedTuple):
