@@ -75,10 +75,10 @@ def on_paper(plan, score, shuffle=None):
     while not event.finished:
         meeting_states = [meeting_state for meeting_state in event.in_order() if meeting_state.result is None]
         due = [
-            t.scheduled(slot)
-            for t in meeting_states
-            for slot in range(2 * t.read, t.wanted(3))
-            if slot not in t.played
+            state.scheduled(slot)
+            for state in meeting_states
+            for slot in range(2 * state.pairs_counted, state.wanted(3))
+            if slot not in state.played
         ]
         if shuffle:
             shuffle(due)

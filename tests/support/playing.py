@@ -23,7 +23,14 @@ def variant(**changes):
 
 
 async def play(
-    a, b="bot:turtle", *, out="match.tbr", decisions=3, retry_policy=QUICK_RETRIES, observer=None, **setup
+    a,
+    b="bot:turtle",
+    *,
+    out="match.tbr",
+    decisions=3,
+    retry_policy=QUICK_RETRIES,
+    observer=lambda log: None,
+    **setup,
 ):
     """A short match whose retries hardly wait."""
     shared = shared_settings(**{key: setup.pop(key, None) for key in BankSettings.model_fields})
