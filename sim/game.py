@@ -103,7 +103,8 @@ class Game(Protocol[StateT]):
         """Return the opening for a seed, which may be any integer, even a negative one.
 
         The same seed must always give the same opening. All of a match's randomness must come from its
-        opening, because a log is replayed from the opening and not from the seed.
+        opening, because a log is replayed from the opening and not from the seed. A tournament gives each
+        pair of matches the next seed, so consecutive seeds should use every opening before one repeats.
         """
 
     def start(self, opening: Opening) -> StateT:
@@ -198,7 +199,10 @@ class Game(Protocol[StateT]):
         return {}
 
     def gauges(self, state: StateT, side: int) -> tuple[Gauge, ...]:
-        """Return the bars, if any, to draw for the side on the live scoreboard, such as its health."""
+        """Return the bars, if any, to draw for the side on the live scoreboard, such as its health.
+
+        Like `sketch`, it is also called with the final state.
+        """
 
     def sketch(self, state: StateT, marks: Sequence[str]) -> str:
         """Return the state as one line of text, for transcripts and the live scoreboard.

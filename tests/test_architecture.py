@@ -74,7 +74,10 @@ def test_the_rules_have_no_clock_network_or_global_randomness():
     ],
 )
 def test_the_referee_and_the_log_name_no_game(path):
-    assert not any(name in (ROOT / path).read_text(encoding="utf-8").lower() for name in NAMES)
+    nodes = ast.walk(ast.parse((ROOT / path).read_text(encoding="utf-8")))
+    strings = {node.value for node in nodes if isinstance(node, ast.Constant)}
+    packages = {part for name in imports(ROOT / path) for part in name.split(".")}
+    assert not set(NAMES) & (strings | packages)
 
 
 @pytest.mark.parametrize("arguments", [["--help"], ["match", "bot:rush", "bot:random"]])

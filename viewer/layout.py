@@ -23,9 +23,11 @@ def unit_for(size: tuple[int, int]) -> float:
 
 
 def arrange(size: tuple[int, int], footer: float, sides: int, tall_panels: bool, concealed: bool) -> Layout:
-    """Divide a picture into its areas. `footer` is the footer's height in layout units.
+    """Divide a picture of `size` pixels into the stage, a reply panel per side, the timeline and the footer.
 
-    Tall panels cover the stage, for reading a long reply. A concealed picture has no timeline.
+    `footer` is the height of the line of key hints at the bottom, in layout units (see `unit_for`). With
+    `tall_panels`, the reply panels grow to cover the stage, so that a long reply can be read. With
+    `concealed`, the timeline is left out, because its grades would help a person who is playing.
     """
     (width, height), u = size, unit_for(size)
     gap = round(8 * u)

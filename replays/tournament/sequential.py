@@ -31,9 +31,9 @@ class SequentialTest:
         self._scores: Counter[float] = Counter()
 
     def _refutes(self, most: float, alpha: float, for_b: bool = False) -> bool:
-        """Return whether the pairs so far refute, at level `alpha`, that A's mean score is at most `most`.
+        """Return whether the pairs so far show that A's mean score is above `most`.
 
-        With `for_b`, test B's mean score instead.
+        `alpha` is the significance level. With `for_b`, test B's mean score instead.
         """
         scores = [(1 - score if for_b else score, count) for score, count in self._scores.items()]
         logs = [sum(count * log1p(bet * (score / most - 1)) for score, count in scores) for bet in _BETS]

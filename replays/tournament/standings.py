@@ -168,7 +168,7 @@ def overview(tournament: TournamentState) -> dict[str, Any]:
 
 
 def _meeting(tournament: TournamentState, meeting: Meeting) -> dict[str, Any]:
-    """Return one entry in a round's `meetings` in the JSON."""
+    """Describe one meeting for the tournament's JSON: who plays, their points so far, and who won."""
     names, meeting_state = tournament.plan.names, tournament.meeting_states.get(meeting)
     result = meeting_state.result if meeting_state else None
     return {

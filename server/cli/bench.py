@@ -55,8 +55,8 @@ def bench(
     mode: Annotated[
         Names,
         _names_option(
-            "In Chopsticks, run these kinds of task: bench-a, benchx-a, benchx-b, bench-a-o, benchx-o, "
-            "bench-c, or all. [default: bench-a,benchx-o]"
+            "In Chopsticks, run these kinds of task, which docs/reference/benches.md describes: bench-a, "
+            "benchx-a, benchx-b, bench-a-o, benchx-o, bench-c, or all. [default: bench-a,benchx-o]"
         ),
     ] = None,
     family: Annotated[
@@ -67,7 +67,11 @@ def bench(
         ),
     ] = None,
     variant: Annotated[
-        Names, _names_option("In Farm and Battle, run only these of the game's four variants. [default: all]")
+        Names,
+        _names_option(
+            "In Farm and Battle, run only these variants of the game, by the names that the results "
+            "show. [default: all]"
+        ),
     ] = None,
     framing: Annotated[
         Names,
@@ -81,7 +85,7 @@ def bench(
         typer.Option(
             metavar="N",
             help="Limit each reply to this many tokens. The fighter's suite takes several caps, with commas "
-            "between them, and runs each. [default: 8,64,512,2048 there]",
+            "between them, and runs its tasks at each. [default in that suite: 8,64,512,2048]",
         ),
     ] = None,
     bank: Annotated[

@@ -49,7 +49,7 @@ BankOption = Annotated[
     typer.Option(
         metavar="N",
         help="Give each agent a Token Bank of this many tokens, which pays for its replies in a match.  "
-        "[default: 6000 in the fighter, else none]",
+        "[default: 6000 in the fighter; other games have no bank]",
         show_default=False,
     ),
 ]
@@ -58,8 +58,8 @@ ThoughtsOption = Annotated[
     typer.Option(
         metavar="N",
         help="Size each agent's bank to pay for a short reply (an instinct) at every decision, plus N of "
-        "its typical long replies (thoughts). This implies --pacing ask, and first pays for five thoughts "
-        "to measure their length.",
+        "its typical long replies (thoughts). This turns on --pacing ask. To measure that length, each "
+        "model is asked for five thoughts before the match, and you pay for those too.",
     ),
 ]
 PacingOption = Annotated[

@@ -53,6 +53,28 @@ def test_every_state_of_play(name):
                         }
 
 
+def test_the_solver_agrees_with_the_rules_when_one_side_moves(name):
+    """An action's value is the value of the state that it leads to, and the best action keeps the value."""
+    game = load_game(name)
+    solver = game.solver()
+    for seed in range(5):
+        for state, _, _ in played(game, seed, "random").steps:
+            sides = game.to_act(state)
+            if not sides:
+                continue
+            (found,) = solver.assess([(state, sides[0])])
+
+            def for_mover(value, mover=sides[0]):
+                return 1 - value if mover else value
+
+            assert found.value == pytest.approx(for_mover(solver.value(state)), abs=1e-3)
+            if len(sides) == 1 and not game.hidden:
+                for action, regret in zip(found.legal, found.regrets, strict=True):
+                    moves = tuple(action if side in sides else None for side in range(game.sides))
+                    after = for_mover(solver.value(game.step(state, moves)))
+                    assert found.value - regret == pytest.approx(after, abs=1e-3)
+
+
 @settings(max_examples=40)
 @given(text=st.text(), opening=st.lists(st.integers(-2, 12), max_size=14))
 def test_any_reply_is_judged_and_any_opening_is_played_or_refused(name, text, opening):

@@ -205,11 +205,12 @@ class Format(ABC):
         return None
 
     def size_of(self, meetings: int, most_for_one_entrant: int) -> Size:
-        """Return the `Size` of a tournament in which every meeting has exactly `pairs` pairs.
+        """Return the `Size` of a tournament whose number of meetings is fixed.
 
         `meetings` is the number of meetings in all, and `most_for_one_entrant` is the most meetings that any
-        one entrant has.
+        one entrant has. The bounds allow for the extra pairs of a `knockout`.
         """
+        longest_meeting = 2 * (self.pairs + (EXTRA_PAIRS if self.knockout else 0))
         return Size(
-            2 * self.pairs * meetings, 2 * self.pairs * meetings, 2 * self.pairs * most_for_one_entrant
+            2 * self.pairs * meetings, longest_meeting * meetings, longest_meeting * most_for_one_entrant
         )

@@ -66,12 +66,15 @@ _HEDGE = re.compile(r"\b(?:maybe|perhaps|possibly|probably|no|rather|but|also|to
 
 
 class _Role(Enum):
-    """How a marker or a box bears on the reply's answer, judged by the words before it."""
+    """Whether a marker, such as "ACTION:", or a LaTeX `\\boxed{}` gives the reply's answer.
+
+    A marker's role depends on the words before it. A box is always `ANSWER_IF_READABLE`.
+    """
 
     ANSWER = auto()
     """It gives the answer, even if that cannot be read."""
     ANSWER_IF_READABLE = auto()
-    """It gives the answer if it holds an action, as a LaTeX box may hold any number."""
+    """It gives the answer only if it holds an action. A model may also box a number that it worked out."""
     MENTION = auto()
     """It gives the answer only if nothing else does."""
     DESCRIPTION = auto()

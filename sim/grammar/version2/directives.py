@@ -48,7 +48,11 @@ def before_think_line(text: str) -> str:
 
 
 def read(text: str, cut_off: bool) -> Directives:
-    """Return the value of the last valid line of each kind. `cut_off` says that the reply is unfinished."""
+    """Read the reply's directives: the lines, such as "NOTE: ..." and "THINK: yes", that are not its action.
+
+    If a directive appears more than once, its last valid line counts. `cut_off` says that the reply ran into
+    its cap, so its last line may be incomplete.
+    """
     found = NO_DIRECTIVES
     for line in _LINE.finditer(text):
         name, value = (line["name"] or "think").lower(), line["value"]
