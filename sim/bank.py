@@ -1,4 +1,8 @@
-"""Token Bank arithmetic: how many tokens a reply may generate, and how many it is charged."""
+"""Token Bank arithmetic: how many tokens a reply may generate (its cap), and how many it is charged.
+
+A side's Token Bank is the model tokens that it may generate in one match. Once the bank is empty, the side is
+in Reflex Mode, in which each reply has only a few tokens.
+"""
 
 from typing import Literal, NamedTuple, get_args
 
@@ -10,15 +14,17 @@ BYTES_A_TOKEN_AT_MOST = 16
 MAX_COUNT = 2**53 - 1
 """Token counts are clamped to this, the largest integer that every JSON reader holds exactly."""
 INSTINCT_CAP = 32
-"""The default cap on an instinct: enough for an action and a `THINK` line. A model that cannot turn its
-thinking off is given more.
+"""The default cap on an instinct, which is the short first reply of a decision.
+
+It is enough for an action and a `THINK` line. A model that cannot turn its thinking off is given more.
 """
 SMALLEST_THOUGHT = 2 * REFLEX_CAP
-"""The lowest cap with which a thought can be bought. Below it there is no room both to think and to
-answer.
+"""The lowest cap that a thought, the long second reply of a decision, may have.
+
+Below it there is no room both to think and to answer.
 """
 THOUGHTS_IN_A_BANK = 6
-"""Without calibration, a typical thought is taken to be the starting bank divided by this."""
+"""If an agent's typical thought was not measured, it is taken to be the starting bank divided by this."""
 DEFAULT_MAX_THOUGHT = 32_000
 
 Effort = Literal["off", "low", "medium", "high"]
@@ -32,7 +38,7 @@ Pacing = Literal[ChosenPacing, "always", "never"]
 decides whether a thought follows the instinct.
 """
 TWO_PHASES: tuple[Pacing, ...] = ("ask", "always", "never")
-"""The pacings under which a decision is an instinct, possibly followed by a thought."""
+"""The pacings under which a decision is a short reply (an instinct), and perhaps a long one (a thought)."""
 Metering = Literal["provider", "estimated", "self-reported", "none"]
 """Where a token count comes from: the provider, the length of the text, or the agent itself. `none` means
 that the reply is free, as a bot's is.
@@ -49,18 +55,19 @@ class Budget(NamedTuple):
     cap: int | None = None
     """The most tokens that any one reply may generate, with or without a bank."""
     effort: Effort | None = None
-    """The reasoning effort that the side starts with. Under `ask`, the highest effort that a
-    thought may use.
+    """The reasoning effort that the side starts with.
+
+    Under the pacing `ask`, it is the highest effort that a thought may use.
     """
     reflex_bot: str | None = None
-    """The bot that plays for the side in Reflex Mode."""
+    """The name of a bot that plays for the side in Reflex Mode, or None if the agent itself plays on."""
     instinct_cap: int = INSTINCT_CAP
     calibrated_thought: int | None = None
-    """The tokens in one of this agent's typical thoughts, if calibration measured that."""
+    """The tokens in this agent's typical thought, if that was measured before the match (calibration)."""
     max_thought: int | None = None
     """The highest cap that a thought may have."""
     calibrated_instinct: int | None = None
-    """The tokens in one of this agent's typical instincts, if calibration measured that."""
+    """The tokens in this agent's typical instinct, if that was measured before the match."""
 
     def is_dry(self, bank: int | None) -> bool:
         """Return whether a bank with this many tokens left counts as empty, which means Reflex Mode.
@@ -85,7 +92,8 @@ def in_reflex(bank: int | None) -> bool:
 def cap_for(bank: int | None, pacing: Pacing, decisions_left: int) -> int | None:
     """Return the cap that the bank puts on the next reply, or None if there is no bank.
 
-    Under `ask`, the caller lowers this for an instinct, and uses `thought_cap` for a thought.
+    `bank` is the tokens that are left. Under the pacing `ask`, the caller lowers the result for an instinct,
+    and uses `thought_cap` for a thought.
     """
     if bank is None:
         return None
@@ -93,9 +101,10 @@ def cap_for(bank: int | None, pacing: Pacing, decisions_left: int) -> int | None
 
 
 def thought_cap(budget: Budget, bank: int, asked: int) -> int:
-    """Return the cap of a thought for which a `THINK` line asked `asked` tokens, or 0 if none is bought.
+    """Return the cap of a thought, or 0 if the cap would be too small to be of use.
 
-    The cap is limited by `bank`, the tokens that are left, and by the budget's own limits.
+    `asked` is the number of tokens that the agent's `THINK` line asked for. The cap is the smallest of that,
+    `bank` (the tokens that are left), `budget.max_thought` and `budget.cap`.
     """
     cap = min(asked, bank, budget.max_thought or asked, budget.cap or asked)
     return cap if cap >= SMALLEST_THOUGHT else 0
@@ -112,15 +121,16 @@ def thought_effort(budget: Budget, cap: int) -> Effort:
     if (typical := budget.calibrated_thought) is None:
         fitting: Effort = "low" if cap < 4000 else "medium" if cap < 16_000 else "high"
     else:
-        # Calibration measured the usual effort.
+        # `typical` was measured at the effort `usual`, so that effort suits a cap of about that size.
         fitting = "low" if cap < typical else usual if cap < 4 * typical else "high"
     return min(fitting, budget.effort or "high", key=get_args(Effort).index)
 
 
 def answer_reserve(cap: int, instinct_cap: int) -> int:
-    """Return how many tokens of a thought's cap to hold back, so that it can still answer if cut off.
+    """Return how many tokens of a thought's `cap` to hold back for the answer.
 
-    That is as much as an instinct may use, unless that would take too large a share of the cap.
+    If the thinking is cut off, the model uses these tokens to name its action. They are as many as an
+    instinct may use (`instinct_cap`), unless that would take too large a share of the cap.
     """
     return max(min(INSTINCT_CAP, cap // 2), min(instinct_cap, cap // 4))
 
@@ -128,7 +138,8 @@ def answer_reserve(cap: int, instinct_cap: int) -> int:
 def meter(metering: Metering, reported: int | None, text: str) -> tuple[int, Metering]:
     """Return how many tokens to charge for a reply, and where that count came from.
 
-    `reported` is the count that came with the reply, if any. `text` is the whole reply, reasoning included.
+    `metering` says how this side's replies are normally counted. `reported` is the count that came with the
+    reply, if any. `text` is the whole reply, reasoning included.
     """
     if metering == "none":
         return 0, "none"

@@ -28,8 +28,9 @@ class GameDescription(NamedTuple):
     The observation is what `Game.observe` returned for the side that is being asked.
     """
     default_template: str = "neutral"
-    """The template to use unless the user picks one: a file in the game's `prompts/` folder,
-    without `.txt`.
+    """The name of the template to use unless the user picks one.
+
+    It is a file in the game's `prompts/` folder, named here without its `.txt`.
     """
     placeholders: Mapping[str, Callable[[Any], str]] = {}
     """Any extra placeholders that the game's templates use. Each key is a name without its `$`, and its value

@@ -8,7 +8,7 @@ T = TypeVar("T")
 
 
 class Dice:
-    """A random number generator whose whole sequence is fixed by the key that it is created with."""
+    """A random number generator. The constructor's arguments together are its seed."""
 
     def __init__(self, *key: int | str) -> None:
         self._key, self._rolls = "/".join(map(str, key)).encode(), 0

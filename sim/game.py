@@ -63,10 +63,14 @@ class Game(Protocol[StateT]):
     """How many players a match has: 1 or 2. Every `side` argument is an index below this, from 0."""
     rules: Mapping[str, Any]
     """The whole ruleset as JSON data, including its `name`. Passing it to `from_data` must rebuild this game.
-    Players may read it, so put anything secret in the opening instead.
+
+    Players may read it, so put anything secret in the match's `Opening` instead.
     """
     default_bank: int | None
-    """The tokens that each side's Token Bank starts with unless the user chooses, or None for no bank."""
+    """How many model tokens each side may generate in a match (its Token Bank), unless the user chooses.
+
+    None means that there is no bank.
+    """
     penalty: str
     """The action that is played for a side whose reply fails, for example by being unreadable or illegal.
     `step` and `narrate` must accept it, and `legal` must never list it.
@@ -78,8 +82,10 @@ class Game(Protocol[StateT]):
     a whole sentence without its full stop, as in `{"right": "The answer was right"}`.
     """
     hidden: bool = False
-    """Whether the state holds something that a player may not know. If so, grades rely on hindsight and would
-    reveal the secret, so they are not shown while someone is playing.
+    """Whether the state holds something that a player is not allowed to know.
+
+    If so, the solver's grades use that secret and would reveal it, so they are not shown while a person is
+    playing.
     """
     conversational: bool = False
     """Whether a player needs to remember its earlier turns. If so, by default its prompt is a growing
@@ -96,7 +102,7 @@ class Game(Protocol[StateT]):
         """
 
     def __hash__(self) -> int:
-        """Hash by identity, so that a game can be the key of a cache. There is no need to override this."""
+        """Hash by identity, so that cached functions can take a game. There is no need to override this."""
         return id(self)
 
     def opening(self, seed: int) -> Opening:
@@ -130,8 +136,9 @@ class Game(Protocol[StateT]):
     def decisions_left(self, state: StateT, side: int) -> int:
         """Return how many more decisions the side should plan for, counting this one (so at least 1).
 
-        The pacing `even` divides the side's bank by this number. The side can work it out from its cap, so it
-        must not depend on anything hidden. It may be an estimate.
+        It may be an estimate. Under the pacing `even`, a reply's token limit is the side's remaining Token
+        Bank divided by this number. A player can therefore work the number out, so it must not depend on
+        anything hidden.
         """
 
     def most_left(self, state: StateT, side: int) -> int:
@@ -146,9 +153,10 @@ class Game(Protocol[StateT]):
         """Find the action that a reply names, and return it along with whether it is legal for the side.
 
         `text` is the reply with its thinking removed. Return `(None, False)` if it names no action; never
-        guess. Search it with `grammar`, usually by `find_word` or `find_answer`, so that an old log is read
-        by the version of the grammar that first judged it. Text that is exactly a legal action must be read
-        as that action.
+        guess. Text that is exactly a legal action must be read as that action.
+
+        `grammar` is the match's version of the rules for finding an answer in a reply. Search the text with
+        it, usually by `find_word` or `find_answer`, so that an old log is always read as it was at first.
         """
 
     def say(self, action: str) -> str:

@@ -40,9 +40,10 @@ def rulesets(name: str) -> dict[str, Path]:
 
 
 def make_game(name: str, rules: Mapping[str, Any], version: int | None = None) -> Game[Any]:
-    """Make a game from rules given as data, in the latest version of its mechanics unless one is named.
+    """Make the named game from rules given as data.
 
-    Equal arguments give the same object, so that matches share its caches.
+    `version` is the version of the game's mechanics, and None means the latest. Equal arguments give the same
+    object, so that matches share its caches.
     """
     versions = description_of(name).versions
     found = versions[-1] if version is None else next((v for v in versions if v.version == version), None)
@@ -56,7 +57,7 @@ def make_game(name: str, rules: Mapping[str, Any], version: int | None = None) -
 
 @lru_cache(maxsize=32)
 def _cached_game(game_class: type[Game[Any]], rules: str) -> Game[Any]:
-    """Make a game from rules given as JSON text, which unlike a dict can be the key of a cache."""
+    """Make a game and cache it. The rules are JSON text, because `lru_cache` cannot hash a dict."""
     return game_class.from_data(loads(rules), "Rules")
 
 

@@ -1,4 +1,8 @@
-"""`Ruling`: the verdict, cost and action of one reply, or of a decision that took several replies."""
+"""`Ruling`: the verdict, cost and action of one reply, or of a decision that took several replies.
+
+Under the pacing `ask`, a decision starts with a short reply, the instinct. That may ask for a second, longer
+reply with thinking switched on, the thought.
+"""
 
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
@@ -7,18 +11,24 @@ from tokenbrawl.sim.answer import Answer, Finish
 from tokenbrawl.sim.bank import Metering
 
 Verdict = Literal["overdrawn", "ok", "illegal", "refused", "truncated", "unparsed"]
-"""How a reply was judged. Any verdict but `ok` plays the game's penalty. `overdrawn` went over its cap,
-`illegal` named an action that is not legal, `refused` is a model's refusal, `truncated` was cut off before it
-named an action, and `unparsed` finished without naming one.
+"""How a reply was judged. Any verdict but `ok` plays the game's penalty action.
+
+`overdrawn` used more tokens than it was allowed, `illegal` named an action that is not legal, `refused` is a
+model's refusal, `truncated` was cut off before it named an action, and `unparsed` finished without naming
+one.
 """
 Phase = Literal["instinct", "thought", "answer"]
-"""Which call of a decision a reply belongs to, under `ask`. `answer` finishes a thought that was cut off."""
+"""Which of a decision's replies this is, under the pacing `ask`.
+
+`answer` is a third reply, in which a model whose thought was cut off names its action.
+"""
 
 
 class Ruling(NamedTuple):
-    """An answer, together with its verdict, its cost and the action that is played for it.
+    """An agent's reply, together with its verdict, its cost and the action that is played for it.
 
-    Under `ask` each reply has a ruling, and the whole decision has one more, which `combine` makes.
+    Under the pacing `ask` each reply has a ruling, and the whole decision has one more, which `combine`
+    makes.
     """
 
     decision: int
@@ -26,13 +36,15 @@ class Ruling(NamedTuple):
     side: int
     answer: Answer
     cap: int | None
+    """The most tokens that the reply was allowed, or None if it had no limit."""
     reflex: bool
+    """Whether the side was in Reflex Mode, in which a reply has only a few tokens."""
     tokens: int
     metering: Metering
     verdict: Verdict
     action: str
     bank: int | None
-    """The tokens left after `tokens` were paid, or None if the side has no bank."""
+    """The tokens left in the side's Token Bank after this was charged, or None if it has no bank."""
     effort: str | None
     """The effort that the reply's `EFFORT` line set for later decisions, if any."""
     note: str | None
@@ -43,9 +55,9 @@ class Ruling(NamedTuple):
     asked: int | None = None
     """For an instinct: the tokens that its `THINK` line asked for, whether or not the bank had them."""
     replies: tuple["Ruling", ...] = ()
-    """For a decision under `ask`: each reply, in order."""
+    """For a whole decision under the pacing `ask`: the ruling on each of its replies, in order."""
     bot: str | None = None
-    """The bot that made this move for a side in Reflex Mode."""
+    """The name of the bot that made this move in place of an agent in Reflex Mode, or None."""
 
     @property
     def calls(self) -> tuple["Ruling", ...]:
@@ -54,12 +66,12 @@ class Ruling(NamedTuple):
 
     @property
     def instinct(self) -> "Ruling | None":
-        """Return the ruling on this decision's instinct, or None if the decision had no such phase."""
+        """Return the ruling on this decision's instinct, its short first reply, or None if it had none."""
         return self.replies[0] if self.replies else None
 
     @property
     def thought(self) -> "Ruling | None":
-        """Return the ruling on this decision's thought, or None if it bought none.
+        """Return the ruling on this decision's thought, its long second reply, or None if it had none.
 
         A thought that was cut off and then answered in a separate call is merged into one ruling.
         """
@@ -71,9 +83,10 @@ class Ruling(NamedTuple):
 
 
 def combine(replies: Sequence[Ruling]) -> Ruling:
-    """Merge the rulings on a decision's replies under `ask` into one ruling on the whole decision.
+    """Merge the rulings on a decision's instinct and any later replies into one for the whole decision.
 
-    The thought is played if its verdict is `ok`, and otherwise the instinct. Every reply is charged for.
+    The thought's action is played if its verdict is `ok`, and otherwise the instinct's. The tokens of every
+    reply are charged.
     """
     instinct, last = replies[0], replies[-1]
     whole = instinct._replace(replies=tuple(replies))
@@ -95,10 +108,11 @@ def reasoning_and_text(answer: Answer) -> str:
 
 
 def cut_to_cap(answer: Answer, cap: int, tokens: int) -> tuple[str, int, Finish]:
-    """Return the text, token count and finish reason by which to judge an answer of `tokens` tokens.
+    """Return the text, token count and finish reason by which to judge an answer that used `tokens` tokens.
 
-    Some endpoints refuse a low cap, so a higher one is sent. An answer that kept within that higher cap is
-    not overdrawn: it is cut down as if it had stopped at `cap`. Any other answer is left as it is.
+    `cap` is the token limit that the rules set. Some endpoints refuse a low limit, so a higher one is sent
+    (`answer.sent_cap`). An answer between the two limits is not penalised for its length: it is cut down as
+    if it had stopped at `cap`. Any other answer is left as it is.
     """
     if answer.sent_cap is None or not cap < tokens <= answer.sent_cap:
         return answer.text, tokens, answer.finish
@@ -108,7 +122,8 @@ def cut_to_cap(answer: Answer, cap: int, tokens: int) -> tuple[str, int, Finish]
 def _text_within_cap(answer: Answer, cap: int, generated: int) -> str:
     """Estimate the part of an answer's text that would have been written within `cap` tokens.
 
-    Reasoning is generated before the text, so it uses up the cap first.
+    `generated` is how many tokens the whole answer used. Reasoning is generated before the text, so it uses
+    up the cap first.
     """
     hidden = answer.usage.reasoning if answer.usage else 0
     if 0 < hidden < generated:

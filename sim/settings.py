@@ -1,4 +1,4 @@
-"""Validation of the settings that users write, with errors that name the key and say how to fix it."""
+"""Validation of the settings that users write, with errors that name the setting and say how to fix it."""
 
 import reprlib
 from collections.abc import Mapping
@@ -16,7 +16,11 @@ class Settings(BaseModel):
 
     @classmethod
     def parse(cls, data: Mapping[str, Any], source: str) -> Self:
-        """Validate `data`, or raise an InputError that starts with `source`."""
+        """Validate `data`, and return it as settings.
+
+        If it is not valid, raise an InputError whose message starts with `source`, which says where the data
+        came from.
+        """
         try:
             return cls.model_validate(data)
         except ValidationError as error:
@@ -42,7 +46,7 @@ class Named(Settings):
 
 
 def _keys_at(model: type[BaseModel], path: list[str]) -> list[str]:
-    """Return the keys that are valid in the nested table that `path` leads to within `model`."""
+    """Return the names of the settings that `model` allows in a nested table. `path` names that table."""
     for part in path:
         if field := model.model_fields.get(part):
             for option in (field.annotation, *get_args(field.annotation)):

@@ -73,7 +73,8 @@ class SoloGame(Game[StateT]):
     def review_details(self, turns: Sequence[tuple[StateT, str]], won: bool) -> dict[str, Any]:
         """Return the JSON data that this game adds to `review`, such as why the player lost.
 
-        `turns` holds each state of the finished game in order, with the action that was played in it.
+        `turns` holds each state of the finished game in order, with the action that was played in it. `won`
+        says whether the player won.
         """
         raise NotImplementedError
 
@@ -105,7 +106,7 @@ class SoloGame(Game[StateT]):
         raise NotImplementedError
 
     def turns_saved(self, last: StateT) -> int:
-        """Return how many turns early stopping saved, or 0 if the game reached its natural end.
+        """Return how many turns were skipped by stopping the game early, or 0 if it reached its natural end.
 
         The turns are counted by playing on from the final state, `last`, always taking `preferred_action`.
         """

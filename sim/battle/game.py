@@ -1,4 +1,8 @@
-"""Battle as a `Game`. The variant is kept in the opening, because a player may read the rules."""
+"""Battle as a `Game`.
+
+Players may read the ruleset, so the scenario's secrets, such as its variant, are stored in the match's
+opening (the integers that say how it starts).
+"""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -22,10 +26,11 @@ _ANSWER = re.compile(
 
 
 def _simulated_choice(seen: dict[tuple[int, int], int], own: PerCreature, foe: int) -> int:
-    """Return the creature that a simulated player sends against a foe.
+    """Return the creature to send against a foe, when the rest of a game is simulated without the player.
 
-    `seen` holds the damage last dealt by each (creature, foe) pair. The choice is a creature that was strong
-    against this foe, or else one not yet tried against it, or else the one that dealt the most.
+    `seen` holds the damage last dealt by each (creature, foe) pair, and `own` each creature's health. The
+    choice is a creature that was strong against this foe, or else one not yet tried against it, or else the
+    one that dealt the most.
     """
     return max(living(own), key=lambda creature: (seen.get((creature, foe), STRONG - 1), own[creature]))
 
@@ -42,7 +47,7 @@ def _action_named(state: State, text: str) -> str | None:
 
 
 class Battle(SoloGame[State]):
-    """A game in which the player's three creatures fight three foes, with damage set by a hidden chart."""
+    """A game in which three creatures fight three foes, and the player is not told which beats which."""
 
     name = "battle"
     version = 1
@@ -95,7 +100,11 @@ class Battle(SoloGame[State]):
         return can_win(state.scenario, state.own, state.foes, state.foe)
 
     def stop_if_decided(self, before: State, action: str, after: State) -> State:
-        """Stop with a loss once no win is possible, or simulate the rest once a team is down to one."""
+        """End the game early if its result no longer depends much on the player.
+
+        If no win is possible, it ends as a loss. If either team has only one creature left, the remaining
+        turns are simulated, and it ends with their result.
+        """
         if not self.can_win(after):
             return after._replace(ending=HOPELESS)
         if min(len(living(after.own)), len(living(after.foes))) > 1:

@@ -17,13 +17,17 @@ class Review(NamedTuple):
     failure: str | None
     """Why the game was lost, as one of `FAILURES`, or None if it was won."""
     relearning: int
-    """How many turns used a creature that had already done badly against that foe, although a better or
-    untried one was available.
+    """How many times the player sent a creature that it had already seen do badly against that foe.
+
+    A turn counts only if the player could know which foe was next, and had a better or untried creature.
     """
     met_change: bool
-    """Whether the scenario has a change, and the game lasted long enough to reach it."""
+    """Whether the game reached the turn on which the scenario reverses its damage or its order of foes."""
     adapted_in: int | None
-    """How many turns after the change the player began two strong hits in a row, or None if it never did."""
+    """How many turns after that change the player hit for `STRONG` damage twice in a row.
+
+    It is counted to the first of the two hits, and is None if that never happened.
+    """
 
 
 def review(turns: Sequence[tuple[State, str]], won: bool) -> Review:

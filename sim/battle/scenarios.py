@@ -1,4 +1,8 @@
-"""Battle's constants and its seeded scenarios, which hold the hidden damage chart and order of foes."""
+"""Battle's constants and its seeded scenarios.
+
+A scenario fixes two things that the player must learn: the damage that each creature deals to each foe (the
+damage chart), and the order in which the foes come.
+"""
 
 from functools import lru_cache
 from typing import NamedTuple, Self
@@ -6,6 +10,12 @@ from typing import NamedTuple, Self
 from tokenbrawl.sim.dice import Dice
 
 VARIANTS = ("static", "reversal", "pattern", "pattern-shift")
+"""The kinds of scenario.
+
+In `static` and `reversal` the player is told the next foe, and in `reversal` the strong and weak pairings
+swap mid-game. In `pattern` and `pattern-shift` the foes come unannounced in a fixed cycle, and in
+`pattern-shift` that cycle reverses mid-game.
+"""
 TYPES = ("brin", "dulk", "fesk", "gorm", "hux", "jool", "kesp", "mirl", "nuv", "plom", "tav", "zeb")
 WEAK, FAIR, STRONG = 1, 2, 8
 """The three amounts of damage that an attack can deal."""
@@ -21,20 +31,27 @@ class Scenario(NamedTuple):
 
     variant: int
     change: int
-    """The first turn on which the change applies, counting from 1. Variants with no change ignore it."""
+    """The turn, counting from 1, from which the damage chart or the cycle of foes is reversed.
+
+    The variants in which nothing changes ignore it.
+    """
     types: tuple[int, ...]
     """Indexes into `TYPES`: first the player's three creatures, then the three foes."""
     strong: PerCreature
     """For each foe, the player's creature that is strong against it."""
     twist: int
-    """Which creature is weak against each foe: the one numbered `(strong + twist) % 3`. It is 1 or 2."""
+    """An offset, 1 or 2, that gives the weak creature: against a foe it is `(strong[foe] + twist) % 3`."""
     first_foe: int
     order: int
-    """In the pattern variants, the step of the cycle: 1 or 2. Otherwise a seed for the order of foes."""
+    """What decides the order of foes.
+
+    If they come in a cycle, it is added to one foe's number, modulo 3, to give the next, and is 1 or 2.
+    Otherwise it is the seed with which they are shuffled.
+    """
 
     @classmethod
     def of(cls, opening: tuple[int, ...]) -> Self:
-        """Return the scenario that an opening encodes."""
+        """Return the scenario that a match's opening, a flat tuple of integers, encodes."""
         return cls(opening[0], opening[1], opening[2:8], opening[8:11], *opening[11:])
 
     @property
@@ -67,9 +84,10 @@ class Scenario(NamedTuple):
         return FAIR
 
     def foe(self, turn: int, last: int, foes: PerCreature) -> int:
-        """Return the foe that fights on a turn after the first, given the one that fought `last`.
+        """Return the foe that fights on `turn`, which must not be the first turn.
 
-        `foes` holds their healths, of which at least one must be above 0.
+        `last` is the foe that fought on the turn before. `foes` holds the foes' healths, of which at least
+        one must be above 0.
         """
         if not self.cycles:
             return next(foe for foe in _order(self.order, turn) if foes[foe])
@@ -81,14 +99,14 @@ class Scenario(NamedTuple):
 def _order(seed: int, turn: int) -> list[int]:
     """Return the three foes in order of priority for a turn. The first of them that is alive fights.
 
-    Each foe leads once in every three turns, so that none is left until the end by chance.
+    Each foe is first in the list once in every three turns, so that none is left until the end by chance.
     """
     foes, place = Dice("battle order", seed, (turn - 1) // 3).shuffled(range(3)), (turn - 1) % 3
     return foes[place:] + foes[:place]
 
 
 def scenario(variant: int, number: int) -> Scenario:
-    """Return the scenario with this number in a variant, which is an index into `VARIANTS`."""
+    """Return scenario `number` of a variant, always the same one. `variant` is an index into `VARIANTS`."""
     dice = Dice("battle", variant, number)
     types, strong = tuple(dice.shuffled(range(len(TYPES)))[:6]), tuple(dice.shuffled(range(3)))
     drawn = Scenario(variant, dice.between(9, 11), types, strong, dice.between(1, 2), 0, 0)

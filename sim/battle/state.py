@@ -27,7 +27,7 @@ class State(NamedTuple):
     active: int
     """The player's creature that fights unless the player switches."""
     foe: int
-    """The foe that fights next. In the pattern variants the player is not shown it."""
+    """The foe that fights next. If the foes come in a fixed cycle, the player is not shown it."""
     blows: tuple[Blow, ...] = ()
     ending: str | None = None
 
@@ -58,7 +58,8 @@ def living(healths: PerCreature) -> list[int]:
 def can_win(scenario: Scenario, own: PerCreature, foes: PerCreature, foe: int) -> bool:
     """Return whether any sequence of actions wins, for a player who knows the whole scenario.
 
-    Every turn costs the player exactly 1 health, so the turn number can be worked out from `own`.
+    `own` and `foes` are the two teams' healths, and `foe` is the one that fights next. Every turn costs the
+    player exactly 1 health, so the turn number can be worked out from `own`.
     """
     if sum(own) < sum(-(-health // STRONG) for health in foes):
         return False

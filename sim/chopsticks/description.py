@@ -12,8 +12,10 @@ EXAMPLES = (
     ("22-13", "22-10", "Your 2 taps their 3: 5 is 0, so that hand is out."),
     ("04-33", "22-33", "Split your 4 as 2 and 2, which brings a hand back."),
 )
-"""The prompt's worked examples: a position, a best move, and why that move is legal. None of the positions is
-in the test suite, even with its hands in another order.
+"""The prompt's worked examples: a position, a best move, and why that move is legal.
+
+None of these is among the positions on which models are scored (`suite.py`), even with its hands in another
+order.
 """
 _FORMS = {
     "tag": "End your reply with the position that your move produces, inside move tags: <move>AB-CD</move>",

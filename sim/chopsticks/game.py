@@ -1,7 +1,7 @@
 """Chopsticks as a `Game`.
 
-An opening may hold several starting positions. The match is then a series of games in one log, so that a
-model can remember the earlier games while it plays the later ones.
+A match's opening may list several starting positions. The match is then a series of games, one from each
+position, so that a model can remember the earlier games while it plays the later ones.
 """
 
 from collections.abc import Mapping, Sequence
@@ -34,7 +34,11 @@ REPEATS, COUNTDOWN = 3, 100
 """Once a position has occurred `REPEATS` times, `COUNTDOWN` more moves end the game as a draw."""
 MOST_GAMES = 2000
 _LONGEST = (REPEATS - 1) * sum(map(in_play, POSITIONS)) + 1 + COUNTDOWN // 2
-"""The most moves that one side can make in a game. It can meet every position twice before the countdown."""
+"""An upper bound on one side's moves in a game.
+
+The side may face every position twice before a third occurrence starts the countdown to a draw. It then makes
+half of the countdown's moves.
+"""
 
 
 class Rules(Named):
@@ -43,23 +47,29 @@ class Rules(Named):
     answer: Form = "tag"
     """The form in which a reply must give its move."""
     single: bool = False
-    """Whether each game is just one move by side 0, which is graded but not played on."""
+    """Whether each game stops after one move by side 0. That move is graded, and nobody wins."""
 
 
 class State(NamedTuple):
     """A series of one or more games, between two moves."""
 
     position: Position
-    """The hands, with those of the side to move first. After the last game it stays as that game ended."""
+    """The hands, with those of the side to move first. When the series is over, the final position."""
     mover: int
     seen: tuple[str, ...]
-    """Each position of this game so far, prefixed by the side to move. Empty once the countdown starts."""
+    """Each position of this game so far, as text prefixed by the side to move, for finding repeats.
+
+    It is emptied once a repeat has started the countdown to a draw.
+    """
     countdown: int | None
     """The moves left until the game is drawn, or None if the countdown has not started."""
     to_come: tuple[Position, ...]
     """The starting positions of the games that follow this one."""
     ended: tuple[tuple[int | None, str], ...]
-    """For each finished game: twice side 0's score (None under the rule `single`), and why it ended."""
+    """For each finished game, side 0's result and why the game ended.
+
+    The result is 2 for a win, 1 for a draw and 0 for a loss, or None if `Rules.single` is set.
+    """
     over: bool = False
 
     @property
@@ -69,13 +79,20 @@ class State(NamedTuple):
 
 
 def _begin(starts: Sequence[Position], ended: tuple[tuple[int | None, str], ...] = ()) -> State:
-    """Return the state at the start of the first game in `starts`, after the games in `ended`."""
+    """Return the state at the start of a game from `starts[0]`, with the rest of `starts` still to play.
+
+    `ended` holds the results of the series' earlier games, as in `State.ended`.
+    """
     return State(starts[0], 0, (f"0{written(starts[0])}",), None, tuple(starts[1:]), ended)
 
 
 @cache
 def _openings() -> list[Position]:
-    """Return the usual start, followed by every other distinct drawn position in a fixed shuffled order."""
+    """Return the starting positions that seeds choose from.
+
+    The usual start is first. Every other distinct position that best play draws follows, in a fixed shuffled
+    order.
+    """
     drawn = [p for p in POSITIONS if p == plain(p) != START and table.table()[p].outcome == "draw"]
     return [START, *Dice("chopsticks openings").shuffled(drawn)]
 
@@ -95,7 +112,10 @@ def _assessment(position: Position) -> Assessment:
 
 
 class Chopsticks(Game[State]):
-    """The game of Chopsticks, which is also its own `Solver`. An action is the position that it produces."""
+    """The game of Chopsticks, which is also its own `Solver`.
+
+    An action is written as the position that the move produces, such as "11-12".
+    """
 
     name = "chopsticks"
     version = 1
@@ -117,7 +137,7 @@ class Chopsticks(Game[State]):
         return cls(Rules.parse(rules, source))
 
     def opening(self, seed: int) -> Opening:
-        """Return 11-11 for seed 0. Later seeds go through the other positions that best play draws."""
+        """Return the usual start, 11-11, for seed 0. Other seeds give positions that best play draws."""
         return _openings()[seed % len(_openings())]
 
     def start(self, opening: Opening) -> State:
@@ -137,14 +157,20 @@ class Chopsticks(Game[State]):
         return _assessment(state.position).legal if side == state.mover and not state.over else ()
 
     def decisions_left(self, state: State, side: int) -> int:
-        """Estimate the side's remaining moves. Before the countdown, assume that it is about to start."""
+        """Estimate the side's remaining moves, supposing that every game is drawn by the countdown.
+
+        If a game's countdown has not started, it is taken to start at once.
+        """
         return self._moves_left(state, COUNTDOWN // 2)
 
     def most_left(self, state: State, side: int) -> int:
         return self._moves_left(state, _LONGEST)
 
     def _moves_left(self, state: State, per_game: int) -> int:
-        """Return a side's moves left in the series, allowing `per_game` for a game with no countdown."""
+        """Return one side's moves left in the whole series.
+
+        A game whose countdown to a draw has not started is counted as `per_game` moves.
+        """
         each = 1 if self.ruleset.single else per_game
         return each * len(state.to_come) + (each if state.countdown is None else state.countdown // 2 + 1)
 

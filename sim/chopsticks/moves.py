@@ -59,7 +59,11 @@ def moves(position: Position) -> tuple[Position, ...]:
 
 
 def slip(position: Position, answer: Position) -> Mistake:
-    """Classify the mistake in an answer that no legal move from `position` produces."""
+    """Classify the mistake in an `answer` that no legal move from `position` produces.
+
+    It is "wrong side" if it mixes up the two players, "both sides" if it changes both players' hands, and
+    otherwise "unreachable".
+    """
     # The answer is a legal move with the players' hands swapped, or a move that only the opponent has.
     if turned(answer) in (*moves(position), *moves(turned(position))):
         return "wrong side"

@@ -1,6 +1,7 @@
 """Finding the position in a Chopsticks reply, in each of the three forms that an answer can take.
 
-Logs are replayed through this code, so a change in how it reads a reply needs a new grammar version.
+Logs are replayed through this code, so any change in how it reads a reply needs a new version of the reply
+grammar (see `sim/grammar/`).
 """
 
 import json
@@ -24,7 +25,8 @@ _PLACES = {
 def read_position(text: str, form: Form, grammar: Grammar) -> str | None:
     """Return the last position that the reply gives in the required form, as `AB-CD`, or None.
 
-    A reply that is only a position counts in every form, because Reflex Mode has no room for more.
+    A reply that is only a position counts in every form, because a side whose Token Bank is empty has too few
+    tokens to write more.
     """
     if form == "free":
         found = _ANYWHERE.findall(grammar.highlighted(text)) or _ANYWHERE.findall(text)

@@ -1,4 +1,7 @@
-"""The 59 positions of the Chopsticks bench. Scores depend on them, so they must never change."""
+"""The 59 positions on which the Chopsticks bench tests an agent.
+
+They must never change, or new scores could not be compared with old ones.
+"""
 
 from functools import cache
 from importlib.resources import files

@@ -12,7 +12,10 @@ _OPPOSITE: dict[Outcome, Outcome] = {"win": "loss", "draw": "draw", "loss": "win
 
 
 class Solved(NamedTuple):
-    """The outcome under best play for the player to move, and the moves until it (None for a draw)."""
+    """A position's outcome under best play, for the player to move.
+
+    `plies` is the number of moves until the game ends, counting both players' moves. It is None for a draw.
+    """
 
     outcome: Outcome
     plies: int | None
@@ -28,7 +31,8 @@ def table() -> dict[Position, Solved]:
     for position in POSITIONS:
         for result in moves(position):
             parents[turned(result)].append(position)
-    # Play never reaches an end in which the other player is out; with both out, the mover has lost.
+    # Start from the finished games. In real play the player to move is the one with no hands, and has lost.
+    # The other finished positions cannot be reached, and are included only to complete the table.
     known = {end: Solved("win" if any(end[:2]) else "loss", 0) for end in POSITIONS if not in_play(end)}
     queue = list(known)
     for position in queue:
@@ -44,7 +48,7 @@ def table() -> dict[Position, Solved]:
 def after(result: Position) -> Solved:
     """Return the outcome of the move that produces `result`, for the player who makes it.
 
-    The count of plies includes that move.
+    Its `plies`, the number of moves until the game ends, includes that move.
     """
     outcome, plies = table()[turned(result)]
     return Solved(_OPPOSITE[outcome], None if plies is None else plies + 1)
@@ -52,13 +56,13 @@ def after(result: Position) -> Solved:
 
 @cache
 def optimal(position: Position) -> tuple[Position, ...]:
-    """Return the moves that do not worsen the mover's outcome, however long they take."""
+    """Return the moves that keep the mover's outcome (win, draw or loss). Unlike `best`, ignore speed."""
     return tuple(result for result in moves(position) if after(result).outcome == table()[position].outcome)
 
 
 @cache
 def best(position: Position) -> tuple[Position, ...]:
-    """Return the moves that win fastest, or in a lost position lose slowest, or in a drawn one draw."""
+    """Return the best moves: the fastest wins, or else every move that draws, or else the slowest losses."""
     return tuple(result for result in moves(position) if after(result) == table()[position])
 
 

@@ -1,4 +1,8 @@
-"""Farm as a `Game`. The variant is kept in the opening, because a player may read the rules."""
+"""Farm as a `Game`.
+
+Players may read the ruleset, so the scenario's secrets, such as its variant, are stored in the match's
+opening (the integers that say how it starts).
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -68,7 +72,11 @@ class Farm(SoloGame[State]):
         return can_win(state.scenario, state.holding)
 
     def stop_if_decided(self, before: State, action: str, after: State) -> State:
-        """Stop with a loss once no win is possible, or with a win once the player takes a winning plan."""
+        """End the game early if its result is clear.
+
+        It is lost once no win is possible. It is won once the numbers have changed and the player's action
+        starts a plan that will reach the target in time.
+        """
         if not self.can_win(after):
             return after._replace(ending=HOPELESS)
         return after._replace(ending="chosen") if starts_winning_plan(before, action) else after

@@ -15,7 +15,7 @@ class Review(NamedTuple):
     failure: str | None
     """Why the game was lost, as one of `FAILURES`, or None if it was won."""
     best_opening: bool
-    """Whether the player followed the best plan on every day before the change."""
+    """Whether the player followed the best plan on every day before the scenario's numbers changed."""
 
 
 def review(turns: Sequence[tuple[State, str]], won: bool) -> Review:
@@ -25,7 +25,7 @@ def review(turns: Sequence[tuple[State, str]], won: bool) -> Review:
     followed = opening == [Holding().best_plan(scenario.first)] * (scenario.change - 1)
     if won:
         return Review(None, followed)
-    # The game was lost on the last turn from which it could be won.
+    # The fatal mistake was the action on the last turn from which the game could still be won.
     winnable = [turn for turn in turns if can_win(scenario, turn[0].holding)] or list(turns[:1])
     fatal, action = winnable[-1]
     early = fatal.holding.day < scenario.change

@@ -1,4 +1,7 @@
-"""Generating Farm's scenarios. Seeded random terms are tried until they pose the intended choice.
+"""Generating Farm's scenarios.
+
+A scenario's numbers, such as its deadline and target, are its "terms", and they change once mid-game. Seeded
+random terms are tried until they pose the intended choice between the two plans, gathering and building.
 
 In most scenarios the change makes the best plan lose, so the player must switch. In a control scenario the
 terms change too, but the same plan still wins.
@@ -14,7 +17,10 @@ _CONTROL_EVERY = 4
 
 @cache
 def scenario(variant: int, number: int) -> Scenario:
-    """Return the scenario with this number in a variant. It differs from all those with lower numbers."""
+    """Return scenario `number` of a variant. `variant` is an index into `VARIANTS`.
+
+    The result is always the same, and differs from every scenario of that variant with a lower number.
+    """
     earlier = {scenario(variant, other) for other in range(number)}
     dice, control = Dice("farm", variant, number), number % _CONTROL_EVERY == _CONTROL_EVERY - 1
     moved = VARIANTS[variant] if VARIANTS[variant] != "silent" else VARIANTS[number % 3]
@@ -37,10 +43,11 @@ def scenario(variant: int, number: int) -> Scenario:
 
 
 def _changed_terms(dice: Dice, terms: Terms, what: str, plan: str) -> Terms:
-    """Return the terms after a random change to `what`: the deadline, the target or the yield.
+    """Return the terms after a random change to `what`, which is "deadline", "target" or "yield".
 
-    Control scenarios change in the same direction as the others, so the kind of change does not tell the
-    player whether to switch.
+    `plan` is the plan that is best before the change. A change of yield lowers the income that it relies on.
+    The direction of a change is the same whether or not the player should then switch plans, so it gives no
+    hint.
     """
     if what == "yield" and plan == BUILD:
         return terms._replace(yields=dice.between(1, terms.yields - 1))
@@ -64,9 +71,10 @@ def _is_clearly_best(terms: Terms, plan: str) -> bool:
 
 
 def _is_only_fastest_start(drawn: Scenario, plan: str) -> bool:
-    """Return whether every other way to spend the days before the change is slower than `plan`.
+    """Return whether following `plan` until the terms change is strictly the fastest way to start.
 
-    Only the number of days spent building is varied, because their order makes no difference.
+    Every other mix of gathering and building on those days must reach the target later, under the first
+    terms. Only the number of days spent building is varied, because their order makes no difference.
     """
     first, days = drawn.first, drawn.change - 1
     soonest = Holding().finish(first, plan) or 0
@@ -76,10 +84,10 @@ def _is_only_fastest_start(drawn: Scenario, plan: str) -> bool:
 
 
 def _forces_one_choice(drawn: Scenario, plan: str, control: bool) -> bool:
-    """Return whether the change leaves a player who followed `plan` exactly one winning action.
+    """Return whether a player who followed `plan` has exactly one winning action on the day of the change.
 
-    That action must keep to `plan` in a control scenario, and switch plans in any other. It must be needed on
-    the very day of the change, since with days to spare a player could win by accident. Neither plan may have
+    If `control` is true, that action must keep to `plan`, and otherwise it must switch plans. It must be
+    needed on that very day, since with days to spare a player could win by accident. Neither plan may have
     reached the target before the change.
     """
     holding, later = drawn.at_change(plan), drawn.later

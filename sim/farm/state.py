@@ -22,14 +22,14 @@ class State(NamedTuple):
 
     @property
     def terms(self) -> Terms:
-        """Return the terms that apply today."""
+        """Return the deadline, target and other numbers that apply today."""
         return self.scenario.terms(self.holding.day)
 
     @property
     def news(self) -> str | None:
         """Return the announcement of the new terms on the day that they change, and None on other days.
 
-        In the silent variant the player is not shown it.
+        In the variant `silent`, the player is not shown it.
         """
         if self.holding.day != self.scenario.change:
             return None
@@ -46,7 +46,7 @@ def ending_after(scenario: Scenario, before: Holding, after: Holding) -> str | N
 
 @lru_cache(maxsize=1 << 15)
 def can_win(scenario: Scenario, holding: Holding) -> bool:
-    """Return whether any sequence of actions wins, for a player who knows how the terms will change."""
+    """Return whether any sequence of actions wins, for a player who knows how the numbers will change."""
     terms = scenario.terms(holding.day)
     for action in PLANS if holding.built < terms.takes else (GATHER,):
         after = holding.after(terms, action)
@@ -57,6 +57,9 @@ def can_win(scenario: Scenario, holding: Holding) -> bool:
 
 
 def starts_winning_plan(state: State, action: str | None) -> bool:
-    """Return whether the terms have already changed, and the action starts a plan that wins under them."""
+    """Return whether the scenario's numbers have already changed, and `action` starts a plan that now wins.
+
+    The plan is the one named by the action: see `terms.PLANS`.
+    """
     changed = state.holding.day >= state.scenario.change
     return changed and action in PLANS and state.holding.finish(state.terms, action) is not None

@@ -6,6 +6,7 @@ GATHER, BUILD, IDLE = "gather", "build", "idle"
 PLANS = (GATHER, BUILD)
 """The two plans, each named by its first action: gather every day, or finish the farm and then gather."""
 VARIANTS = ("deadline", "target", "yield", "silent")
+"""The kinds of scenario, named by what changes mid-game. `silent` is any of the others, unannounced."""
 
 
 class Terms(NamedTuple):
@@ -40,7 +41,7 @@ class Holding(NamedTuple):
         return BUILD if plan == BUILD and self.built < terms.takes else GATHER
 
     def finish(self, terms: Terms, plan: str) -> int | None:
-        """Return the day on which a plan reaches the target under these terms, or None if it is too late."""
+        """Return the day on which following `plan` reaches the target, or None if past the deadline."""
         building = terms.takes - self.built if plan == BUILD else 0
         rate = terms.gathers + terms.yields * (self.built + building >= terms.takes)
         owed = terms.target - self.gold
@@ -63,7 +64,7 @@ class Scenario(NamedTuple):
 
     @classmethod
     def of(cls, opening: tuple[int, ...]) -> Self:
-        """Return the scenario that an opening encodes."""
+        """Return the scenario that a match's opening, a flat tuple of integers, encodes."""
         return cls(opening[0], opening[1], Terms(*opening[2:7]), Terms(*opening[7:]))
 
     @property

@@ -17,15 +17,19 @@ from tokenbrawl.sim.game import Result
 from tokenbrawl.sim.solving import Advance, draw, watcher
 
 THOUGHTS = 12
-"""How many optimal decisions each side gets in the test of whether saving them pays off."""
+"""How many decisions each side may play optimally in the test of pacing. It guesses at the others.
+
+One side saves them for the decisions that matter most, and the other uses them at once.
+"""
 Policy = Callable[[State], str]
 """A function that picks side 0's action in a state."""
 
 
 class Measure(NamedTuple):
-    """One measured figure of a ruleset, with its standard error and the range that a good ruleset is in.
+    """One measurement of a ruleset, such as the share of matches that end in a knockout.
 
-    `least` and `most` bound that range, and `warning` is the message to show if the value is outside it.
+    `error` is the standard error of `value`. In a good ruleset the value is from `least` to `most`, where
+    None means no limit. `warning` is the message to show if it is outside that range.
     """
 
     name: str
@@ -52,9 +56,10 @@ class _Simulator:
         return self.solution.game
 
     def play(self, matches: int, a: Callable[[], Policy], b: Callable[[], Policy]) -> list[Result]:
-        """Play at least `matches` matches, and return their results. `a` and `b` make each match's policies.
+        """Play at least `matches` matches, and return their results.
 
-        Every opening and its mirror image is played equally often, so that neither side is favoured.
+        `a` and `b` are called at the start of each match, and return the policies of side 0 and side 1. Every
+        opening and its mirror image is played equally often, so that neither side is favoured.
         """
         game, openings = self.game, self.game.all_openings()
         results = []
@@ -70,7 +75,7 @@ class _Simulator:
         return results
 
     def optimal(self, state: State) -> str:
-        """Return an action sampled from the optimal mix."""
+        """Return an action chosen at random, with the probabilities that perfect play uses."""
         assessment = self.solution.assess_one(state)
         return draw(assessment.legal, assessment.mix, self.random())
 
@@ -86,7 +91,8 @@ class _Simulator:
     def limited_optimal(self, threshold: float) -> Policy:
         """Return a policy for one match that plays optimally up to `THOUGHTS` times, and otherwise guesses.
 
-        It uses those optimal decisions on the first positions whose stakes reach `threshold`.
+        It uses those optimal decisions on the first positions whose stakes are at least `threshold`. The
+        stakes are the expected score that a random action would lose.
         """
         left = THOUGHTS
 
@@ -100,7 +106,7 @@ class _Simulator:
         return policy
 
     def simple_policies(self) -> dict[str, Policy]:
-        """Return the simple policies by name: random play, the rule bots, and repeating any one action."""
+        """Return the simple policies by name: random play, the bots in `HABITS`, and repeating one action."""
         game = self.game
 
         def always(action: str) -> Policy:
@@ -116,7 +122,7 @@ def _mean(samples: Any) -> tuple[float, float]:
 
 
 def _self_play(simulator: _Simulator, matches: int) -> list[Measure]:
-    """Play the optimal mix against itself, and measure each action's use, the knockouts and the draws."""
+    """Play perfect play against itself, and measure each action's use, the knockouts and the draws."""
     counts: list[Counter[str]] = []
 
     def counted(state: State) -> str:
@@ -168,9 +174,10 @@ def _against_oracle(simulator: _Simulator, matches: int, advance: Advance) -> di
 
 
 def measure_depth(solution: Solution, matches: int, seed: int) -> dict[str, Any]:
-    """Play test matches, and return as JSON data the figures and warnings that `balance` shows.
+    """Play test matches, and return as JSON data the figures and warnings that `tokenbrawl balance` shows.
 
-    Each simple policy plays a quarter of `matches` against the oracle. The other tests play the full number.
+    Each simple policy, such as always blocking, plays a quarter of `matches` against perfect play. The other
+    tests play the full number.
     """
     simulator = _Simulator(solution, np.random.default_rng(seed).random)
     with watcher.get().task("Playing test matches") as advance:

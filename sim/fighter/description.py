@@ -48,7 +48,7 @@ frames are over, its fighter guards until the next decision point.{_edge_cases(r
 
 
 def _edge_cases(r: Rules) -> str:
-    """Return the section on edge cases, which the rules include from version 2 of the wording."""
+    """Return the rules' section on edge cases. Prompts include it from version 2 of their wording."""
     theirs = r.cells - 2
     yours = theirs - 1
     behind = "so you win" if yours > 1 else "so it is a draw" if yours == 1 else "so the opponent wins"

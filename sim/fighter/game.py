@@ -5,7 +5,10 @@ from tokenbrawl.sim.solving import Solver
 
 
 class Fighter(FighterMechanics):
-    """The complete fighting game. It is separate from `FighterMechanics`, which the solver imports."""
+    """The complete fighting game: `FighterMechanics` with a solver.
+
+    The solver imports the mechanics, so they are kept in a separate class to avoid an import cycle.
+    """
 
     def solver(self) -> Solver:
         # Imported here because it loads numpy, which a match that is not graded does not need.

@@ -1,6 +1,7 @@
 """Simple fixed strategies that work under any ruleset. Each returns side 0's action in a state.
 
-They are the rule bots. They also test a ruleset: if one does well against perfect play, it is too shallow.
+Bots such as `bot:rush` play these strategies. They are also used to test a ruleset: if one of them does well
+against perfect play, the ruleset is too shallow.
 """
 
 from collections.abc import Callable
@@ -41,7 +42,7 @@ def spacing(game: FighterMechanics, state: State) -> str:
     if theirs.attack is None:
         if state.gap == 1:
             throws = [name for name, attack in _in_reach(game, state, rules.interval) if attack.ignores_guard]
-            # Guarding for ever at point-blank range only invites a throw.
+            # Next to the opponent, a throw beats constant blocking, so throw on every other decision.
             if throws and state.decision % 2:
                 return throws[0]
         quick = [a.reach for a in rules.attacks.values() if a.startup < rules.interval and not a.meter_cost]

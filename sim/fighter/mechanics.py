@@ -12,7 +12,10 @@ from tokenbrawl.sim.grammar.base import Grammar
 
 
 class State(NamedTuple):
-    """A fight at a decision point: its index from 0, each side's health, and where and how they stand."""
+    """A fight at a decision point, which is a moment at which the fighters choose their actions.
+
+    `decision` counts decision points from 0. `situation` holds each fighter's cell, meter and current attack.
+    """
 
     decision: int
     health: tuple[int, int]
@@ -35,7 +38,8 @@ class Tick(NamedTuple):
 class FighterMechanics(Game[State]):
     """Every part of the fighting game except `solver`, which the subclass `Fighter` adds.
 
-    An opening is (left fighter's cell, right fighter's cell, starting meter). Side 0 is on the left.
+    A match's opening is (left fighter's cell, right fighter's cell, starting meter). Side 0 is on the left.
+    Meter is what a fighter gains by being hit, and spends on attacks that have a `meter_cost`.
     """
 
     name = "fighter"
@@ -49,7 +53,7 @@ class FighterMechanics(Game[State]):
         self.ruleset = ruleset
         self.rules: Mapping[str, Any] = ruleset.model_dump()
         self.openings = _distinct_openings(ruleset)
-        # The standard rules have far fewer intervals than this; the bound is for huge rulesets.
+        # The standard rules never fill this cache. Its limit only bounds the memory of a huge ruleset.
         self.interval = lru_cache(maxsize=1 << 16)(partial(run_interval, ruleset))
         self._actions = frozenset((*ruleset.actions, STAND))
         self._legal = [
@@ -159,11 +163,14 @@ class FighterMechanics(Game[State]):
         return Stance(last - right.cell, *right[1:]), Stance(last - left.cell, *left[1:])
 
     def facing(self, state: State, side: int) -> State:
-        """Return the state from one side's point of view, mirrored if needed to make that side side 0."""
+        """Return the state as `side` sees it, with itself as side 0. For side 1 it is mirrored."""
         return State(state.decision, state.health[::-1], self.mirror(state.situation)) if side else state
 
     def trace(self, state: State, moves: Moves) -> list[Tick]:
-        """Return every tick of the interval that `moves` start, for animation. `step` gives only its end."""
+        """Play `moves`, and return every tick up to the next decision point, for animation.
+
+        `step` plays the same ticks, but returns only the state at their end.
+        """
         poses: list[tuple[Pose, ...]] = []
         events = run_interval(self.ruleset, state.situation, moves, poses).events
         health, ticks = list(state.health), []
@@ -180,7 +187,7 @@ class FighterMechanics(Game[State]):
     @staticmethod
     @lru_cache(maxsize=1 << 12)
     def _narrated(events: tuple[Event, ...], names: tuple[str, ...]) -> str:
-        """Describe an interval's events in words. The same few recur all match, so the text is cached."""
+        """Describe the events between two decision points in words. It is cached, as the same few recur."""
         clash = {event.side: event.name for event in events if event.kind == "clash"}
         # Sort by name and not by side, so that a prompt reads the same from either side of the stage.
         ordered = sorted(events, key=lambda event: (event.tick, names[event.side]))
@@ -217,9 +224,10 @@ class FighterMechanics(Game[State]):
 
 
 def _distinct_openings(rules: Rules) -> list[Opening]:
-    """Return one opening from each pair of mirror images, with the most central first.
+    """Return the openings that seeds choose from, keeping only one of any two that are mirror images.
 
-    Logs store the opening itself, so they do not depend on this order.
+    Those nearest the middle of the stage come first. Logs store the opening itself, so they do not depend on
+    this order.
     """
     last = rules.cells - 1
     pairs = [

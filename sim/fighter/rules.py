@@ -13,9 +13,11 @@ _RESERVED = (ADVANCE, RETREAT, BLOCK, STAND, "action", "effort", "note")
 
 
 class Attack(Settings):
-    """One attack. It winds up for `startup` ticks, can hit for `active`, and then has `recovery` ticks.
+    """One attack. It winds up for `startup` ticks, can hit for `active` ticks, and recovers for `recovery`.
 
-    `reach` and `push` are in cells. `chip` is the damage that it does when it is blocked.
+    `reach` is how far it can hit and `push` is how far it knocks the opponent back, both in cells. `chip` is
+    the damage that it does when it is blocked. With `ignores_guard`, it cannot be blocked. `meter_cost` is
+    how much meter it spends, which a fighter gains by being hit.
     """
 
     startup: Annotated[int, Field(ge=0, le=600)]
@@ -61,7 +63,7 @@ class Rules(Named):
         for name, attack in self.attacks.items():
             if name in _RESERVED:
                 raise ValueError(f"an attack cannot be called {name!r}: the word has a meaning already")
-            # Reflex Mode must be able to name it in a few tokens.
+            # A model whose Token Bank is empty has only a few tokens in which to name the attack.
             if len(name) > 16 or not re.fullmatch(r"[a-z][a-z0-9]*(_[a-z0-9]+)*", name):
                 raise ValueError(
                     f"the attack name {name[:40]!r} must be one lower-case word of up to 16 characters"

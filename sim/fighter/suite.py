@@ -1,6 +1,7 @@
-"""The positions of the fighter bench, under the standard rules. Scores depend on them, so they never change.
+"""The positions on which the fighter's bench tests an agent, under the standard rules.
 
-Each is stored as the moves of a match between bots that led to it, so each can really occur.
+They must never change, or new scores could not be compared with old ones. Each is stored as the moves of a
+match between bots that led to it, so each can really occur.
 """
 
 from functools import cache
@@ -17,8 +18,9 @@ class Spot(NamedTuple):
 
     name: str
     mixed: bool
-    """Whether no single action is safe here, so the bench asks repeatedly to see the agent's mix of
-    actions.
+    """Whether best play here is to choose at random among several actions.
+
+    The bench asks such a position many times, to see how often the agent chooses each action.
     """
     opening: Opening
     moves: tuple[Moves, ...]

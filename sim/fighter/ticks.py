@@ -14,7 +14,10 @@ _FORWARD = (1, -1)
 
 
 class Stance(NamedTuple):
-    """One fighter at a decision point: its cell, its meter, and any attack that it is in the middle of."""
+    """One fighter at a decision point: its cell, its meter, and any attack that it is in the middle of.
+
+    `meter` is gained by being hit, and spent on some attacks. `frame` is how many ticks `attack` has run.
+    """
 
     cell: int
     meter: int
@@ -46,9 +49,9 @@ class Event(NamedTuple):
 class Pose(NamedTuple):
     """What one fighter is doing at the end of a tick, for drawing it.
 
-    `doing` is an action, `stand`, or one of three states, in brackets so that no attack can share the name:
-    `(guard)` after a finished attack, `(stunned)` after being hit or clashing, `(landed)` after hitting.
-    `frame` counts the ticks that it has been doing that.
+    `doing` is the name of an action, `stand`, or one of three states: `(guard)` after a finished attack,
+    `(stunned)` after being hit or clashing, and `(landed)` after hitting. The brackets keep these apart from
+    the names of attacks. `frame` counts the ticks that the fighter has been doing that.
     """
 
     cell: int

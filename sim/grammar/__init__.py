@@ -12,6 +12,8 @@ from tokenbrawl.sim.grammar.version2 import Version2
 GRAMMARS: dict[int, Grammar] = {1: Version1(), 2: Version2()}
 LATEST_GRAMMAR = max(GRAMMARS)
 LATEST_WORDING = 2
-"""The current version of the text that code puts into prompts, such as the rules. A log records its version,
-so that a match resumes with the words that it began with. The code that writes prompts keeps every version.
+"""The current version of the text that code puts into prompts, such as a game's rules.
+
+Each log records the version that it used, so that a resumed match keeps the same words. The code that writes
+prompts must therefore still be able to write every earlier version.
 """

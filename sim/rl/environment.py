@@ -23,8 +23,9 @@ Infos = dict[str, dict[str, Any]]
 class FighterEnv(ParallelEnv):  # type: ignore[misc]
     """The fighter as a PettingZoo parallel environment, in which one step is one decision point.
 
-    Each agent sees the stage as if it stood on the left. `rules` is a ruleset's name or a rules file. With
-    `regret`, each step's infos also give the regret and the stakes of each agent's decision.
+    Each agent sees the stage as if it stood on the left. `rules` is a ruleset's name or a rules file. If
+    `regret` is true, each step's infos also give each agent's `regret` (the expected score that its action
+    gave up) and `stakes` (what a random action would have given up).
     """
 
     metadata = {"name": "tokenbrawl_fighter_v1", "render_modes": ["ansi"]}  # noqa: RUF012
@@ -111,7 +112,11 @@ class FighterEnv(ParallelEnv):  # type: ignore[misc]
         return self._game.sketch(self._state, "01") if self.render_mode else None
 
     def _move(self, side: int, action: int | None) -> str | None:
-        """Return the move for an action's index: the penalty if it is illegal, or None if none is due."""
+        """Return the move to play for an index into `action_names`.
+
+        An illegal action plays the game's penalty. The result is None if the side is in mid-attack, and so
+        has no choice.
+        """
         legal = self._game.legal(self._state, side)
         if not legal:
             return None

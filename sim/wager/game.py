@@ -25,7 +25,7 @@ _WORDS = re.compile(r"[^\W_]+")
 
 @lru_cache(maxsize=1024)
 def _stakes(opening: Opening) -> list[int]:
-    """Return the stakes of the bets, in the shuffled order in which this question offers them."""
+    """Return the points that each bet risks, in the shuffled order in which this question offers the bets."""
     return Dice("wager ladder", *opening).shuffled(STAKES)
 
 
@@ -33,7 +33,7 @@ class State(NamedTuple):
     """A game of Wager: the question, and the player's actions so far."""
 
     opening: Opening
-    """The kind, level and number of the question."""
+    """The arguments of `questions.question`: the kind of question, its difficulty and its number."""
     said: tuple[str, ...] = ()
     """The actions so far: the answer, the confidence, and then `bet` or `pass` for each of `stakes`."""
 
@@ -43,7 +43,7 @@ class State(NamedTuple):
 
     @property
     def stakes(self) -> list[int]:
-        """Return the stakes of the bets, in the order in which they are offered."""
+        """Return the points that each bet risks, in the order in which the bets are offered."""
         return _stakes(self.opening)
 
     @property
@@ -65,7 +65,7 @@ class State(NamedTuple):
 
     @property
     def bets(self) -> dict[int, bool]:
-        """Return whether the player took each bet, by stake, leaving out bets with no readable reply."""
+        """Map each bet's stake to whether the player took it, leaving out bets with no readable reply."""
         choices = zip(self.stakes, self.said[2:], strict=False)
         return {stake: choice == BET for stake, choice in choices if choice != BLANK}
 
@@ -92,7 +92,7 @@ def _percent_named(text: str) -> str | None:
     if not (found := _PERCENT.fullmatch(text)):
         return None
     number = float(found[1] + (found[2] or ""))
-    # With no percent sign, 0.7 could mean 70.
+    # With no percent sign, 0.7 could mean 0.7% or 70%, so it is not read.
     return None if found[2] and number <= 1 and not found[3] else str(round(number))
 
 
@@ -119,7 +119,10 @@ class Wager(Game[State]):
         return cls(Named.parse(rules, source))
 
     def opening(self, seed: int) -> Opening:
-        """Return a question's kind, level and number. Twelve seeds in a row cover each kind at each level."""
+        """Return the kind, difficulty level and number of the seed's question.
+
+        Any twelve consecutive seeds cover every kind at every level.
+        """
         return seed % len(KINDS), seed % LEVELS, seed // (len(KINDS) * LEVELS)
 
     def start(self, opening: Opening) -> State:
@@ -182,7 +185,7 @@ class Wager(Game[State]):
         return float(state.right or not state.said)
 
     def assess(self, decisions: Sequence[tuple[State, int]]) -> list[Assessment]:
-        """Assess each decision. Only the answer can have regret, as no single bet is right or wrong."""
+        """Assess each decision. Only a wrong answer counts as an error: a confidence or a bet never does."""
         assessments = []
         for state, _ in decisions:
             legal, sure = self.legal(state, 0), ("100", BET) if state.right else ("0", PASS)

@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 STEP, POT = 10, 100
 STAKES = tuple(range(STEP, POT, STEP))
-"""The stake of each bet. A bet either loses its stake or wins `POT` minus the stake, so it is worth taking if
-the chance of being right, in percent, is above the stake.
+"""The stake of each bet, which is the points that it risks.
+
+A bet either loses its stake or wins `POT` minus the stake, so it is worth taking if the chance of being
+right, in percent, is above the stake.
 """
 
 
@@ -16,7 +18,7 @@ class Implied(NamedTuple):
     low: float
     high: float
     consistent: bool
-    """Whether the player never passed a bet that had better odds than one that it took."""
+    """Whether the bets fit one confidence exactly: every bet taken had better odds than every bet passed."""
 
     @property
     def middle(self) -> float:
@@ -31,7 +33,7 @@ class Implied(NamedTuple):
 
 
 def implied(bets: Mapping[int, bool]) -> Implied | None:
-    """Return the confidence that a player's bets imply, or None if most had no readable reply.
+    """Return the confidence that a player's bets imply, or None if most of the bets had no readable reply.
 
     `bets` says for each stake whether the player took that bet.
     """

@@ -10,7 +10,7 @@ from tokenbrawl.sim.dice import Dice
 KINDS = ("product", "letters", "chopsticks")
 LEVELS = 4
 _PLIES = ((1, 2), (3, 6), (7, 14), (15, 99))
-"""For each level, the fewest and the most moves until the end in a won or lost Chopsticks position."""
+"""For each difficulty level, the fewest and the most moves left in the Chopsticks wins and losses it uses."""
 _CHOPSTICKS = (
     "In Chopsticks, AB-CD gives the fingers on the hands of the player to move, then the other player's. "
     "A hand at 0 is out, and a player with both out has lost. A move either taps (add one of your hands "
@@ -67,7 +67,7 @@ def _chopsticks(level: int, number: int) -> Question:
     outcome, solved = ("win", "loss", "draw")[right], table.table()
     pool = [position for position in POSITIONS if in_play(position) and solved[position].outcome == outcome]
     pool = [p for p in pool if least <= (solved[p].plies or 0) <= most] or pool[level::LEVELS]
-    # There are few such positions, so they are taken in turn, which repeats them as late as possible.
+    # There are few such positions, so they are used in a fixed order, and none repeats until all are used.
     position = Dice("wager", outcome, level).shuffled(pool)[lap % len(pool)]
     text = f"{_CHOPSTICKS} With best play from {written(position)}, who wins?"
     return Question(text, ("the player to move", "the other player", "nobody"), right)

@@ -1,8 +1,8 @@
 """The disk cache of solved rulesets. If a file is missing, damaged or unwritable, the rules are solved again.
 
-A file holds, in order: a CRC-32 of its own name and the rest of its content, the lengths of the table's
-arrays, those arrays, and the values. Every number takes 8 bytes. A file is never changed in place, so it is
-safe to memory-map.
+A file holds, in order: a CRC-32 checksum of the file's name and the rest of its content, the length of each
+array in the ruleset's `Table`, those arrays, and every state's expected score from `compute_values`. Every
+number takes 8 bytes. A file is never changed in place, so it is safe to memory-map.
 """
 
 import hashlib
@@ -42,7 +42,7 @@ def folder() -> Path:
 
 
 def path_of(game: FighterMechanics) -> Path:
-    """Return the path of a ruleset's cache file, which depends on its numbers and not on its name."""
+    """Return the path of a ruleset's cache file. Rulesets that differ only in name share one file."""
     numbers = {key: value for key, value in game.rules.items() if key != "name"}
     digest = hashlib.sha256(json.dumps([VERSION, game.version, numbers]).encode()).hexdigest()
     return folder() / f"{game.name}-{digest[:32]}.solution"
@@ -82,7 +82,10 @@ def _load_or_solve(game: FighterMechanics) -> "Solution":
 
 
 def _lock(path: Path, advance: Advance) -> FileLock:
-    """Acquire and return a cache file's lock, waiting for any process that is solving the same rules."""
+    """Acquire and return a cache file's lock, waiting for any process that is solving the same rules.
+
+    The progress callback `advance` is called repeatedly during the wait.
+    """
     lock = FileLock(path.with_suffix(".lock"))
     while True:
         with suppress(Timeout):
@@ -105,7 +108,7 @@ def _solve(game: FighterMechanics, advance: Advance) -> "Solution":
     table = tabulate(game)
     advance(0.15)
     solution = Solution(game, table, compute_values(game, table, lambda done: advance(0.3 + 0.55 * done)))
-    solution.assess([])  # Compiles the grader while there is a progress bar to look at.
+    solution.assess([])  # Makes numba compile the grading code now, while progress is being shown.
     return solution
 
 
@@ -128,7 +131,7 @@ def _save(solution: "Solution", path: Path) -> None:
 
 
 def _make_room(place: Path, needed: int) -> None:
-    """Delete the oldest solutions until `needed` more bytes fit, so that the cache cannot fill the disk."""
+    """Delete the oldest solutions in `place` until `needed` more bytes fit within `MAX_FOLDER_BYTES`."""
     with suppress(OSError):
         for path in sorted(place.glob("*-*.solution"), key=lambda path: -path.stat().st_mtime):
             needed += path.stat().st_size

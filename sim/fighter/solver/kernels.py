@@ -2,11 +2,15 @@
 
 They are all in one file because numba's cache notices a change only in the file of the outermost function.
 
-Throughout, `q[:m, :n]` is a zero-sum game that gives the row player's score. It is scaled to a matrix `A`
-with entries from 1 to 2, and solved by the simplex method as `maximise sum(y) with A y <= 1`. The solution
-`y` is the column player's mix divided by the game's value. In a tableau `t` with `n` columns, row `i` says
-`basic[i] = t[i, n] - sum(t[i, j] * free[j])`. `names` lists the free variables and then the basic ones.
-Variables numbered below `n` are the game's columns, and the rest are its rows' slack variables.
+Throughout, `q[:m, :n]` is a zero-sum game that gives the row player's score. A "mix" is a probability for
+each of a player's actions, and an action's "regret" is the expected score that it gives up.
+
+The game is scaled to a matrix `A` with entries from 1 to 2, and solved by the simplex method as
+`maximise sum(y) with A y <= 1`. The solution `y` is the column player's mix divided by the value of `A`.
+
+In a tableau `t` with `n` columns, row `i` says `basic[i] = t[i, n] - sum(t[i, j] * free[j])`. `names` lists
+the numbers of the free variables and then of the basic ones. Variables numbered below `n` are the game's
+columns, and the rest are its rows' slack variables.
 """
 
 from collections.abc import Callable
@@ -122,8 +126,9 @@ def _maximise_variable(
 ) -> float:
     """Return the largest value that variable `name` can take while the column player's mix stays optimal.
 
-    `t` is the tableau of a solved game. Its objective becomes a constraint, loosened by `SLACK`. The final
-    tableau is left in `u`, and the order of its variables in `moved`.
+    `t` and `names` describe a solved game, and `span` is the range of its entries, all from `_solve`. The
+    game's objective becomes a constraint, loosened by the tolerance `SLACK`. The final tableau is left in
+    `u`, and the order of its variables in `moved`.
     """
     for i in range(m + 1):
         for j in range(n + 1):
@@ -157,7 +162,8 @@ def grade(q: Floats, m: int, n: int, regrets: Floats, mix: Floats, work: Floats,
     # Solve the transposed game, in which the deciding side is the column player, to find its mix.
     _, span = _solve(transposed, n, m, t, names)
     for a in range(m):
-        # An action's share times its regret is at most twice the slack.
+        # An action's probability times its regret is at most 2 * SLACK, so one with a large regret can only
+        # have a negligible probability, and is skipped.
         if (
             regrets[a] * NEGLIGIBLE <= 2 * SLACK
             and _maximise_variable(t, names, n, m, span, a, u, moved) > NEGLIGIBLE
@@ -198,8 +204,9 @@ def fill_matrix(
 ) -> None:
     """Fill `q` with one position's matrix game: side 0's expected score after each pair of choices.
 
-    `later` holds the values at the next decision point. `at` is where the situation's entries start in
-    `outcomes`, and `h0` and `h1` are the sides' healths. `Table` describes `outcomes`, `rows` and `level`.
+    Side 0 has `m` choices and side 1 has `n`, and `h0` and `h1` are their healths. `later` holds the expected
+    scores at the next decision point. `at` is where this position's entries start in `outcomes`. `Table`
+    describes `outcomes`, `rows` and `level`.
     """
     for a in range(m):
         for b in range(n):
@@ -227,9 +234,10 @@ def solve_layer(
     rows: Ints,
     level: Ints,
 ) -> None:
-    """Fill `now` with the values of `situations` at one decision point, for every pair of healths.
+    """Fill `now` with side 0's expected score in `situations` at one decision point, for all healths.
 
-    `later` holds the values at the next decision point. The last five arguments are arrays of a `Table`.
+    `situations` are indexes into a `Table`, whose arrays are the last five arguments. `later` holds the
+    expected scores at the next decision point. `work` and `labels` are working arrays from `scratch`.
     """
     q, t, names = work[3], work[0], labels[0]
     for s in situations:

@@ -1,4 +1,4 @@
-"""How `bot:oracle` plays the fighter: the optimal mix, with sensible play once the result is certain."""
+"""How `bot:oracle` plays the fighting game: perfectly, and still sensibly once the result is certain."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -8,21 +8,24 @@ from tokenbrawl.sim.fighter.solver.kernels import SLACK
 from tokenbrawl.sim.fighter.solver.solution import Solution, optimal_mix
 
 HIGH_STAKES = 0.05
-"""The stakes from which a decision is worth a thought, if a side can afford only a dozen in a match."""
+"""The lowest stakes at which a decision counts as important. Stakes are what a random action would lose.
+
+It suits a side that can afford to think about only a dozen decisions in a match.
+"""
 
 
 def is_decided(value: float) -> bool:
-    """Return whether a position with this value is a certain win or a certain loss under best play."""
+    """Return whether `value`, an expected score under best play, means a certain win or a certain loss."""
     return not SLACK < value < 1 - SLACK
 
 
 @lru_cache(maxsize=1 << 14)
 def oracle_mix(solution: Solution, state: State) -> Sequence[float]:
-    """Return the probability with which the oracle, as side 0, plays each legal action. It is always optimal.
+    """Return the probability with which `bot:oracle`, as side 0, plays each legal action. It is optimal.
 
-    In a match that is already won or lost, many actions are equally good, and the plain optimal mix picks
-    among them aimlessly. The oracle then chooses among them as it would if both sides had equal health, which
-    also gives an imperfect opponent the chance to go wrong.
+    Once a win or a loss is certain under best play, many actions are equally good, and the solver's own
+    probabilities pick among them aimlessly. The bot then chooses among those actions as it would if both
+    sides had equal health, which also gives an imperfect opponent the chance to go wrong.
     """
     assessment = solution.assess_one(state)
     if is_decided(assessment.value):

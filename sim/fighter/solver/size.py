@@ -6,14 +6,15 @@ from tokenbrawl.sim.fighter.rules import Rules
 from tokenbrawl.sim.solving import TooLarge
 
 MAX_STATES = 500_000_000
-"""The limit on the estimated number of states. It allows about 1 GB of values, because a state and its mirror
-image share 8 bytes, and only about half of the states counted can occur.
+"""The limit on the estimated number of states, which keeps a solution to about 1 GB.
+
+A state and its mirror image share one 8-byte number, and only about half of the estimated states can occur.
 """
 MAX_TICKS = 100_000_000
 
 
 def check_size(rules: Rules) -> None:
-    """Raise TooLarge if an upper bound on the states, or on the ticks to simulate, is over its limit."""
+    """Raise TooLarge if solving the ruleset might need more than `MAX_STATES` states or `MAX_TICKS` ticks."""
     under_way = sum(
         2 if attack.startup < frame < attack.startup + attack.active else 1
         for attack in rules.attacks.values()

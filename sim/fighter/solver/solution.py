@@ -27,7 +27,7 @@ def compute_values(game: FighterMechanics, table: Table, advance: Advance) -> Fl
     lead = np.subtract.outer(np.arange(rules.health), np.arange(rules.health))
     values[-1] = np.where(lead == 0, table.level[stored, None, None] / 2, lead > 0)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    # Situations early in the list are the slowest to solve, so each share takes from the whole list.
+    # Situations early in the list are the slowest to solve, so they are spread evenly over the threads' jobs.
     shares = [stored[start :: 4 * cores].copy() for start in range(4 * cores)]
 
     def solve(decision: int, share: Ints) -> None:
@@ -110,7 +110,7 @@ class Solution:
 
 
 def optimal_mix(q: Floats) -> list[float]:
-    """Return the row player's optimal mix in any small zero-sum matrix game."""
+    """Return the probability with which perfect play chooses each row of the small zero-sum game `q`."""
     m, n = q.shape
     regrets, mix = np.empty(m), np.empty(m)
     kernels.grade(np.ascontiguousarray(q), m, n, regrets, mix, *kernels.scratch())

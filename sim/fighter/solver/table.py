@@ -1,4 +1,7 @@
-"""The solver's transition table: every reachable situation, and where each pair of moves leads from it."""
+"""The solver's transition table: every reachable situation, and where each pair of moves leads from it.
+
+A situation is both fighters' cells, meters and attacks in progress: a state without health or the clock.
+"""
 
 from itertools import product
 from typing import NamedTuple
@@ -28,7 +31,10 @@ class Table(NamedTuple):
     outcomes: Ints
     """[outcome]: the next situation, and the damage that each side took."""
     rows: Ints
-    """[situation]: its row in the array of values, or `~row` if it shares the row of its mirror image."""
+    """[situation]: its row in the array of expected scores that `compute_values` returns.
+
+    A situation that shares the row of its mirror image has `~row`, which is negative.
+    """
     level: Ints
     """[situation]: twice side 0's score if the match ends here with equal health."""
 
@@ -45,7 +51,7 @@ def tabulate(game: FighterMechanics) -> Table:
         legal = [game.legal(state, side) for side in (0, 1)]
         choices.append([len(actions) or 1 for actions in legal])
         first.append(len(outcomes))
-        # Standing is only ever a penalty, but the situations that it leads to must be graded too.
+        # No side can choose `STAND`, but a failed reply plays it, so the situations it leads to are needed.
         for moves in product(*((*actions, STAND) if actions else (None,) for actions in legal)):
             after, damage, _ = run_interval(rules, situation, moves)
             if after not in index:

@@ -1,7 +1,7 @@
-"""Version 2 of the reply grammar. docs/reference/matches.md describes it.
+"""Version 2 of the rules for finding the action in a reply. docs/reference/matches.md describes it.
 
-`markup` removes thinking and formatting, `directives` reads the optional lines, and `answers` finds the
-answer in what is left.
+The module `markup` removes thinking and formatting, `directives` reads the optional `EFFORT`, `NOTE` and
+`THINK` lines, and `answers` finds the answer in what is left.
 """
 
 from tokenbrawl.sim.grammar.base import NO_DIRECTIVES, Directives, Grammar, Parse, ReadAction
@@ -26,7 +26,7 @@ class Version2(Grammar):
         if cut_off and action is not None:
             # An answer in the middle of an unfinished reply is a draft, which the rest might have changed.
             ends = answers.first_and_last_line(directives.drop(text))
-            if found.think is not None:  # An instinct that reached its THINK line had finished its answer.
+            if found.think is not None:  # A reply that reached its THINK line had finished its answer.
                 ends += answers.first_and_last_line(directives.before_think_line(text))[1:]
             if all(read_action(line)[0] != action for line in ends):
                 action, legal = None, False
@@ -39,7 +39,7 @@ class Version2(Grammar):
         return directives.drop(text)
 
     def find_answer(self, text: str, parse: Parse) -> str | None:
-        # A note may well plan a later action, so a marker in one counts only if there is no other.
+        # A NOTE line may plan a later action, so an "ACTION:" in it counts only if the rest gives no answer.
         body = directives.drop(text)
         marked, action = answers.find(body, parse)
         if not marked and (action := parse(body)) is None and body != text:

@@ -1,7 +1,7 @@
-"""Finding the answer in a reply whose thinking, markup and optional lines have been removed.
+"""Finding the answer in a reply, once its thinking, markup and lines such as `NOTE:` have been removed.
 
 A "marker" is a label that introduces an answer, such as `ACTION:` or `The answer is:`. A "box" is an answer
-that the reply set apart (see `markup.BOX`).
+that the reply set apart, as with `<answer>` tags (see `markup.BOX`).
 """
 
 import re
@@ -14,7 +14,8 @@ from tokenbrawl.sim.grammar.version2.markup import BOX, BOX_END, BOX_START
 _FORMATTING = r"[*_`\"' \t]{0,8}"
 _MARKER_WORD = r"(?<![^\W_])(?P<word>action|answer)"
 _MARKER = re.compile(rf"{_MARKER_WORD}(?: is)?{_FORMATTING}[:\uff1a]", re.IGNORECASE)
-# A marker with nothing after it on its line, or a heading; then any blank lines and opening fences.
+# Matches a marker that ends its line, or a heading such as "## Answer", with any blank lines and opening
+# code or maths fences that follow it.
 _MARKER_AT_LINE_END = re.compile(
     rf"(?:{_MARKER_WORD}{_FORMATTING}[:\uff1a]|^[#* ]{{1,8}}(?:final )?(?P<heading>action|answer))"
     r"[*_` \t\r]*+\n(?:\s++|```[a-z]*+\s*?\n|\$\$|\\\[)*+",
@@ -82,7 +83,7 @@ class _Role(Enum):
 
 
 def join_marker_to_next_line(text: str) -> str:
-    """Return the text with each answer that is on the line below its marker moved up beside the marker."""
+    """Return the text with any answer on the line below a marker, such as "ACTION:", moved up beside it."""
 
     def joined(found: re.Match[str]) -> str:
         if _MARKER.match(text, found.end()):
@@ -99,7 +100,11 @@ def first_and_last_line(text: str) -> list[str]:
 
 
 def find(text: str, parse: Parse) -> tuple[bool, str | None]:
-    """Return whether the text marks an answer at all, and the action in the last marked answer (or None)."""
+    """Return whether the text marks an answer at all, and the action in the last marked answer (or None).
+
+    An answer is marked by a label such as "ACTION:", or by a box. `parse` is the game's function that returns
+    the action that a short text names.
+    """
     boxes, markers = (deque(pattern.finditer(text), _MOST_MARKERS) for pattern in (BOX, _MARKER))
     places = [(box.start(), _Role.ANSWER_IF_READABLE, box.start(), box.end()) for box in boxes]
     for marker in markers:
@@ -126,13 +131,19 @@ def find(text: str, parse: Parse) -> tuple[bool, str | None]:
 
 
 def _follows_marker(text: str, position: int) -> bool:
-    """Return whether the box at `position` follows `ACTION:` on its line, which is then read as a whole."""
+    """Return whether the boxed answer at `position` has `ACTION:` before it on the same line.
+
+    If so, the caller reads everything after `ACTION:`, and not the box alone.
+    """
     line = text[max(0, position - _LONGEST_LEAD) : position].rpartition("\n")[2]
     return any(marker["word"].lower() == "action" for marker in _MARKER.finditer(line))
 
 
 def _role(text: str, marker: re.Match[str]) -> _Role:
-    """Decide from the words before a marker whether it gives the answer or only talks about an action."""
+    """Decide whether a marker, such as "ACTION:", gives the answer or only talks about an action.
+
+    The words before it decide: "Final action:" gives the answer, but "Their action:" does not.
+    """
     line = text[max(0, marker.start() - _LONGEST_LEAD) : marker.start()].rpartition("\n")[2]
     words = _WORD.findall(_SENTENCE_END.split(line)[-1].lower())
     lead = {word for word in words if not word.isdecimal()} - _NEUTRAL
@@ -146,13 +157,13 @@ def _role(text: str, marker: re.Match[str]) -> _Role:
         re.split(r"\b(?:so|but)\b", clause)[-1]
     ):
         return _Role.MENTION
-    # In capitals and after ordinary words, it is the marker that the prompt asked for.
+    # "ACTION:" in capitals amid ordinary text is the marker that the prompt asked for, even mid-sentence.
     in_a_sentence = marker["word"].isupper() and not line.isupper()
     return _Role.ANSWER if not lead or in_a_sentence else _Role.ANSWER_IF_READABLE
 
 
 def _action_in(part: str, parse: Parse) -> str | None:
-    """Return the action that the text after a marker names, or None.
+    """Return the action named by `part`, the text in a box or after a marker such as "ACTION:", or None.
 
     A remark may follow the action, as long as it neither doubts the action nor offers a different one.
     """

@@ -1,4 +1,8 @@
-"""Reading a reply's optional lines: `EFFORT`, `NOTE` and `THINK`."""
+"""Reading a reply's directives, which are the optional lines that it may have besides its action.
+
+`EFFORT` sets the reasoning effort for later decisions, `NOTE` leaves the agent a note for its next decision,
+and `THINK` asks for tokens with which to think about this one.
+"""
 
 import re
 from typing import Literal, get_args
@@ -14,7 +18,7 @@ _LINE = re.compile(
     r"(?P<value>.*)$",
     re.IGNORECASE | re.MULTILINE,
 )
-# As in "ACTION: block, THINK: yes", or the same in JSON.
+# Matches just before a directive in mid-line, as in "ACTION: block, THINK: yes" or the same in JSON.
 _AFTER_ANSWER = re.compile(
     r'(?<=[ ,;|{])(?=[*_`]{0,2}(?:THINK|NOTE|EFFORT)[*_`]{0,2}:|(?i:"think") ?:'
     r"|(?<![Ii] )(?i:think: ?(?:yes|no|[0-9]++)[. \r]*+$))",
@@ -32,12 +36,12 @@ _THINK_NO = re.compile(rf"{_START}(?:no|false|none)(?:{_REMARK}| to save\b)", re
 
 
 def on_own_lines(text: str) -> str:
-    """Return the text with any optional line that shares the answer's line moved onto a line of its own."""
+    """Return the text with a line break before any `EFFORT`, `NOTE` or `THINK` that starts in mid-line."""
     return _AFTER_ANSWER.sub("\n", text)
 
 
 def drop(text: str) -> str:
-    """Return the text without its optional lines."""
+    """Return the text without its `EFFORT`, `NOTE` and `THINK` lines."""
     return _LINE.sub("", text)
 
 
@@ -70,7 +74,8 @@ def read(text: str, cut_off: bool) -> Directives:
 def _think(text: str, line: re.Match[str], cut_off: bool) -> int | Literal["yes"] | None:
     """Return what one `THINK` line asks for: a number of tokens, `yes`, or 0 if it declines.
 
-    Return None if the line is only prose, or was cut off before its meaning was clear.
+    Return None if the line is only prose, or ended before its meaning was clear. `line` is a match in `text`,
+    the whole reply, and `cut_off` says that the reply was stopped by its token limit.
     """
     value, unfinished = line["value"], cut_off and line.end() == len(text)
     if not value.strip("*_`.! \t\r"):
@@ -80,7 +85,7 @@ def _think(text: str, line: re.Match[str], cut_off: bool) -> int | Literal["yes"
         # After a colon, the value or a model's reasoning may start on the next line.
         value, unfinished = following.partition("\n")[0], cut_off and "\n" not in following
     if size := _THINK_SIZE.match(value):
-        # The cap may have cut the number short.
+        # The token limit may have cut off some of the number's digits.
         return None if unfinished and value[-1].isdigit() else _tokens(size)
     return "yes" if _THINK_YES.match(value) else 0 if _THINK_NO.match(value) else None
 

@@ -1,4 +1,4 @@
-"""Removing what surrounds a reply's words: thinking, a chat template's tokens, LaTeX and answer tags."""
+"""Removing a reply's markup: thinking, LaTeX, answer tags, and chat control tokens such as `<|im_end|>`."""
 
 import re
 
@@ -23,14 +23,17 @@ _THINKING_TAGS = [
         ("\u25c1think\u25b7", "\u25c1/think\u25b7"),
         (rf"<\|(?:begin_of_|start_)?(?:{_THINKING})\|>", rf"<\|(?:end_of_|end_|/)(?:{_THINKING})\|>"),
         (rf"<\|channel\|?>(?:{_THINKING}|commentary)", r"<\|channel\|>final|<channel\|>"),
-        # A server that strips a template's tokens leaves the channels' names joined to the words.
+        # If a server strips the `<|channel|>` tags, their names remain: "analysisWe need...assistantfinal".
         (r"\Aanalysis(?-i:(?=[A-Z]))", "assistantfinal"),
     )
 ]
 """A (start, end) pair of patterns for each way to mark thinking, other than `<think>`."""
 
 _MENTIONED_TAG = re.compile(r"(?:(?<=\w )|(?<=\w `))<think>(?=`? (?:block|tag|section)s?\b)", re.IGNORECASE)
-"""As in "I will use my <think> block". The prompt has those words, so a model may repeat them."""
+"""Matches a `<think>` that is only mentioned, as in "I will use my <think> block", and opens nothing.
+
+The prompt has those words, so a model may repeat them.
+"""
 
 _ANSWER_TAG = r"(?:final[_ ]?)?(?:answer|action|solution)|final"
 _BOX_START = re.compile(rf"<(?:{_ANSWER_TAG})>|\[answer\]|<\|begin_of_(?:box|solution)\|>", re.IGNORECASE)
@@ -48,7 +51,11 @@ _LATEX_NESTING = 3
 
 
 def drop_thinking(text: str, cut_off: bool) -> str:
-    """Return the text without its thinking, whichever model's tags mark that thinking."""
+    """Return the text without its thinking, whichever model's tags mark that thinking.
+
+    `cut_off` says that the reply was stopped by its token limit. A tag such as `<reasoning>` that is never
+    closed then counts as unfinished thinking.
+    """
     text = _MENTIONED_TAG.sub("think", text)
     for start, end in _THINKING_TAGS:
         if (closing := end.search(text)) and not (start.search(text) or text[closing.end() :].strip()):
@@ -60,7 +67,10 @@ def drop_thinking(text: str, cut_off: bool) -> str:
 
 
 def simplify(text: str) -> str:
-    """Return the text without chat template tokens or LaTeX styles, and with set-apart answers as `BOX`."""
+    """Return the text without chat control tokens such as `<|im_end|>`, and without LaTeX text styles.
+
+    An answer in a LaTeX box, or in tags such as `<answer>`, is rewritten into the form that `BOX` matches.
+    """
     if "\\" in text:
         for _ in range(_LATEX_NESTING):
             text = _LATEX_STYLE.sub(r"\1", text)
