@@ -1,7 +1,10 @@
-"""Draws the records of a Command Log, in a window or to a file.
+"""Draws a match from its log, in a window or to a file.
 
-It has no public Python API: it is used through the command line. Throughout the package, `u` is the layout
-unit, which is one pixel at 1280x720, and a point is a complex number, x + iy.
+It has no public Python API: it is used through the command line. Throughout the package:
+
+- `u` is the layout unit, a length in pixels that grows with the picture. It is 1 at 1280x720.
+- A point is a complex number, x + iy.
+- A "concealed" picture shows only what the player is allowed to know, in a game with hidden information.
 """
 
 import os

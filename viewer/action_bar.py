@@ -14,7 +14,7 @@ from tokenbrawl.viewer.theme import CARD, DIM, LINE, RAISED, WHITE, Colour, mix
 HEIGHT = 88
 _WIDEST = 330
 _MOST_KEYS = 20
-"""The ten digits, without Shift and with it."""
+"""The most actions that can have keyboard shortcuts: the ten digits, and the same ten with Shift."""
 _TOP_ROW = range(pygame.KSCAN_1, pygame.KSCAN_0 + 1)
 _KEYPAD = range(pygame.KSCAN_KP_1, pygame.KSCAN_KP_0 + 1)
 
@@ -25,7 +25,7 @@ class ActionBar:
     def __init__(self, choices: Sequence[Choice], area: pygame.Rect, u: float) -> None:
         self.choices, self._u = {choice.action: choice for choice in choices}, u
         self.has_keys = len(choices) <= _MOST_KEYS
-        """Whether each action has a key. If there are too many, they are small buttons in three rows."""
+        """Whether actions have keyboard shortcuts. If there are too many, small buttons fill three rows."""
         rows = 1 if self.has_keys else 3
         columns = max(1, ceil(len(choices) / rows))
         pitch, height = min(_WIDEST * u, (area.width - 11 * u) / columns), (area.height - 12 * u) / rows

@@ -1,4 +1,4 @@
-"""The base class for the scenes of turn-based games."""
+"""The base class for the scenes of turn-based games. A scene draws the game itself, above the replies."""
 
 from functools import cached_property
 from typing import Generic, NamedTuple, TypeVar
@@ -17,15 +17,16 @@ from tokenbrawl.viewer.theme import DIM, GOLD, INK, LINE, MARKS, REFLEX, SIDES, 
 StateT = TypeVar("StateT")
 CAPTION = TextStyle(BOLD, 11.5, DIM)
 APPLIED_AT = 0.55
-"""How far through a step's animation, from 0 to 1, its move takes effect."""
+"""How far through a move's animation, from 0 to 1, the move takes effect."""
 _WIDTH, _HEIGHT, _CAPTION_BAR_HEIGHT, _BANNER_AFTER = 1000, 440, 30, 20
 
 
 class Moment(NamedTuple, Generic[StateT]):
     """Where one frame falls in the match.
 
-    `state` is the state before the step. `action` is the step's move, or None if it is not played yet. `age`
-    runs from 0 to 1 over the step's animation.
+    `decision` is the index of the decision point being shown, and `state` is the game's state before its
+    move. `action` is that move, or None if it is not played yet. `age` runs from 0 to 1 over the move's
+    animation.
     """
 
     decision: int
@@ -67,9 +68,9 @@ class BaseScene(Generic[StateT]):
         raise NotImplementedError
 
     def remarks(self, moment: Moment[StateT]) -> tuple[str, str]:
-        """Return two lines of commentary for the top right corner, which a game for one leaves free.
+        """Return two lines of commentary for the top right corner, which is empty in a one-player game.
 
-        They may reveal hidden information, since they are not shown in a concealed picture.
+        They may reveal hidden information, since they are not drawn while `moment.concealed` is set.
         """
         return "", ""
 
@@ -93,7 +94,7 @@ class BaseScene(Generic[StateT]):
         return Canvas(surface, surface.width / 2, self._scale)
 
     def _banner_age(self, frame: int) -> int:
-        """Return the number of frames since the ending's banner appeared. It is negative until then."""
+        """Return the number of frames since the result's banner appeared. It is negative until then."""
         return frame - len(self.frames.steps) * self.frames.pace - _BANNER_AFTER if self.frames.over else -1
 
     def free_row(self, frame: int, display: DisplayOptions) -> float:

@@ -17,7 +17,7 @@ _TOP, _BOTTOM, _STANDINGS_WIDTH, _ROW = 92, 40, 400, 30
 _CARD, _COLUMN, _PITCH, _HEADING = (186, 54), 210, 64, 28
 _STEPS = {"left": -1, "right": 1, "up": -1j, "down": 1j}
 Data = Mapping[str, Any]
-"""A tournament's JSON overview, or a part of it such as one meeting."""
+"""A tournament's standings and rounds as JSON data (its overview), or a part of that, such as one round."""
 
 
 class Follower(Protocol):
@@ -31,7 +31,7 @@ class Follower(Protocol):
 
     @property
     def latest(self) -> Data | None:
-        """The tournament's latest JSON overview, or None if there is none yet."""
+        """The tournament's latest standings and rounds as JSON data, or None if they are not read yet."""
 
     def close(self) -> None:
         """Stop following the tournament. By default there is nothing to stop."""
@@ -39,10 +39,11 @@ class Follower(Protocol):
 
 
 class Card(NamedTuple):
-    """The box that shows one meeting. Positions are in layout units, before scrolling.
+    """The box that shows one meeting, which is the matches between two entrants in one round.
 
-    The first card of a round has a `heading`: the round's name and the y at which it starts. In a knockout,
-    `leads_to` is the point where the line to the winner's next meeting ends.
+    Positions are in layout units, before scrolling. The first card of a round has a `heading`: the round's
+    name and the y at which it starts. In a knockout, `leads_to` is the point where the line to the winner's
+    next meeting ends.
     """
 
     meeting: Data
@@ -52,7 +53,7 @@ class Card(NamedTuple):
 
 
 def lay_out(data: Data, columns: int) -> Iterator[Card]:
-    """Yield a card for each meeting, with one column for each round.
+    """Yield a card for each meeting of two entrants, with one column for each round.
 
     A knockout has one horizontal band for the winners' bracket and one for the losers'. In other formats, the
     rounds wrap into bands of `columns` rounds each.
@@ -79,10 +80,10 @@ def lay_out(data: Data, columns: int) -> Iterator[Card]:
 
 
 class Bracket(Screen):
-    """Shows a tournament's standings and meetings, and keeps them up to date.
+    """Shows a tournament's standings and its meetings (who plays whom in each round), kept up to date.
 
-    `open_meeting` opens a list of matches. It is given a meeting's JSON, or None for every match. It returns
-    the reason if it could not, or else "".
+    `open_meeting` is called to open a list of matches. It is given one meeting's JSON, or None to list every
+    match. It returns "" on success, or else a message that says why it failed.
     """
 
     def __init__(
@@ -151,7 +152,7 @@ class Bracket(Screen):
             self._window.pop()
 
     def _move(self, way: complex) -> None:
-        """Select the nearest card in the direction `way`, and scroll it into view."""
+        """Select the nearest card in the direction `way` (1 is right, 1j is down), and scroll to it."""
         here = complex(*self.cards[self.selected].area.center)
         offsets = [
             ((complex(*card.area.center) - here) / way, number) for number, card in enumerate(self.cards)

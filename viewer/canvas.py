@@ -32,7 +32,8 @@ def capsule(a: complex, b: complex, radius: float, end_radius: float | None = No
 def rounded(*corners: complex, cuts: int = 3, depth: float = 0.25) -> list[complex]:
     """Return the outline of a polygon with its corners rounded off. A corner given twice stays sharp.
 
-    The corners are cut off `cuts` times over, and each cut takes the share `depth` from both ends of a side.
+    Every corner is cut off, and that is repeated `cuts` times. Each cut removes the fraction `depth` of a
+    side's length from each of its ends.
     """
     points = list(corners)
     for _ in range(cuts):
@@ -42,7 +43,11 @@ def rounded(*corners: complex, cuts: int = 3, depth: float = 0.25) -> list[compl
 
 
 class Canvas:
-    """A surface with its own origin and scale. All lengths, text sizes included, are in its units."""
+    """Draws on a surface in a scene's own coordinates, and not in pixels.
+
+    `origin` is the pixel at which the point 0 lies, and `scale` is the pixels in one unit. Every length
+    passed to a method, including a text size, is in these units.
+    """
 
     def __init__(self, surface: pygame.Surface, origin: complex, scale: float) -> None:
         self.surface, self._origin, self.scale = surface, origin, scale
@@ -134,7 +139,8 @@ def render_sprite(
 ) -> pygame.Surface:
     """Return a transparent image of what `draw(canvas, **details)` draws within `reach` units of the origin.
 
-    It is drawn enlarged and then scaled down, for smooth edges.
+    `scale` is the pixels in one unit, and `mirrored` flips the image left to right. It is drawn enlarged and
+    then scaled down, for smooth edges.
     """
     size = max(2, round(2 * reach * scale))
     large = size * max(2, min(6, 500 // size))

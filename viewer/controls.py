@@ -14,7 +14,10 @@ from tokenbrawl.viewer.theme import CARD, DIM, LINE, TEXT, WHITE
 
 
 class Control(NamedTuple):
-    """One line of the help card. `keys` maps pygame's name for a key, or a typed character, to a command."""
+    """One line of the help card: the keyboard keys as they are shown (`label`), and what they do (`help`).
+
+    `keys` maps pygame's name for each keyboard key, or the character that it types, to a command.
+    """
 
     label: str
     help: str
@@ -60,7 +63,7 @@ _REPLY_COMMANDS = {"next thought", "reading", "tall", "scroll up", "scroll down"
 
 
 def unavailable(picture: MatchPicture) -> set[str]:
-    """Return the commands that do not apply to this match, or that would reveal what it hides."""
+    """Return the commands that do not apply to this match, or that would reveal its hidden information."""
     frames, commands = picture.frames, set(OVERLAYS) - set(picture.view.overlays)
     if len(frames.sides) == 1:
         commands |= {"take A", "take B"}
@@ -79,7 +82,11 @@ def command_for(event: pygame.Event) -> str | None:
 def draw_help(
     surface: pygame.Surface, u: float, unavailable: Set[str], concealed: bool, playing: bool
 ) -> None:
-    """Draw the help card over the picture, leaving out the controls that are `unavailable`."""
+    """Draw the help card over the picture, leaving out the controls whose commands are `unavailable`.
+
+    If a person is `playing`, the card also lists the keys that make a move. If `concealed`, the match has
+    information that is still hidden, and the card says that grades will appear once it is over.
+    """
     listed = (_MOVE_KEYS, *CONTROLS) if playing else CONTROLS
     controls = [control for control in listed if unavailable.isdisjoint(control.keys.values())]
     rows = (len(controls) + 1) // 2

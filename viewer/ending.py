@@ -16,8 +16,8 @@ from tokenbrawl.viewer.theme import BAD, GOOD, INK, MARKS, SIDES, TEXT, Colour
 class Ending(NamedTuple):
     """How a match ended, in words and with a colour.
 
-    If there is a `winner`, the `words` follow its name, as in "wins on health". Otherwise they stand alone.
-    There is no winner in a draw, in a game for one, or in a match without scores.
+    `winner` is the winning side, or None in a draw, a one-player game or a match without scores. If there is
+    a winner, `words` are written to follow its name, as in "wins on health". Otherwise they stand alone.
     """
 
     winner: int | None

@@ -70,9 +70,14 @@ def export_log(
     speed: float,
     display: DisplayOptions,
 ) -> dict[str, int]:
-    """Draw one `tick` of a log, or the ticks from `first` to `last`, in the format that `out`'s name ends in.
+    """Draw a log's match to the file `out`, whose suffix chooses the format: .png, .gif or .mp4.
 
-    Returns the range of ticks, the number of frames and the size. Raises InputError.
+    Give either one `tick` (a sixtieth of a second of the match) or a range from `first` to `last`. By default
+    a .png shows the end, and the other formats show the whole match. `size` is text such as "1280x720", and
+    `speed` multiplies the speed of playback.
+
+    Returns the range of ticks, the number of frames and the size. Raises InputError if an argument cannot be
+    used or the file cannot be written.
     """
     suffix = out.suffix.lower()
     if suffix not in RATES:
@@ -127,7 +132,7 @@ def ticks_for(suffix: str, first: int, last: int, speed: float) -> list[int]:
 def export(
     frames: MatchFrames, out: Path, ticks: Sequence[int], size: tuple[int, int], display: DisplayOptions
 ) -> None:
-    """Draw the ticks and write them to `out`.
+    """Draw the match at each of `ticks`, and write the pictures to `out` in the format of its suffix.
 
     They go to a temporary file first, so a failed or interrupted export leaves an existing `out` as it was.
     """

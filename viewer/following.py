@@ -13,7 +13,8 @@ from tokenbrawl.sim.errors import InputError
 class FolderFollower:
     """Follows a tournament's folder as matches are added to it.
 
-    `latest` is the tournament's JSON overview, without grades. It is None until the logs have been read once.
+    `latest` holds the tournament's standings and rounds as JSON data, for which no decisions are graded. It
+    is None until the logs have been read once.
     """
 
     def __init__(self, folder: Path) -> None:

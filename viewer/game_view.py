@@ -17,15 +17,15 @@ class DisplayOptions:
     """The switches that change what a picture of a match shows."""
 
     meter: bool = False
-    """Whether to show the fighter's frame meter."""
+    """Whether to show the fighting game's frame meter, a chart of what each fighter did on each tick."""
     reach: bool = False
-    """Whether to show how far each of the fighter's attacks reaches."""
+    """Whether to show how far each attack reaches, in the fighting game."""
     options: bool = False
     """Whether the reply panels list every legal action, in place of the reply's text."""
     tall: bool = False
     """Whether the reply panels are enlarged to cover the scene."""
     playing: bool = False
-    """Whether a person is playing, in which case the opponent's words are hidden from them."""
+    """Whether a person is playing the match. If so, the text of the opponent's replies is hidden."""
 
 
 class Scene(Protocol):
@@ -34,10 +34,14 @@ class Scene(Protocol):
     def draw(
         self, surface: pygame.Surface, frame: int, display: DisplayOptions, hide_narration: bool
     ) -> None:
-        """Draw one frame. `hide_narration` is set when a notice will take the narration's place."""
+        """Draw one frame.
+
+        If `hide_narration` is set, leave out the line that describes the move, because a notice (a short
+        message to the user) will be drawn in its place.
+        """
 
     def free_row(self, frame: int, display: DisplayOptions) -> float:
-        """Return a y coordinate, in pixels, at which a notice covers nothing important."""
+        """Return a y coordinate, in pixels, at which a message to the user would cover nothing important."""
 
 
 class Choice(NamedTuple):
@@ -62,10 +66,13 @@ class GameView(NamedTuple):
     choices: Callable[[Any, Any, int], Sequence[Choice]] | None = None
     """Given the game, a state and a side, returns a person's buttons. None if a person cannot play."""
     rules: Sequence[str] = ()
-    """The rules, as paragraphs for a person. They must give no hint that a model's prompt lacks."""
+    """The rules, as paragraphs for a person. They must not tell the person more than a model is told."""
     overlays: tuple[str, ...] = ()
     """Those of `OVERLAYS` that the scene can draw."""
     choose_early_by: float = 0
-    """The share of a step's animation that may still be left when a person can choose again."""
+    """How early a person may choose the next action, as a fraction of the previous move's animation.
+
+    At 0 the animation must finish first. At 0.5 the person may choose when half of it is left.
+    """
     no_stakes_text: str = "Nothing at stake"
     """The words shown for a decision at which every action is equally good."""

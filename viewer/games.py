@@ -10,9 +10,10 @@ from tokenbrawl.viewer.game_view import GameView
 
 @cache
 def view_of(name: str) -> GameView:
-    """Return `VIEW` from `viewer/NAME/view.py`, or the general view if the game has no folder in the viewer.
+    """Return the named game's view, which is `VIEW` in `viewer/NAME/view.py`.
 
-    If the folder exists, an error in importing its view is raised, and not hidden by the general view.
+    A game with no such folder gets the plain view in `general_view`. If the folder exists but its view cannot
+    be imported, the error is raised.
     """
     package = f"tokenbrawl.viewer.{name}"
     found = find_spec(package)

@@ -1,4 +1,4 @@
-"""The plain view of a game that has no art of its own. It uses only the `Game` protocol."""
+"""The plain view, for a game that has no drawing code of its own. It uses only the `Game` protocol."""
 
 from typing import Any
 
@@ -12,16 +12,16 @@ from tokenbrawl.viewer.theme import CARD, MARKS, SIDES, WHITE
 
 
 def _as_text(value: object) -> str:
-    """Return part of an observation as text for a person. A table or a list is put in brackets."""
+    """Return part of what `Game.observe` gave, as text for a person. A dict or a list is put in brackets."""
     if isinstance(value, dict):
         value = [f"{key} {_as_text(item)}" for key, item in value.items()]
     return f"({', '.join(map(_as_text, value))})" if isinstance(value, list | tuple) else str(value)
 
 
 class Scene(BaseScene[Any]):
-    """The state as text, above a card for each side with its move and its gauges.
+    """The state as text, above a card for each side with its move and bars for quantities such as health.
 
-    A concealed picture shows only what `observe` tells the person.
+    While `Moment.concealed` is set, it shows only what `observe` tells the person who is playing.
     """
 
     def paint(self, canvas: Canvas, moment: Moment[Any]) -> None:
@@ -54,7 +54,7 @@ class Scene(BaseScene[Any]):
 
 
 def _choices(game: Game[Any], state: Any, side: int) -> list[Choice]:
-    """Return a button for each legal action, or none while the side is not asked."""
+    """Return a button for each legal action, or no buttons if it is not the side's turn to act."""
     asked = game.result(state) is None and side in game.to_act(state)
     return [Choice(action, ()) for action in game.legal(state, side)] if asked else []
 

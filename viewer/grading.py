@@ -30,10 +30,10 @@ class _StatusWatcher(Watcher):
 
 
 class Grading:
-    """The grades of a match, kept up to date as it grows.
+    """The solver's grades for a match's decisions, kept up to date as the match goes on.
 
-    `status` says why there are no grades, and is empty once there are. With `wait`, the solver is loaded
-    before the constructor returns.
+    `status` says why there are no grades, and is empty once there are. If `wait` is true, the solver is
+    loaded before the constructor returns. Otherwise it loads in a background thread.
     """
 
     def __init__(self, match: Match, wait: bool) -> None:
@@ -92,6 +92,9 @@ class Grading:
         return "No grade: the conversation had outgrown the model" if overflowed else self.status
 
     def worst_first(self, side: int | None = None) -> list[Grade]:
-        """Return the errors of one side, or of both if `side` is None, the largest regret first."""
+        """Return the grades of the decisions that were errors, with the one that lost the most first.
+
+        They are those of `side`, or of both sides if that is None.
+        """
         errors = (g for g in self.grades.values() if g.label != "best" and side in (None, g.ruling.side))
         return sorted(errors, key=lambda found: -round(found.regret, 9))

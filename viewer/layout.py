@@ -8,7 +8,10 @@ SMALLEST = (640, 480)
 
 
 class Layout(NamedTuple):
-    """The areas of a picture. `stage` holds the scene, and `u` is the layout unit in pixels."""
+    """The areas of a picture.
+
+    `stage` is where the game is drawn, and `panels` hold each side's reply. `u` is the layout unit in pixels.
+    """
 
     u: float
     stage: Rect
@@ -18,7 +21,10 @@ class Layout(NamedTuple):
 
 
 def unit_for(size: tuple[int, int]) -> float:
-    """Return the layout unit for a picture of this size. It is one pixel at 1280x720."""
+    """Return the layout unit: the length in pixels by which everything in a picture of this size is scaled.
+
+    It is 1 at 1280x720.
+    """
     return min(size[0] / 1000, size[1] / 720)
 
 

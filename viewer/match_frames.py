@@ -18,13 +18,14 @@ FPS = 60
 _ENDING_FRAMES = 120
 """How many frames are added after a match's last tick, to show its ending."""
 _PAYMENT_FRAMES = 16
-"""How many frames a Token Bank takes to fall by the price of a reply."""
+"""How many frames the drawn level of a Token Bank takes to fall by the tokens that a reply cost."""
 
 
 class BankLevel(NamedTuple):
-    """The state of a Token Bank in one frame.
+    """The state of a side's Token Bank in one frame, in tokens.
 
-    `full` is its size. While a reply is being paid for, `level` falls from `before` to `after`.
+    `full` is what it started with. `before` and `after` are what it held before and after the current
+    decision. `level` is the amount to draw, which falls smoothly from one to the other.
     """
 
     full: int
@@ -32,13 +33,14 @@ class BankLevel(NamedTuple):
     level: int
     after: int
     reflex_age: int | None
-    """The number of frames since Reflex Mode began, or None if it has not."""
+    """The number of frames since the bank ran out and Reflex Mode began, or None if it has not."""
 
 
 class MatchFrames:
-    """Says what is true in each frame of a match: the decision point, the replies, grades and banks.
+    """Looks up what to show in each frame of a match: the decision point, replies, grades and Token Banks.
 
     Frame N is tick N of the match. An unfinished match ends on a still picture of its next decision point.
+    With `wait_for_grades`, the solver is loaded at once, and not in the background.
     """
 
     def __init__(self, log: Log, pace: int, wait_for_grades: bool) -> None:
@@ -61,8 +63,8 @@ class MatchFrames:
     def first(self) -> int:
         """The frame at which playback starts.
 
-        It is 0, except in a match that was set up to ask only a few decisions, which starts at the first of
-        them.
+        It is usually 0. A match that asks only a few decisions from a prepared position, as a bench task
+        does, starts at the first of them, and skips the moves that set the position up.
         """
         return self.log.match.inherited * self.pace if self.log.match.stop else 0
 
@@ -87,7 +89,10 @@ class MatchFrames:
         return self.game.hidden and (playing or unfinished)
 
     def narration(self, decision: int, concealed: bool = False) -> str:
-        """Return what the moves of a decision point led to. In a concealed picture the person is "You"."""
+        """Describe in words what happened at a decision point.
+
+        The sides are called "A" and "B", except that with `concealed` a person's side is called "You".
+        """
         names = ["You" if concealed and s["kind"] == "person" else MARKS[n] for n, s in enumerate(self.sides)]
         return self.game.narrate(*self.steps[decision][:2], names)
 
@@ -96,7 +101,10 @@ class MatchFrames:
         return self.steps[decision].state if decision < len(self.steps) else self.log.match.state
 
     def decision(self, frame: int) -> int:
-        """Return the decision point of a frame. In an unfinished match it may not be played yet."""
+        """Return the index of the decision point that a frame shows.
+
+        At the end of an unfinished match, that is the next one, which has not been played yet.
+        """
         return min(frame // self.pace, max(0, len(self.steps) - self.over))
 
     def place(self, frame: int) -> str:
@@ -118,18 +126,19 @@ class MatchFrames:
         return next(filter(None, (self.ruling(index, side) for index in range(decision, -1, -1))), None)
 
     def effect(self, ruling: Ruling) -> ThoughtEffect | None:
-        """Return what a bought thought did to the decision, or None if no thought was bought."""
+        """Return how thinking longer changed the agent's first answer, or None if it did not think longer."""
         return effect_of_thought(ruling, self.grading.grades.get((ruling.decision, ruling.side)))
 
     def reflex_description(self, side: int) -> str:
-        """Return the words that explain a side's Reflex Mode: the bot that plays for it, or its cap."""
+        """Return the words that say how a side plays once its bank is empty: by a bot, or in a few tokens."""
         bot = self.sides[side].get("reflex")
         return f"{bot} plays".upper() if bot else f"{REFLEX_CAP} TOKENS A REPLY"
 
     def who(self, frame: int, side: int) -> tuple[str, str]:
-        """Return the name and the kind of the player on a side.
+        """Return the name of the player on a side, and its kind, such as "model" or "bot".
 
-        In the frames before a takeover, this is the original match's player, with the kind "original".
+        A match may continue from a position in another match. In the frames before that position, this gives
+        the other match's player, with the kind "original".
         """
         if self.decision(frame) < self.log.match.inherited:
             return "".join(self.log.header["origin"]["agents"][side : side + 1]), "original"
@@ -154,7 +163,7 @@ class MatchFrames:
         return self.sides[side]["kind"] not in ("bot", "person")
 
     def reflex_starts_at(self, side: int) -> int | None:
-        """Return the frame on which a side enters Reflex Mode, or None if it has not entered it."""
+        """Return the frame from which a side is in Reflex Mode (has only a few tokens a reply), or None."""
         if not self.metered(side):
             return None
         if in_reflex(self.sides[side]["bank"]) or in_reflex(self.sides[side].get("cap")):

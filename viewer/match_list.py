@@ -17,8 +17,8 @@ from tokenbrawl.viewer.theme import MARKS, TEXT, Colour
 class Entry(NamedTuple):
     """One match in a list.
 
-    `key` identifies it, and `label` is the text that the filter searches. `state` is any value that changes
-    whenever the match's row would.
+    `key` is its unique identifier, such as its log's path. `label` is the text that is searched when the user
+    filters the list. `state` is any value that changes whenever the match's `Row` would.
     """
 
     key: str
@@ -73,7 +73,10 @@ def row_for(
 
 @lru_cache(maxsize=256)
 def _read_row(entry: Entry) -> Row:
-    """Read an entry's log and return its row. The entry's `state` keeps the cache from going stale."""
+    """Read an entry's log and return its row.
+
+    The result is cached. A log that has changed is read again, because its entry has a different `state`.
+    """
     try:
         log = read_log(entry.key)
     except LogError as error:

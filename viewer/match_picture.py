@@ -34,7 +34,7 @@ class MatchPicture:
         self.panels = (
             [] if self.concealed else [Panel(frames, side, area, u) for side, area in enumerate(areas)]
         )
-        # A person has no words of their own to read, so the rules can cover their panel while they play.
+        # A person writes no reply text, so the rules can cover their reply panel while they play.
         people = [area for area, side in zip(areas, frames.sides, strict=True) if side["kind"] == "person"]
         rules_areas = [areas[0].unionall(areas)] if self.concealed else people if view.rules else []
         self._rules_panels = [RulesPanel(frames, view.rules, area, u, self.concealed) for area in rules_areas]
@@ -57,7 +57,7 @@ class MatchPicture:
             self._notice(surface, notice, self._scene.free_row(frame, display) if self._scene else None)
 
     def _names(self, surface: pygame.Surface) -> None:
-        """Draw the players' names above tall panels, which cover the scene that usually shows them."""
+        """Draw the players' names above the reply panels, for when enlarged panels cover the scene."""
         u = self.layout.u
         for side, (info, area) in enumerate(zip(self.frames.sides, self.layout.panels, strict=True)):
             style, y = TextStyle(DISPLAY, 23 * u, SIDES[side]), area.top / 2
@@ -67,7 +67,10 @@ class MatchPicture:
             chip(surface, info["kind"].upper(), x + 8 * u, y, 10.5 * u, LINE)
 
     def _notice(self, surface: pygame.Surface, text: str, y: float | None) -> None:
-        """Draw a notice centred on `y`, or above the timeline if that is None. Extra lines extend upward."""
+        """Draw a message to the user at the height `y`, or above the timeline if that is None.
+
+        If it needs several lines, the last is centred on `y`.
+        """
         u, style = self.layout.u, TextStyle(BOLD, 13 * self.layout.u, INK)
         y = self.layout.timeline.top - 26 * u if y is None else y
         lines = [line for _, line in WrappedText([(style, text)], round(surface.width - 70 * u)).lines(0, 4)]

@@ -16,7 +16,7 @@ def xy(point: complex) -> tuple[float, float]:
 
 
 def clamp01(share: float) -> float:
-    """Return the nearest number to `share` from 0 to 1."""
+    """Return `share`, limited to the range from 0 to 1."""
     return 0.0 if share < 0 else 1.0 if share > 1 else share
 
 
@@ -32,7 +32,7 @@ def ease_out(share: float) -> float:
 
 
 def noise(*keys: int) -> float:
-    """Return a number from 0 to 1 that looks random but depends only on the keys."""
+    """Return a number from 0 to 1 that looks random, but is always the same for the same arguments."""
     value = 0x9E3779B9
     for key in keys:
         value = (value ^ key) * 0x85EBCA6B & 0xFFFFFFFF
@@ -95,7 +95,7 @@ def glow(surface: pygame.Surface, colour: Colour, centre: complex, radius: float
 def coin(
     surface: pygame.Surface, centre: complex, radius: float, colour: Colour = GOLD, rim: Colour = INK
 ) -> None:
-    """Draw the coin that stands for a token."""
+    """Draw a coin, which is the viewer's symbol for the model tokens in a Token Bank."""
     dark = mix(colour, INK, 0.55)
     disc(surface, rim, centre, radius * 1.16)
     disc(surface, colour, centre, radius)

@@ -1,4 +1,4 @@
-"""The panel that shows one side's reply to a decision: its price, its grade and its text."""
+"""The panel that shows one side's reply: its cost in tokens, the solver's grade for it, and its text."""
 
 from math import ceil
 
@@ -40,7 +40,10 @@ def _outcomes(grade: Grade) -> dict[str, str]:
 
 
 def _worth_listing(grade: Grade) -> bool:
-    """Return whether a decision's legal actions are few enough to list, and there is anything to say."""
+    """Return whether to offer a list of a decision's legal actions.
+
+    They must be few enough to fit. They must also have outcomes in words, or not all be equally good.
+    """
     found = grade.assessment
     return len(found.legal) <= _MOST_OPTIONS and bool(found.outcomes or any(found.regrets))
 
@@ -75,7 +78,11 @@ class Panel:
         self.first = self._wrapped.clamp(self._wrapped.line_at(share) - self.rows // 2, self.rows)
 
     def draw(self, surface: pygame.Surface, decision: int, options: bool, playing: bool) -> None:
-        """Draw the panel for a decision point. `options` and `playing` are as in `DisplayOptions`."""
+        """Draw the panel for a decision point.
+
+        With `options`, it lists the legal actions in place of the reply's text. With `playing`, a person is
+        playing the match, so a model's text is hidden.
+        """
         frames = self._frames
         ruling = frames.latest(decision, self._side)
         if ruling is not self._ruling:
@@ -99,7 +106,8 @@ class Panel:
     def _paragraphs(self, ruling: Ruling) -> list[tuple[TextStyle, str]]:
         """Return the text of a decision's replies, as styled paragraphs.
 
-        The thought is put before the instinct, because a small panel has room only for the start.
+        If the agent gave a quick first reply (its instinct) and then a longer one (its thought), the thought
+        is put first, because a small panel shows only the start of the text.
         """
         if thought := ruling.thought:
             return [
@@ -111,7 +119,10 @@ class Panel:
     def _reply_paragraphs(
         self, reply: Ruling, name: str, always_titled: bool = False
     ) -> list[tuple[TextStyle, str]]:
-        """Return one reply's reasoning and text as styled paragraphs, with headings made from `name`."""
+        """Return one reply's reasoning and text as styled paragraphs, with headings made from `name`.
+
+        A reply with no reasoning gets no heading, unless `always_titled` is set.
+        """
         style, (text, reasoning) = self._style, (part.strip() for part in reply.answer[:2])
         title = TextStyle(BOLD, style.size * 0.85, SIDES[self._side])
         words = (style, text) if text else (style.with_colour(DIM), "(no text)")
@@ -149,7 +160,10 @@ class Panel:
             self._text()
 
     def _heading(self, x: float, ruling: Ruling, grade: Grade | None, current: bool) -> None:
-        """Draw the top line: the action, its verdict and grade, and the price of the reply."""
+        """Draw the top line, from `x`: the action, its verdict and grade, and the tokens that it cost.
+
+        `current` is false if the reply is from an earlier decision point, and the action is then dimmed.
+        """
         image, u = self._image, self._u
         right = image.width - 14 * u
         if ruling.bot:
@@ -212,7 +226,7 @@ class Panel:
             box(image, DIM, track.move_to(top=track.top + top, height=length).clamp(track), 3 * u)
 
     def _options(self, grade: Grade) -> None:
-        """List every legal action, each with what it leads to or with a bar for its regret."""
+        """List every legal action, with what it leads to or a bar for the expected score that it loses."""
         image, body, u = self._image, self._body, self._u
         ranked = sorted(zip(grade.assessment.regrets, grade.assessment.legal, strict=True))
         outcomes = _outcomes(grade)

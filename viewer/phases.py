@@ -1,4 +1,4 @@
-"""Draws a decision made in two phases: a quick instinct, and then perhaps a bought thought."""
+"""Draws a decision made in two phases: a quick reply (an instinct), then perhaps a long one (a thought)."""
 
 import pygame
 
@@ -25,7 +25,10 @@ def _arrow(surface: pygame.Surface, x: float, y: float, u: float, colour: Colour
 def draw_row(
     surface: pygame.Surface, ruling: Ruling, effect: ThoughtEffect | None, row: pygame.Rect, u: float
 ) -> None:
-    """Draw a row of tags in a reply panel: the instinct, any thought, and what that changed and cost."""
+    """Draw a row of tags in a reply panel: the instinct's action and, if there was a thought, its action.
+
+    After a thought, the row also says how it changed the decision (`effect`), and the tokens that it used.
+    """
     instinct, thought, y = ruling.instinct, ruling.thought, row.centery
     small, size = TextStyle(BODY, max(10, 12.5 * u), DIM), max(9, 12 * u)
     if instinct is None or ruling.reflex:
@@ -53,7 +56,8 @@ def draw_bubble(
 ) -> None:
     """Draw a thought bubble that says what a fighter's thought changed.
 
-    It goes beside the head in the direction `outward`, away from the opponent, if there is room.
+    If there is room, it goes beside the point `head`, away from the opponent. `outward` is that direction: -1
+    for left and 1 for right.
     """
     big, small = TextStyle(DISPLAY, 20 * u, INK), TextStyle(BOLD, 11 * u, INK)
     before, after = _action(ruling.replies[0]).upper(), ruling.action.upper()

@@ -23,7 +23,7 @@ _TOP, _ROW, _BOTTOM = 78, 62, 38
 
 
 def browse(window: Window, folder: Path, open_takeover: OpenTakeover) -> Screen:
-    """Return the screen for a folder: its bracket if it holds a tournament, or else a list of its logs."""
+    """Return the screen for a folder: standings and rounds if it holds a tournament, or else its logs."""
     if not is_tournament(folder):
         return Picker(window, FolderMatchList(folder), open_takeover)
 
@@ -112,7 +112,7 @@ class Picker(Screen):
             self._window.pop()
 
     def update(self) -> bool:
-        # A large folder is listed less often, so that listing it takes a steady share of the time.
+        # A large folder takes longer to list, so it is listed less often.
         self._updates += 1
         if self._updates < (10 if self._match_list.live else FPS + len(self._all) // 10):
             return False

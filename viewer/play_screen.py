@@ -36,14 +36,18 @@ class PlayableMatch(Protocol):
 
 
 StartTakeover = Callable[[Log, int, int], PlayableMatch]
-"""A function that starts a new match from a log's decision point, with the person on a given side.
+"""A function that starts a takeover: a new match in which a person plays on from a position in a log.
 
-It raises TokenbrawlError if the match cannot be taken over.
+It is given the log, the decision point and the person's side. It raises TokenbrawlError if the match cannot
+be taken over.
 """
 
 
 def takeover_opener(window: Window, take_over: StartTakeover) -> OpenTakeover:
-    """Return a function that starts a takeover with `take_over` and opens its screen in the window."""
+    """Return a function that lets the user play on from a position in a replay.
+
+    That function starts the new match with `take_over`, and opens its screen in the window.
+    """
 
     def open_takeover(frames: MatchFrames, decision: int, side: int) -> str:
         if frames.grading.loading:
@@ -58,7 +62,7 @@ def takeover_opener(window: Window, take_over: StartTakeover) -> OpenTakeover:
 
 
 class PlayScreen(ReplayScreen):
-    """A replay of a growing log, with the person's action buttons in place of the toolbar.
+    """The screen for playing: it replays the match's log as it is written, with action buttons for a toolbar.
 
     Once the match is over, it behaves as an ordinary replay.
     """
@@ -79,7 +83,7 @@ class PlayScreen(ReplayScreen):
 
     @property
     def actions(self) -> action_bar.ActionBar:
-        """The buttons for the state that is being shown, so that they never run ahead of the picture."""
+        """The action buttons for the state on screen, which may be behind the match's latest state."""
         frames, view, layout = self.frames, self.picture.view, self.picture.layout
         assert view.choices is not None
         choices = view.choices(

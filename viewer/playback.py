@@ -27,7 +27,7 @@ class Playback:
     def advance(self, last: int, stop: int | None) -> None:
         """Play on for a sixtieth of a second, but not past the frame `last`.
 
-        `stop` is the next frame that has replies. In reading mode, playback pauses there.
+        `stop` is the next frame on which a reply appears, if any. If `reading` is set, playback pauses there.
         """
         if self.paused:
             return

@@ -16,9 +16,10 @@ from tokenbrawl.viewer.theme import MARKS
 from tokenbrawl.viewer.window import Screen, Window
 
 OpenTakeover = Callable[[MatchFrames, int, int], str]
-"""A function that opens a screen in which the user takes over a side.
+"""A function that opens a screen in which the user plays on from a position in a replay (a takeover).
 
-It is given the frames, a decision point and the side. It returns the reason if it could not, or else "".
+It is given the match's frames, the decision point and the side to play. It returns "" on success, or else a
+message that says why it failed.
 """
 
 
@@ -98,7 +99,7 @@ class ReplayScreen(Screen):
     def do(self, command: str) -> None:
         """Carry out a command from a key or a toolbar button. `controls.CONTROLS` lists the commands."""
         frames, playback, frame = self.frames, self.playback, self.playback.frame
-        # An unavailable takeover goes ahead, so that the user is told why it cannot be done.
+        # A "take" command is tried even if it is unavailable, so that the user is told why it fails.
         if command in self._unavailable and not command.startswith("take"):
             return
         match command:
@@ -150,7 +151,7 @@ class ReplayScreen(Screen):
                 self._window.quit()
 
     def _leave(self) -> None:
-        """Close one thing: the help, the tall panels, full-screen mode, or else this screen."""
+        """Close the first of these that is open: the help, enlarged panels, full screen, this screen."""
         if self.showing_help:
             self.showing_help = False
         elif self.display.tall:
@@ -165,7 +166,7 @@ class ReplayScreen(Screen):
         self.playback.paused = True
 
     def _errors(self) -> list[Grade]:
-        """Return the match's errors, worst first. If there are none, show a notice that says why."""
+        """Return the grades of the players' errors, worst first. If there are none, tell the user why."""
         errors = self.frames.grading.worst_first()
         if not errors:
             flawless = "Neither side made an error" if self.frames.sides[1:] else "It made no error"
@@ -180,7 +181,8 @@ class ReplayScreen(Screen):
     def _to_blunder(self, way: int) -> None:
         """Go to the next blunder (`way` is 1) or the previous one (-1), wrapping round at the ends.
 
-        In a match with no blunder, visit the most serious kind of error that it does have.
+        A blunder is the most serious grade of error. In a match with none, visit the errors of the most
+        serious grade that it does have.
         """
         if errors := self._errors():
             label, frame, pace = errors[0].label, self.playback.frame, self.frames.pace
@@ -189,7 +191,7 @@ class ReplayScreen(Screen):
             self._show(grade, "Blunder" if label == "blunder" else f"No blunders. {label.capitalize()}")
 
     def _to_thought(self) -> None:
-        """Go to the next decision at which a thought was bought, wrapping round at the end."""
+        """Go to the next decision at which an agent paid to think longer, wrapping round at the end."""
         frames = self.frames
         bought = [ruling for step in frames.steps for ruling in step.rulings if ruling.thought]
         later = (ruling for ruling in bought if ruling.decision * frames.pace > self.playback.frame)
@@ -220,7 +222,7 @@ class ReplayScreen(Screen):
             self.frames = self._reader.frames or self.frames
             playback.seek(playback.frame, self.frames.last)
         else:
-            # The solver's progress, and a source's problem, change without any new record.
+            # Redraw now and then anyway: the solver's progress or an error can change with no new record.
             changed &= (bool(self.frames.grading.status) or not self.frames.over) and self._updates % 30 == 0
         frames = self.frames
         if not (self.showing_help or self._dragging):

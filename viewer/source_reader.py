@@ -1,4 +1,4 @@
-"""Builds a match's frames from the records that a source delivers."""
+"""Builds a match's animation frames from its log records, as they arrive from a file or a server."""
 
 from pathlib import Path
 
@@ -10,7 +10,11 @@ from tokenbrawl.viewer.sources import Source
 
 
 class SourceReader:
-    """Keeps a `MatchFrames` up to date with a source. `frames` is None until a header has arrived."""
+    """Keeps a `MatchFrames` up to date with a source of log records.
+
+    `frames` is None until the log's first record, its header, has arrived. With `wait_for_grades`, the solver
+    is loaded at once, and not in the background.
+    """
 
     def __init__(self, source: Source, wait_for_grades: bool = False) -> None:
         self.source = source

@@ -23,9 +23,10 @@ class Source(Protocol):
         """The reason that no records are arriving at present, or "" if none is known."""
 
     def poll(self) -> Iterable[Record | SealedRecord]:
-        """Return the records that have arrived since the last call, without waiting. Raises LogError.
+        """Return the records that have arrived since the last call, without waiting.
 
-        A header among them means that the match starts again from the beginning.
+        A header (a log's first record) among them means that the match starts again from the beginning.
+        Raises LogError if the records cannot be read.
         """
 
 

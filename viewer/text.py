@@ -1,7 +1,7 @@
 """Measures, wraps and draws text, which may be anything that a model wrote.
 
 A character that no font can draw is shown as its Python escape sequence. Long text is wrapped only as far as
-it is read.
+the user has scrolled.
 """
 
 import re
@@ -136,7 +136,10 @@ class WrappedText:
         return self._lines[number][2]
 
     def clamp(self, first: int, count: int) -> int:
-        """Return the line number nearest to `first` from which `count` lines can be shown, or 0 if none."""
+        """Limit a scroll position, so that showing `count` lines from line `first` stays within the text.
+
+        Return the nearest first line that does, or 0 if the text has fewer than `count` lines.
+        """
         # Wrap one line more than is shown, to learn whether the text goes on.
         self._lines += islice(self._rest, max(0, first + count + 1 - len(self._lines)))
         return max(0, min(first, len(self._lines) - count))
@@ -147,7 +150,7 @@ class WrappedText:
         return [(style, line) for style, line, _ in self._lines[first : first + count]]
 
     def shown(self, first: int, count: int) -> tuple[float, float] | None:
-        """Return where `count` lines from `first` start and end, as shares of the whole text.
+        """Return where `count` lines from line `first` start and end, as fractions of the whole text.
 
         A scrollbar is drawn from this. The result is None if the whole text fits in `count` lines.
         """
@@ -158,7 +161,7 @@ class WrappedText:
         return start, 1 if first + count == len(self._lines) else self._end(first + count - 1) / self._total
 
     def line_at(self, share: float) -> int:
-        """Return the number of the line that is a given share of the way through the text."""
+        """Return the number of the line that is the fraction `share` of the way through the text."""
         offset = share * self._total
         while (not self._lines or self._end(-1) < offset) and (line := next(self._rest, None)):
             self._lines.append(line)

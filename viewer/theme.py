@@ -31,7 +31,7 @@ LABELS: dict[str, tuple[str, Colour]] = {
 }
 """The symbol (as in chess notation) and the colour of each grade."""
 EFFECTS: dict[str, Colour] = {"better": GOOD, "worse": BAD, "changed": GOLD, "kept": GOLD, "failed": DIM}
-"""The colour of a bought thought, by what it did to the decision."""
+"""The colour for each effect that thinking longer can have on a decision (see `ThoughtEffect.kind`)."""
 
 
 def mix(a: Colour, b: Colour, share: float) -> Colour:

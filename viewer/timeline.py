@@ -1,4 +1,4 @@
-"""The strip that shows the whole match: the win chance, each reply's tokens, and the errors."""
+"""The strip that charts the whole match: the chance of winning, each reply's tokens, and graded errors."""
 
 import pygame
 
@@ -114,7 +114,7 @@ class Timeline:
         """Draw a bar for the tokens of each of a side's replies. `most` tokens make a bar of full height."""
         frames, graph, u = self._frames, self._graph, self._u
         for index in range(len(frames.steps)):
-            # Reflex Mode is one unbroken line, through the decisions at which the side was not asked.
+            # Reflex Mode is drawn as an unbroken line, even across decisions at which the side did not act.
             if (ruling := frames.latest(index, side)) and (ruling.reflex or ruling.decision == index):
                 height = 4 * u if ruling.reflex else max(1, round(15 * u * ruling.tokens / most))
                 top = graph.bottom + u if side else graph.top - u - height

@@ -37,7 +37,7 @@ _RIGHT = {
 
 
 class Toolbar:
-    """The buttons under a replay, each named by the command that it gives."""
+    """The buttons under a replay. `buttons` maps the name of each one's command to its area."""
 
     def __init__(self, area: pygame.Rect, u: float, unavailable: Container[str]) -> None:
         self._u, self._style = u, TextStyle(BOLD, 12.5 * u)
@@ -68,8 +68,8 @@ class Toolbar:
     ) -> None:
         """Draw the buttons, highlighting those whose commands are in `on`.
 
-        `places` are wordings of the position in the match. The first that fits is drawn between the two
-        groups of buttons.
+        `places` are alternative texts for the position in the match, such as "tick 90", longest first. The
+        first that fits is drawn between the two groups of buttons.
         """
         u, style, buttons = self._u, self._style, self.buttons
         for name, area in buttons.items():

@@ -1,4 +1,4 @@
-"""Encodes pictures as video with FFmpeg, through PyAV. They go one at a time, so memory use stays flat."""
+"""Encodes pictures as video with FFmpeg, through PyAV. Each is encoded as it comes, to save memory."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress

@@ -19,7 +19,7 @@ _MOST_UPDATES = 4
 
 
 class Screen(Protocol):
-    """Something that fills the window, such as a replay or a list. Only the top one is active."""
+    """Something that fills the window, such as a replay. Only the one on top of the stack is active."""
 
     title: str
 
@@ -36,7 +36,7 @@ class Screen(Protocol):
 
 
 def has_display() -> bool:
-    """Return whether a visible window can be opened. This starts only video, so it needs no sound device."""
+    """Return whether a visible window can be opened. It starts only pygame's display, and not its sound."""
     if sys.platform == "linux" and not os.environ.keys() & {"DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER"}:
         return False
     try:

@@ -1,1 +1,1 @@
-"""The art of Battle."""
+"""The code that draws Battle."""

@@ -180,5 +180,8 @@ def _draw(canvas: Canvas, name: str, fallen: bool) -> None:
 
 
 def creature(name: str, scale: float, facing_left: bool = False, fallen: bool = False) -> pygame.Surface:
-    """Return the image of a creature. One that has fallen is grey, with crosses for eyes."""
+    """Return the image of the named creature, at `scale` pixels to each unit of its shapes.
+
+    A creature that has `fallen` (has no health left) is grey, with crosses for eyes.
+    """
     return render_sprite(_draw, 68, scale, facing_left, name=name, fallen=fallen)

@@ -1,4 +1,4 @@
-"""Battle's `GameView`: its scene, and the buttons and rules for a person."""
+"""How the viewer shows Battle: its scene, and the buttons and rules for a person who plays it."""
 
 from collections.abc import Sequence
 from math import pi, sin
@@ -35,8 +35,8 @@ _RULES = (
 class Scene(BaseScene[State]):
     """The two teams, the creatures that are fighting, and the damage seen so far.
 
-    It draws only what `observe` tells the player and the blows so far, except that a picture that is not
-    concealed also points out when the hidden rules change.
+    It draws only what the player knows: what `observe` returns, and the attacks so far. The exception is
+    that, unless `Moment.concealed` is set, it also points out the turn on which the hidden rules change.
     """
 
     def backdrop(self, canvas: Canvas) -> None:
@@ -83,7 +83,10 @@ class Scene(BaseScene[State]):
         self._history(canvas, names, shown.blows, change)
 
     def _creature_card(self, canvas: Canvas, n: int, name: str, health: int, fighting: bool) -> None:
-        """Draw a creature's name and health. `n` is 0 to 2 for the player's team, and 3 to 5 for the foes."""
+        """Draw a creature's name and health, highlighted if it is `fighting` this turn.
+
+        `n` is 0 to 2 for the player's team, and 3 to 5 for the foes.
+        """
         side, row = divmod(n, 3)
         corner, full = complex(_CARD_COLUMNS[side], 60 + 88 * row), (HEALTH, FOE_HEALTH)[side]
         area = (corner.real, corner.imag, 150, 82)
@@ -99,7 +102,10 @@ class Scene(BaseScene[State]):
     def _fighter(
         self, canvas: Canvas, moment: Moment[State], side: int, name: str | None, fell: bool
     ) -> None:
-        """Draw a side's fighting creature, or a question mark if `name` is None because it is unseen."""
+        """Draw a side's fighting creature, or a question mark if `name` is None (not yet revealed).
+
+        `fell` says that the creature has no health left.
+        """
         spot, age = _SPOTS[side], moment.age
         if name is None:
             canvas.disc(mix(_FLOOR, INK, 0.6), spot + 6j, 54)
@@ -122,10 +128,10 @@ class Scene(BaseScene[State]):
             canvas.disc(WHITE, _SPOTS[1] - 46, (16 + 5 * damage) * (0.4 + spread), 7 * (1 - spread))
 
     def _chart(self, canvas: Canvas, names: list[str], blows: Sequence[Blow], flip: int | None) -> None:
-        """Draw the last damage that each creature dealt to each foe.
+        """Draw a table of the last damage that each creature dealt to each foe.
 
-        `flip` is the turn on which the hidden chart changes, if that may be shown. From then on, damage that
-        was seen before it is marked as old.
+        `flip` is the turn on which the strong and weak pairings swap, or None if they do not or that is
+        secret. From that turn on, damage that was seen before it is marked as old.
         """
         canvas.box(CARD, (272, 60, 218, 258))
         canvas.write(CAPTION, "LAST DAMAGE SEEN", 286 + 78j)
@@ -148,7 +154,7 @@ class Scene(BaseScene[State]):
                     canvas.box(WHITE, area, 5, 1.6)
 
     def _history(self, canvas: Canvas, names: list[str], blows: Sequence[Blow], change: int | None) -> None:
-        """Draw every turn so far, with a line at the turn `change`, if it is given."""
+        """Draw every turn so far. A line marks `change`, the turn when the hidden rules change, if given."""
         canvas.box(CARD, (-490, 328, 980, 64))
         for row, title in enumerate(("FOE", "YOURS", "DAMAGE")):
             canvas.write(CAPTION, title, -480 + (341 + 20 * row) * 1j)
@@ -163,7 +169,7 @@ class Scene(BaseScene[State]):
 
 
 def _choices(game: Battle, state: State, side: int) -> list[Choice]:
-    """Return one button for each creature, so that a key always means the same creature."""
+    """Return one button for each creature, even a fallen one, so that each keeps its number key."""
     actions = map(state.action_for, range(3))
     return [
         Choice(

@@ -1,1 +1,1 @@
-"""The art of Chopsticks."""
+"""The code that draws Chopsticks."""

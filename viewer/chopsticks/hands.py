@@ -48,5 +48,8 @@ def _draw(canvas: Canvas, fingers: int, side: int) -> None:
 
 
 def hand(fingers: int, side: int, mirrored: bool, scale: float) -> pygame.Surface:
-    """Return the image of a hand with some fingers raised. With none raised, it is a grey fist."""
+    """Return the image of a hand with `fingers` raised, in the colours of `side`.
+
+    With none raised, it is a grey fist. `mirrored` flips it left to right, to make the other hand of a pair.
+    """
     return render_sprite(_draw, 122, scale, mirrored, fingers=fingers, side=side)

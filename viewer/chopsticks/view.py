@@ -1,4 +1,4 @@
-"""Chopsticks's `GameView`: its scene, and the buttons and rules for a person."""
+"""How the viewer shows Chopsticks: its scene, and the buttons and rules for a person who plays it."""
 
 from math import pi, sin
 
@@ -21,7 +21,7 @@ _TABLE = (44, 36, 88)
 def _tap(before: Position, after: Position) -> tuple[int, int] | None:
     """Return the indices of the hand that taps and the hand that is tapped, or None for a split.
 
-    As in a position, the mover's hands are 0 and 1.
+    `before` and `after` are the positions on either side of the move. The mover's hands are 0 and 1 in both.
     """
     if before[:2] != after[:2]:
         return None
@@ -53,7 +53,9 @@ class Scene(BaseScene[State]):
     def _position(self, canvas: Canvas, before: State, shown: State, ended: bool) -> None:
         """Draw the position in digits, and under it whose move it is or how the game ended.
 
-        The mover's hands come first. When a game ends, they stay in the order that its last mover wrote.
+        `shown` is the state to draw, and `before` the state before the current move. `ended` says that the
+        whole match is over. The hands of the side to move come first. Once a game is over, those of the side
+        that moved last do.
         """
         first = before.mover if shown.over else shown.mover
         style = TextStyle(DISPLAY, 72, WHITE, 3)

@@ -1,1 +1,1 @@
-"""The art of Farm."""
+"""The code that draws Farm."""

@@ -21,7 +21,7 @@ _WALLS = (-78 + 0j, -78 - 84j, -52 - 128j, -156j, 52 - 128j, 78 - 84j, 78 + 0j)
 
 
 def ingot(canvas: Canvas, centre: complex, size: float) -> None:
-    """Draw a gold ingot. Gold is not drawn as a coin, because a coin stands for a token."""
+    """Draw a gold ingot. Gold is not drawn as coins, because the viewer uses those for model tokens."""
     canvas.shape(GOLD, [centre + p * size for p in (-1 + 0.55j, -0.65 - 0.55j, 0.65 - 0.55j, 1 + 0.55j)], 1.4)
     top = (-0.75 - 0.2j, -0.65 - 0.55j, 0.65 - 0.55j, 0.75 - 0.2j)
     canvas.shape(mix(GOLD, WHITE, 0.6), [centre + p * size for p in top])
@@ -59,7 +59,7 @@ def _barn(canvas: Canvas) -> None:
 
 
 def farm(canvas: Canvas, share: float) -> None:
-    """Draw the farm with `share` of it built, rising in a scaffold. Crops appear once it is finished."""
+    """Draw the farm with the fraction `share` of it built: in a scaffold, or with crops once finished."""
     foot, image = complex(BARN, GROUND), render_sprite(_barn, 92, canvas.scale, False)
     if share < 1:
         for a, b in zip(_WALLS, _WALLS[1:] + _WALLS[:1], strict=True):

@@ -1,4 +1,4 @@
-"""Farm's `GameView`: its scene, and the buttons and rules for a person."""
+"""How the viewer shows Farm: its scene, and the buttons and rules for a person who plays it."""
 
 from math import pi, sin
 from typing import Any
@@ -35,10 +35,10 @@ _RULES = (
 
 
 class Scene(BaseScene[State]):
-    """The farm, the calendar, the gold and the numbers in force.
+    """The farm, the calendar, the gold, and today's deadline, target and rates of income.
 
-    It draws only what `observe` tells the player, except that a picture that is not concealed also points out
-    what changed.
+    It draws only what `observe` tells the player. The exception is that, unless `Moment.concealed` is set, it
+    also points out which numbers change, and when.
     """
 
     def backdrop(self, canvas: Canvas) -> None:
@@ -102,7 +102,10 @@ class Scene(BaseScene[State]):
                 canvas.shape(LILAC, [middle + p for p in (-6 + 53j, 6 + 53j, 62j)])
 
     def _numbers(self, canvas: Canvas, moment: Moment[State], seen: Observation, built: int) -> None:
-        """Draw the numbers in force. Unless the picture is concealed, mark those that have changed."""
+        """Draw today's deadline, target and rates of income, and the days of work `built` on the farm.
+
+        Numbers that have changed are marked, unless the picture must show only what the player may know.
+        """
         canvas.box(CARD, (-490, 150, 228, 240))
         canvas.write(CAPTION, "THE NUMBERS IN FORCE", -476 + 168j)
         for row, (key, name, form) in enumerate(_NUMBERS):
@@ -142,7 +145,10 @@ class Scene(BaseScene[State]):
                 canvas.write(TextStyle(DISPLAY, 30, GOLD, 2), f"+{gold}", at - 4 - 2j)
 
     def _news(self, canvas: Canvas, moment: Moment[State]) -> None:
-        """Draw the latest news. It stays up after its day, as it stays in a model's conversation."""
+        """Draw the announcement that the numbers have changed, once there is one.
+
+        It stays on screen on later days, because a model would still have it in its conversation.
+        """
         frames = self.frames
         for index in range(moment.decision + 1):
             state = frames.state(index)

@@ -1,1 +1,1 @@
-"""The art and animation of the fighting game."""
+"""The code that draws and animates the fighting game."""

@@ -21,7 +21,11 @@ _EDGE = 2.2
 
 
 class Plate(NamedTuple):
-    """One coloured polygon. `rim` is its dark outline, or None for a flat marking with no shading."""
+    """One coloured polygon of armour.
+
+    `rim` is a slightly larger polygon, drawn behind it as a dark outline. It is None for a flat marking,
+    which has no outline or shading.
+    """
 
     points: Points
     rim: Points | None
@@ -33,7 +37,7 @@ class Armour(NamedTuple):
 
     bones: Mapping[str, tuple[Plate, ...]]
     core: complex
-    """The position on the chest of the coin that shows its Token Bank."""
+    """The position on the chest of the coin that shows how much of the side's Token Bank is left."""
     scarf: Colour | None
 
 
@@ -43,7 +47,7 @@ def _rounded(corners: Sequence[complex], cuts: int) -> Points:
 
 
 def plate(colour: Colour, *corners: complex, cuts: int = 1) -> Plate:
-    """Return an outlined plate with these corners."""
+    """Return an outlined plate with these corners, which are cut off `cuts` times to round them."""
     points = _rounded(corners, cuts)
     along = np.roll(points, -1) - points
     turning = np.sign(np.sum((points.conj() * along).imag))
@@ -53,12 +57,15 @@ def plate(colour: Colour, *corners: complex, cuts: int = 1) -> Plate:
 
 
 def mark(colour: Colour, *corners: complex, cuts: int = 0) -> Plate:
-    """Return a flat marking with these corners."""
+    """Return a flat marking with these corners, which are cut off `cuts` times to round them."""
     return Plate(_rounded(corners, cuts), None, colour)
 
 
 def limb(colour: Colour, start: float, end: float, near: float, far: float) -> Plate:
-    """Return a tapered plate along a bone, with the half-widths `near` at `start` and `far` at `end`."""
+    """Return a tapered plate that runs along a bone, from x = `start` to x = `end`.
+
+    `near` is its half-width at `start`, and `far` is its half-width at `end`.
+    """
     swell, wide = start + (end - start) * 0.35, max(near, far, (near + far) * 0.56)
     side = (start + near * 0.8j, swell + wide * 1j, end + far * 1j)
     return plate(colour, *side, *(point.conjugate() for point in reversed(side)))

@@ -16,15 +16,16 @@ from tokenbrawl.viewer.text import TextStyle
 from tokenbrawl.viewer.theme import GOLD, INK, METER, SIDES, WHITE, Colour, mix
 
 _LINGER, _SPARKS, _WORDS, _SHAKE = 5, 16, 34, 8
-"""How many frames each effect lasts: a trail after its attack, sparks, a word, and the shaking."""
+"""How many frames each effect lasts: an attack's trail, sparks, a label such as "MISS", and screen shake."""
 
 
 class Trail:
     """Draws the effect of one fighter's attack or guard.
 
-    Its coordinates are the fighter's own: x runs forward from the middle of its cell, and y is up. Each
-    `Effect` has a method of that name, which draws from the striking point `tip` to the attack's `end` with a
-    `strength` that fades from 1 to 0.
+    Its coordinates are the fighter's own: x runs forward from `place`, the fighter's position on the stage,
+    and y is up. Each name in `poses.Effect` has a method here, such as `_beam`. That method draws from `tip`,
+    the hand or foot that strikes, to `end`, the farthest point of the attack. Its `strength` fades from 1 to
+    0.
     """
 
     def __init__(self, surface: pygame.Surface, stage: Stage, side: int, place: float, frame: int) -> None:
@@ -34,7 +35,7 @@ class Trail:
         self._colour = mix(SIDES[side], WHITE, 0.15)
 
     def draw(self, figure: Figure, strike: Strike) -> None:
-        """Draw the attack's trail or, during its startup, any energy that it gathers."""
+        """Draw the attack's trail or, while it is winding up, the ball of energy that some attacks have."""
         style, posture = strike.style, figure.posture
         lunge = (figure.x - self._place) * FORWARD[self._side]
         if strike.age < 0:
@@ -59,7 +60,10 @@ class Trail:
         disc(self._surface, WHITE, at, size * 0.68)
 
     def _crescent(self, peak: complex, radii: complex, thickness: float, start: float, stop: float) -> None:
-        """Draw the part of an ellipse between two angles. The ellipse's foremost point is `peak`."""
+        """Draw a crescent along an ellipse, from the angle `start` to `stop`, in radians.
+
+        `peak` is the ellipse's foremost point, and `radii` holds its radii along x and y.
+        """
         angles = [start + (stop - start) * step / 16 for step in range(17)]
         for colour, width in ((self._colour, thickness), (WHITE, thickness * 0.45)):
             outer = [peak + complex(radii.real * (cos(a) - 1), radii.imag * sin(a)) for a in angles]
@@ -117,7 +121,11 @@ class Trail:
         self._ball(tip, 14 * strength)
 
     def shield(self, lunge: float, flare: float) -> None:
-        """Draw a guard's shield. `flare`, from 0 to 1, thickens it just after it has taken a blow."""
+        """Draw the shield of a fighter that is guarding.
+
+        `lunge` is how far its body has moved forward. `flare`, from 0 to 1, thickens the shield just after it
+        has blocked an attack.
+        """
         self._colour = mix(METER, self._colour, 0.3 - flare)
         self._crescent(lunge + 72 + 4 * flare + 112j, 44 + 92j, 8 + 12 * flare, -1.15, 1.15)
 
@@ -149,15 +157,15 @@ def _contact(motion: Motion, then: int, event: Event) -> tuple[float, float]:
 
 
 def _label_side(event: Event) -> int | None:
-    """Return the side next to which an event's word is drawn, or None for a clash, which is between them."""
+    """Return the side beside which an event's label, such as "MISS", goes. None means between the two."""
     return None if event.kind == "clash" else event.side if event.kind == "whiff" else 1 - event.side
 
 
 def impacts(surface: pygame.Surface, stage: Stage, motion: Motion, frame: int) -> None:
-    """Draw the sparks of recent blows, and the damage or the word that goes with each."""
+    """Draw the sparks of recent attacks, and each one's label: its damage, or a word such as "BLOCKED"."""
     s = stage.scale
     recent = [pair for pair in motion.events(frame, _WORDS) if pair[1].kind not in ("step", "bump")]
-    # Each fighter has one place for a word, and the newest takes it.
+    # Each fighter has room for only one label beside it, so only its newest is drawn.
     latest = {_label_side(event): (then, event) for then, event in recent}
     for then, event in recent:
         if event.kind == "clash" and not event.side:
@@ -180,7 +188,7 @@ def impacts(surface: pygame.Surface, stage: Stage, motion: Motion, frame: int) -
             x, y = motion.place(then, event.side) - forward * 92, 150
         else:
             x, y = motion.place(frame, 1 - event.side) + forward * 126, 150
-        # After a knockout the word goes sooner, so that it does not cover the falling fighter.
+        # After a knockout the label disappears sooner, so that it does not cover the falling fighter.
         if latest[_label_side(event)] == (then, event) and age < (
             12 if 0 in motion.tick(then).health else _WORDS if event.kind == "hit" else 22
         ):
@@ -193,7 +201,7 @@ def impacts(surface: pygame.Surface, stage: Stage, motion: Motion, frame: int) -
 
 
 def shake(motion: Motion, frame: int) -> complex:
-    """Return how far a recent blow shakes the picture in this frame, in stage units."""
+    """Return the offset by which a recent hit or clash shakes the picture, in the units of `poses.CELL`."""
     for then, event in motion.events(frame, _SHAKE):
         if event.kind in ("hit", "clash"):
             age = frame - then

@@ -30,11 +30,11 @@ _MARGIN, _CLOCK, _SLANT = 22, 50, 0.3
 _HEALTH, _BANK = (36, 53), (62, 94)
 """The top and bottom of the health bar and of the Token Bank's bar."""
 _TRAIL, _FLASH = 40, 30
-"""How many frames lost health takes to fade, and how many the start of Reflex Mode flashes for."""
+"""How many frames lost health takes to fade, and how many the Reflex Mode banner flashes for at first."""
 
 
 class HudHalf:
-    """Draws one side's half of the display.
+    """Draws one side's half of the heads-up display.
 
     Positions are in layout units, with x measured inward from that side's edge of the picture.
     """
@@ -67,7 +67,10 @@ class HudHalf:
         self._band(INK, start - 2, self._inner + 2, rows[0] - 1.5, rows[1] + 1.5)
 
     def name(self, name: str, label: str, meter: int, most: int) -> None:
-        """Draw the top row: the side's letter, name and kind, and its meter out of `most`."""
+        """Draw the top row: the side's letter and name, a tag, and its meter for special attacks.
+
+        `label` is the tag's text, such as "BOT". The meter is `most` blocks, of which `meter` are lit.
+        """
         canvas, side, u = self._canvas, self._side, self._canvas.scale
         x = _MARGIN + canvas.chip(MARKS[side], self._at(_MARGIN - 6, 18), 13, SIDES[side], side)
         pip = min(22, 90 / max(1, most))
@@ -99,7 +102,7 @@ class HudHalf:
         self._write(TextStyle(BOLD, 12, DIM), text, _MARGIN + 34, 72)
 
     def bank(self, bank: BankLevel, reflex_description: str) -> None:
-        """Draw the Token Bank, or the Reflex Mode banner in its place."""
+        """Draw the bar of tokens left in the Token Bank, or the Reflex Mode banner once it is empty."""
         start, middle = _MARGIN + 34, sum(_BANK) / 2
         length = self._inner - start
         if bank.reflex_age is not None:
@@ -134,7 +137,7 @@ class HudHalf:
         self._write(TextStyle(DISPLAY, 17, WHITE, 2), description, x + 6, 80, room=self._inner - x - 10)
 
     def coins(self, bank: BankLevel, age: float, head: complex) -> None:
-        """Draw the price of a reply, as coins that fly from the bank to the fighter's head.
+        """Draw the tokens that a reply cost, as coins that fly from the bank's bar to the fighter's head.
 
         `age` runs from 0 to 1 between one decision point and the next.
         """
@@ -151,7 +154,10 @@ class HudHalf:
 
 
 class Hud:
-    """The whole display, cached on a copy of the backdrop's top. A half is redrawn only if it changes."""
+    """Draws both halves of the heads-up display on `strip`, a cached copy of the top of the backdrop.
+
+    A half is redrawn only when what it shows has changed.
+    """
 
     def __init__(self, stage: Stage, frames: MatchFrames, motion: Motion) -> None:
         self._stage, self._frames, self._motion = stage, frames, motion

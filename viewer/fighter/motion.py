@@ -26,10 +26,11 @@ _STEP_BEFORE, _STEP_AFTER, _FREEZE, _SLIDE, _BLEND = 7, 4, 3, 14, 5
 
 
 class Strike(NamedTuple):
-    """An attack that is being shown.
+    """An attack as it is drawn in one frame.
 
-    `age` counts frames from its first active one, and is negative during startup. It is active for `lasts`
-    frames. `end` is how far it reaches from the middle of the fighter's cell.
+    `age` is the number of frames since the attack became able to hit, and is negative while it winds up. It
+    is drawn as able to hit for `lasts` frames. `end` is how far it reaches from the middle of the fighter's
+    cell.
     """
 
     attack: Attack
@@ -40,7 +41,11 @@ class Strike(NamedTuple):
 
 
 class Figure(NamedTuple):
-    """A fighter in one frame: its position, its drawn posture, its simulated pose and any attack."""
+    """A fighter in one frame.
+
+    `x` is its distance from the stage's left edge. `posture` is how its limbs are drawn, `pose` is what the
+    simulation says it is doing, and `strike` is the attack to draw, if any.
+    """
 
     x: float
     posture: Posture
@@ -81,7 +86,7 @@ class Motion:
         return Tick(tuple(stills), state.health, ())
 
     def events(self, frame: int, within: int) -> Iterator[tuple[int, Event]]:
-        """Yield each event of the last `within` frames, up to and including `frame`, with its frame."""
+        """Yield (its frame, the event) for each event in the `within` frames that end with `frame`."""
         for then in range(max(0, frame - within + 1), min(frame + 1, self.played)):
             for event in self.tick(then).events:
                 yield then, event
@@ -96,12 +101,13 @@ class Motion:
     def place(self, frame: int, side: int) -> float:
         """Return the distance of a fighter's middle from the stage's left edge.
 
-        The simulation moves a whole cell at once, and this spreads each such move over several frames.
+        In the simulation a fighter moves a whole cell in one tick. This spreads each such move over several
+        frames, so that it looks smooth.
         """
         interval, first = self.rules.interval, max(0, frame - _FREEZE - _SLIDE)
         cell = self.tick(first - 1).poses[side].cell if first else self._frames.log.header["opening"][side]
         x = float(cell)
-        # A step's animation starts before the tick on which it counts, but never before it was chosen.
+        # A step starts to show a few frames before the simulation moves it, but not before it was chosen.
         for then in range(first, min(frame + _STEP_BEFORE, frame - frame % interval + interval - 1) + 1):
             tick = self.tick(then)
             if moved := tick.poses[side].cell - cell:
@@ -125,7 +131,7 @@ class Motion:
         leans = [0.9 * max(0, posture.lean - 20) for posture, _ in blended]
         room = places[1] - places[0] - _APART - sum(leans)
         allowed = clamp01(room / lunges) if lunges else 1
-        # Where even that is not enough, whoever leans in gives way.
+        # If the bodies would overlap even with no lunge, move back each fighter that is leaning forward.
         yielding = clamp01(-room / sum(leans)) if sum(leans) else 0
         shifts = [
             pair[0].lunge * allowed - lean * yielding for pair, lean in zip(blended, leans, strict=True)
@@ -136,7 +142,10 @@ class Motion:
         ]
 
     def _blended(self, frame: int, side: int) -> tuple[Posture, Strike | None]:
-        """Return a fighter's posture and attack, eased in from its previous action and into the ending."""
+        """Return a fighter's posture and attack, with sudden changes of posture smoothed.
+
+        A new action blends in from the previous one. After the fight, the posture blends into the final one.
+        """
         pose = self.tick(frame).poses[side]
         posture, strike = self._posture(frame, side)
         attack = self.rules.attacks.get(pose.doing)
@@ -168,7 +177,7 @@ class Motion:
         return posture.toward(final, smooth((age - 36) / 16))
 
     def _posture(self, frame: int, side: int) -> tuple[Posture, Strike | None]:
-        """Return the posture and the attack for what a fighter is doing in a frame, without easing."""
+        """Return a fighter's posture and attack in a frame, before `_blended` smooths the changes."""
         pose = self.tick(frame).poses[side]
         doing, age, ready = pose.doing, pose.frame, _breathing(poses.READY, frame, side)
         if doing in self.rules.attacks:
@@ -187,13 +196,19 @@ class Motion:
         return _breathing(poses.STANDING, frame, side) if doing == STAND else ready, None
 
     def _at_full_stretch(self, name: str, room: float) -> tuple[Posture, float]:
-        """Return an attack's striking posture against an opponent `room` away, and how far it reaches."""
+        """Return the posture in which the attack `name` strikes, and the distance at which it lands.
+
+        `room` is the distance to the opponent's middle.
+        """
         style, end = self.styles[name], room - _CHEST
         lunge = max(-14, min(end - style.tip.real, style.lunge))
         return style.strike.raised(style.leap * max(0, lunge) / CELL)._replace(lunge=lunge), end
 
     def _attacking(self, frame: int, pose: Pose, ready: Posture) -> tuple[Posture, Strike]:
-        """Return the posture and the attack of a fighter that is winding up, striking or recovering."""
+        """Return the posture and the attack of a fighter that is winding up, striking or recovering.
+
+        `ready` is its posture at rest, from which the attack starts and to which it returns.
+        """
         attack, style = self.rules.attacks[pose.doing], self.styles[pose.doing]
         room = min(self.distance(frame), attack.reach * CELL)
         age, (struck, end) = pose.frame - attack.startup, self._at_full_stretch(pose.doing, room)

@@ -1,4 +1,8 @@
-"""The two optional overlays: the frame meter, and the reach of each attack."""
+"""The two optional overlays on a fight.
+
+The frame meter is a chart of what each fighter did on each recent tick, such as winding up or guarding. The
+reach overlay shows how far each attack can hit.
+"""
 
 from functools import partial
 from itertools import groupby
@@ -24,16 +28,17 @@ _PHASES: dict[str, tuple[Colour, float, float]] = {
     "step": (DIM, 0.78, 1),
     "": (LINE, 0.42, 0.58),
 }
-"""Each phase's colour, and the top and bottom of its block as shares of the row's height.
+"""How the frame meter draws each thing that a fighter can be doing (a phase).
 
-The blocks differ in shape so that phases can be told apart without colour.
+Each has a colour, and the top and bottom of its block as fractions of the row's height. The blocks differ in
+shape so that phases can be told apart without colour.
 """
 _NAMES = {BLOCK: "guard", GUARD: "guard", STUNNED: "stunned", ADVANCE: "step", RETREAT: "step"}
 _SHOWN = 90
 
 
 def phase(motion: Motion, frame: int, side: int) -> str:
-    """Return what a side is doing in a frame, as a key of `_PHASES`."""
+    """Return what a side is doing in a frame, as a name in `_PHASES` such as "startup" or "guard"."""
     tick = motion.tick(frame)
     pose = tick.poses[side]
     if tick.events and any(event.side == side and event.kind in ("hit", "clash") for event in tick.events):
@@ -45,7 +50,7 @@ def phase(motion: Motion, frame: int, side: int) -> str:
 
 
 def frame_meter(surface: pygame.Surface, stage: Stage, motion: Motion, frame: int) -> None:
-    """Draw a row for each side, with a block for its phase in each recent tick, the newest on the right."""
+    """Draw a row of blocks for each side that shows what it did on each recent tick, oldest first."""
     u, area = stage.u, stage.caption_bar
     left, right, height = 26 * u, area.right - 222 * u, 11 * u
     pitch, newest = (right - left) / _SHOWN, min(frame, motion.played - 1)
@@ -82,7 +87,10 @@ def reach_floor(surface: pygame.Surface, stage: Stage, motion: Motion, frame: in
 
 
 def reach_rulers(surface: pygame.Surface, stage: Stage, motion: Motion, frame: int) -> None:
-    """Draw a line from each fighter that names each of its attacks at the farthest cell that it can hit."""
+    """Draw a line forward from each fighter, with each attack's name at the farthest cell that it can hit.
+
+    An attack that the fighter cannot afford is left out, unless it is under way.
+    """
     u = stage.u
     for side, pose in enumerate(motion.tick(frame).poses):
         room = pose.cell if side else stage.cells - 1 - pose.cell

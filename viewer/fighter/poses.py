@@ -1,4 +1,4 @@
-"""The key postures that the animation moves between.
+"""The fixed postures (keyframes) that the animation moves between.
 
 A fighter stands on the origin and faces +x, with y up. A cell of the stage is 120 units wide.
 """
@@ -63,8 +63,9 @@ Effect = Literal["streak", "arc", "grab", "quake", "beam", "orb", "bolt", "rise"
 class AttackStyle(NamedTuple):
     """How an attack is animated.
 
-    `tip` is the position of the hand or foot that strikes. The body moves forward by at most `lunge`, and the
-    `effect` covers the rest of the distance.
+    `windup` is the posture before the blow, and `strike` the posture as it lands. `tip` is the position of
+    the hand or foot that strikes. The body moves forward by at most `lunge`, and the `effect`, such as a
+    beam, is drawn over the rest of the distance to the opponent.
     """
 
     windup: Posture
@@ -165,7 +166,11 @@ def _suitable_styles(attack: Attack) -> tuple[str, ...]:
 
 
 def styles_for(attacks: Mapping[str, Attack]) -> dict[str, AttackStyle]:
-    """Give each attack a different style: the one with its name, or else one that suits its numbers."""
+    """Give each attack a different animation from `STYLES`.
+
+    An attack gets the style with its own name if there is one, or else one that suits its reach, speed and
+    cost.
+    """
     chosen = {name: name for name in attacks if name in STYLES}
     for name, attack in attacks.items():
         if name not in chosen:

@@ -26,7 +26,7 @@ _RESULT_AFTER = 56
 
 
 class Scene:
-    """The arena, the two fighters, their effects, and the display above them."""
+    """The stage, the two fighters, their effects, and the heads-up display above them."""
 
     def __init__(self, frames: MatchFrames, size: tuple[int, int], u: float) -> None:
         self._frames, self._motion = frames, Motion(frames)
@@ -87,7 +87,10 @@ class Scene:
         shape(surface, (36, 28, 74), (stage.at(figure.x + p.real * width, p.imag * 9) for p in ring))
 
     def _look(self, frame: int, side: int, figure: Figure) -> Look:
-        """Return the colours that show a fighter's state: knocked out, hit, paying or in Reflex Mode."""
+        """Return the colours that show a fighter's state.
+
+        They show whether it is knocked out, has just been hit, is spending tokens, or has run out of them.
+        """
         bank, pose = self._frames.bank(frame, side), figure.pose
         flash = 0.75 if pose.doing == STUNNED and pose.frame < 3 else 0
         if not self._motion.tick(frame).health[side]:
@@ -101,7 +104,10 @@ class Scene:
     def _trail(
         self, surface: pygame.Surface, frame: int, side: int, figure: Figure, ended: int | None
     ) -> None:
-        """Draw the effect of a fighter's attack or guard. `ended` counts frames since the fight ended."""
+        """Draw the effect of a fighter's attack or guard.
+
+        `ended` is the number of frames since the fight ended, or None if it has not.
+        """
         place = self._motion.place(frame, side)
         trail = effects.Trail(surface, self._stage, side, place, frame)
         if figure.strike and (ended is None or (figure.strike.age >= 0 and ended < 14)):
@@ -111,7 +117,10 @@ class Scene:
             trail.shield((figure.x - place) * FORWARD[side], 1 - (frame - blows[-1]) / 12 if blows else 0)
 
     def _tags(self, surface: pygame.Surface, frame: int) -> None:
-        """Draw each side's action above its head, with the symbol of any error, and any thought bubble."""
+        """Draw each side's action above its head, and a thought bubble if it paid to think about the action.
+
+        An action that the solver grades as an error also gets a symbol, such as "??" for a blunder.
+        """
         frames, stage, u = self._frames, self._stage, self._stage.u
         places = [stage.at(self._motion.place(frame, side), 232) for side in (0, 1)]
         middle, decision, style = (
@@ -121,7 +130,7 @@ class Scene:
         )
         poses = self._motion.tick(frame).poses
         for side, place in enumerate(places):
-            # A side that is not asked is still in the attack that it chose before.
+            # A side in mid-attack makes no new choice, so show its earlier one for as long as that lasts.
             ruling = frames.latest(decision, side)
             if ruling is None or (ruling.decision < decision and ruling.action != poses[side].doing):
                 continue
@@ -147,7 +156,7 @@ class Scene:
                 x += width
 
     def _narrate(self, surface: pygame.Surface, frame: int) -> None:
-        """Describe the latest exchange in the bar under the stage, if it was recent."""
+        """Describe the latest attack or failed step in the bar under the stage, if it was recent."""
         frames, area, u = self._frames, self._stage.caption_bar, self._stage.u
         recent = [then for then, event in self._motion.events(frame, 50) if event.kind != "step"]
         if recent:

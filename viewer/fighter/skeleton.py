@@ -21,7 +21,8 @@ _PISTON = (limb(JOINT, -2, 40, 4.5, 4.5),)
 class Look(NamedTuple):
     """The colours on a fighter's body that show its state.
 
-    `core` is the coin on its chest, `aura` is an outline round it, and `flash` is how white a hit turns it.
+    `core` is the colour of the coin on its chest, and `aura` that of an outline round its body, if any.
+    `flash`, from 0 to 1, is how far the body has turned white from being hit.
     """
 
     eyes: Colour
@@ -49,8 +50,8 @@ def _turn(degrees: float) -> complex:
 def _bend(root: complex, end: complex, length: float, way: int) -> tuple[complex, complex]:
     """Return the directions of the two bones, each of `length`, of a limb from `root` to `end`.
 
-    `way` is the side to which the joint bends. A limb that is too short to reach is left straight, and is
-    drawn stretched.
+    `way`, 1 or -1, chooses the direction in which the elbow or knee bends. A limb that is too short to reach
+    is left straight, and is drawn stretched.
     """
     span = end - root or 1
     angle = rect(1, way * acos(min(1, abs(span) / (2 * length))))
@@ -98,7 +99,10 @@ def _scarf(colour: Colour, phase: int) -> Plate:
 
 @lru_cache(maxsize=64)
 def _core(centre: complex, colour: Colour, twelfths: int) -> tuple[Plate, ...]:
-    """Return the plates of the coin on the chest, which empties like a pie chart as the bank does."""
+    """Return the plates of the coin on the chest, which is a pie chart of the Token Bank.
+
+    `twelfths`, from 0 to 12, is how much of the bank is left.
+    """
     slices = [centre + 7.5j * 1j ** (turn / 3) for turn in range(twelfths + 1)]
     socket = ball((24, 22, 48), centre, 7.5)
     return (socket, Plate(np.array([centre, *slices]), None, colour)) if twelfths else (socket,)
@@ -106,7 +110,10 @@ def _core(centre: complex, colour: Colour, twelfths: int) -> tuple[Plate, ...]:
 
 @lru_cache(maxsize=512)
 def _tones(colour: Colour, far: bool, flash: float) -> tuple[Colour, Colour]:
-    """Return the shaded and the lit colour of a plate."""
+    """Return the shaded and the lit colour of a plate.
+
+    A `far` plate is behind the body, and is darker. `flash`, from 0 to 1, blends both colours toward white.
+    """
     base = mix(colour, _SHADE, 0.2 * far)
     return mix(mix(base, _SHADE, 0.3), WHITE, flash), mix(base, WHITE, flash)
 

@@ -1,4 +1,4 @@
-"""The arena: its backdrop, and the conversion from places on the stage to pixels."""
+"""The stage of a fight: its backdrop, and the conversion from places on it to pixels."""
 
 import pygame
 
@@ -17,7 +17,7 @@ _FLOOR: Colour = (62, 52, 112)
 
 
 class Stage:
-    """The arena at one picture size. `u` is the layout unit.
+    """The stage, `cells` cells wide, drawn at `size` pixels. `u` is the layout unit in pixels.
 
     The whole stage is always in view, because a fighter's distance from the wall matters.
     """
@@ -46,9 +46,10 @@ class Stage:
         return complex(self._left + x * self.scale, self.floor - y * self.scale)
 
     def on_floor(self, x: float, y: float) -> complex:
-        """Return the pixel at which the floor's line through stage position `x` crosses pixel row `y`.
+        """Return the point where the floor line for stage position `x` crosses the row of pixels `y`.
 
-        The floor is drawn in perspective, so its lines spread out toward the bottom of the picture.
+        The floor is drawn in perspective, so its lines, which run from back to front, spread out toward the
+        bottom of the picture.
         """
         middle = self.width / 2
         return complex(middle + (self.at(x).real - middle) * (1 + (y - self.floor) / (520 * self.u)), y)

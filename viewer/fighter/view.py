@@ -1,4 +1,4 @@
-"""The fighting game's `GameView`, and the text on a person's buttons."""
+"""How the viewer shows the fighting game, and the text on the buttons of a person who plays it."""
 
 from math import ceil
 

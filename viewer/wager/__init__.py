@@ -1,1 +1,1 @@
-"""The art of Wager."""
+"""The code that draws Wager."""

@@ -1,4 +1,4 @@
-"""Wager's `GameView`. A person cannot play Wager, so it has only a scene."""
+"""How the viewer shows Wager. A person cannot play it, so it has a scene but no buttons."""
 
 from tokenbrawl.sim.wager.game import BET, BLANK, LETTERS, PASS, State
 from tokenbrawl.sim.wager.ladder import POT, STAKES, implied
@@ -14,16 +14,16 @@ _CHOICES = {BET: ("BET", GOLD), PASS: ("PASS", LINE), BLANK: ("NO REPLY", BAD)}
 
 
 def _level(share: float) -> float:
-    """Return the y coordinate of a probability.
+    """Return the y coordinate at which the probability `share` is drawn.
 
-    The bets and both confidences share this scale, so a bet is worth taking if the chance of being right is
-    drawn above it.
+    Each bet is drawn at the probability at which it breaks even, on the same scale as the bars of confidence.
+    So a bet is worth taking if the player's bar rises above it.
     """
     return 384 - 278 * share
 
 
 class Scene(BaseScene[State]):
-    """The question and its answer, and the bets beside the stated confidence and the one they imply."""
+    """The question and its answer, the bets, and two bars of confidence: as stated, and as the bets imply."""
 
     def remarks(self, moment: Moment[State]) -> tuple[str, str]:
         kind, level, _ = moment.state.opening
@@ -67,7 +67,7 @@ class Scene(BaseScene[State]):
                 canvas.chip(words, 100 + y, 12, GOOD if right else BAD, 1)
 
     def _ladder(self, canvas: Canvas, state: State, asked: int | None) -> None:
-        """Draw each stake and whether it was bet. `asked` is the stake now on offer, which is outlined."""
+        """Draw each bet, and whether it was taken. The one on offer, whose stake is `asked`, is outlined."""
         canvas.write(CAPTION, "BETS ON THAT ANSWER", 136 + 78j)
         choices = dict(zip(state.stakes, state.said[2:], strict=False))
         for stake in STAKES:
