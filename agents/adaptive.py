@@ -1,6 +1,7 @@
-"""`bot:adaptive`, which plays the equilibrium until it finds a pattern in its opponent, and then exploits it.
+"""`bot:adaptive`, a fighter bot that plays perfectly until it finds a pattern in its opponent to exploit.
 
-It keeps no state and rereads the whole history at every turn, so it plays the same after a resume.
+Perfect play here means the equilibrium: the random mix of actions that no opponent can exploit. The bot keeps
+no state and rereads the whole history at every turn, so it plays the same after a match is resumed.
 """
 
 from collections import Counter, defaultdict
@@ -27,7 +28,11 @@ _NOISE = 0.05
 
 
 class _OpponentModel:
-    """A Bayesian model of the opponent. `evidence` holds each hypothesis's unnormalised log probability."""
+    """A Bayesian estimate of how the opponent plays, over the four hypotheses that `_PRIOR` lists.
+
+    `evidence` holds each hypothesis's unnormalised log probability. Every state that is passed in must be
+    seen from the opponent's point of view, so that the opponent is side 0.
+    """
 
     def __init__(self, solution: Solution) -> None:
         self._solution = solution
@@ -36,7 +41,7 @@ class _OpponentModel:
         self.evidence = [log(prior) for prior in _PRIOR]
 
     def predict(self, state: State) -> list[list[float]]:
-        """Return, for each hypothesis, the probability that side 0 plays each of its legal actions."""
+        """Return, for each hypothesis, the probability that the opponent plays each of its legal actions."""
         _, legal, _, mix, *_ = self._solution.assess_one(state)
         most, here = max(mix), self._by_gap[state.gap]
         weights = (
@@ -52,9 +57,10 @@ class _OpponentModel:
         return [[weight / total for weight in row] for row in weights for total in [sum(row)]]
 
     def see(self, state: State, action: str) -> None:
-        """Update the evidence with an action that the opponent played, in a state where it is side 0."""
+        """Update the evidence with the action that the opponent played in `state`."""
         value, legal, *_ = self._solution.assess_one(state)
-        # Ignore a failed reply, which was not chosen, and a decided match, where perfect players differ.
+        # Learn nothing from a failed reply, since the opponent did not choose that action. Nor from a match
+        # whose result is already certain, where even perfect players choose different actions.
         if action in legal and not is_decided(value):
             for number, chances in enumerate(self.predict(state)):
                 self.evidence[number] += log(

@@ -57,7 +57,7 @@ def make(name: str, game: Game[Any]) -> Callable[[Turn], Answer]:
 
 
 def _oracle(game: Game[Any], random_share: float) -> Callable[[Turn], Answer]:
-    """Return a bot that plays perfectly, except for a share of its moves that it picks at random."""
+    """Return a bot that plays perfectly, except that each move is random with probability `random_share`."""
     mix: Callable[[Turn], Sequence[float]]
     if isinstance(game, Fighter):
         # Imported here because the solver is slow to import.

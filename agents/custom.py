@@ -71,9 +71,10 @@ def _import_file(path: Path) -> ModuleType:
 
 
 def _describe(error: BaseException, within: str | None = None) -> str:
-    """Describe an exception, with the last line of the user's code in its traceback.
+    """Return an exception's type and message, with the file and line of the user's code that raised it.
 
-    Lines in the file `within` are preferred, if the traceback has any.
+    `within` is the path of the agent's source file. If the traceback passes through that file, the last line
+    in it is the one that is named.
     """
     frames = [
         frame

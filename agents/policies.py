@@ -11,7 +11,7 @@ from tokenbrawl.sim.farm.terms import BUILD, GATHER, Holding, Terms
 
 
 def _farm(seen: Mapping[str, Any]) -> tuple[Holding, Terms]:
-    """Rebuild the player's holding and the current terms from a Farm observation."""
+    """Return, from a Farm observation, the player's gold and progress, and the numbers to plan with."""
     return Holding(*map(seen.__getitem__, Holding._fields)), Terms(*map(seen.__getitem__, Terms._fields))
 
 
@@ -22,9 +22,10 @@ def planner(turn: Turn) -> str:
 
 
 def _fixed_plan(turn: Turn, switching: bool) -> str:
-    """Play Farm by starting on the best plan, and not thinking again when the terms change.
+    """Play Farm by picking the best plan on the first day, and never working it out again.
 
-    After the change it always takes the other plan if `switching` is set, and otherwise never does.
+    The two plans are to gather every day, or to build the farm first. The game's numbers change once, partway
+    through. With `switching`, the bot then always changes to the other plan. Without it, the bot never does.
     """
     (holding, terms), history = _farm(turn.observation), turn.history
     start, first = _farm(history[0]["observation"]) if history else (holding, terms)
@@ -37,8 +38,9 @@ def _fixed_plan(turn: Turn, switching: bool) -> str:
 def _explorer(turn: Turn, adapting: bool) -> str:
     """Play Battle by trying creatures against each foe until one is strong, and then keeping to that one.
 
-    It expects foes to come in the order that it has seen. If `adapting` is set, an unexpected amount of
-    damage makes it forget the damage that it has learned. Otherwise it never revises what it saw first.
+    The bot remembers the damage that each of its creatures did to each foe, and the order in which the foes
+    came. With `adapting`, it forgets all the damage figures when one turns out to be wrong, and it updates
+    the order. Without it, the bot never revises what it saw first.
     """
     now = turn.observation
     chart: dict[tuple[str, str], int] = {}

@@ -1,7 +1,7 @@
-"""Scripted stand-ins for a model, which play their best only on the decisions that they pay to think about.
+"""Stand-ins: scripts that imitate a language model, and play better when they spend tokens on thinking.
 
-They differ in when they pay: `saver` when the stakes are high, `spender` whenever it can, and `random` one
-time in four. No tokens are really generated; the counts are part of the script.
+They differ in when they think: `saver` when a random action would lose a lot, `spender` whenever it can, and
+`random` one time in four. No tokens are really generated; the counts are part of the script.
 """
 
 from collections.abc import Callable
@@ -20,9 +20,15 @@ from tokenbrawl.sim.solving import Assessment, draw
 
 NAMES = ("saver", "spender", "random")
 INSTINCT, THOUGHT = 10, 500
-"""The tokens in an instinct, and the mean tokens in a thought. A thought needs at least half of that mean."""
+"""The tokens that a stand-in reports for a quick reply (an instinct), and on average for a thought.
+
+If a thought's cap is under half of `THOUGHT`, the stand-in only guesses.
+"""
 _INSTINCT_SKILL, _THOUGHT_SKILL = 0.45, 0.87
-"""How often an instinct and a thought play the optimal mix, under `ask`. Otherwise they play at random."""
+"""Under the pacing `ask`, the chance that an instinct, and that a thought, plays as the solver would.
+
+The rest of the time, the reply is a random legal action.
+"""
 _LABEL = "(Scripted stand-in, not a model.)"
 
 
@@ -73,7 +79,7 @@ class _StandIn:
         usage = Usage(min(INSTINCT, turn.cap or INSTINCT))
         if turn.reflex:
             return Answer(f"(Scripted guess.)\nACTION: {action}", usage=usage)
-        # All but the spender keep back the price of their remaining instincts.
+        # All but the spender keep enough tokens in the bank to pay for their remaining instincts.
         kept = 0 if self._name == "spender" else INSTINCT * turn.observation["decisions_left"]
         spare = (turn.bank or 0) - kept
         enough = self._name == "spender" or spare >= THOUGHT // 2

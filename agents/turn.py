@@ -1,4 +1,4 @@
-"""`Turn`, which is what an agent is asked, and `Reply`, which a user's own agent may return."""
+"""`Turn`, which an agent is given when it is asked for a reply, and `Reply`, which it may return."""
 
 from collections.abc import Mapping
 from copy import deepcopy
@@ -13,7 +13,7 @@ from tokenbrawl.sim.ruling import Phase
 
 @dataclass(frozen=True)
 class Reply:
-    """A reply with its token count. `tokens` is everything that was generated, reasoning included."""
+    """A reply from a user's own agent. `tokens` counts every token generated for it, reasoning included."""
 
     text: str
     tokens: int | None = None
@@ -93,30 +93,37 @@ class Turn:
 
     @property
     def reflex(self) -> bool:
-        """Return whether the side is in Reflex Mode, where a reply has room for only one word."""
+        """Return whether the side is in Reflex Mode: its bank is empty, so a reply may use only 8 tokens."""
         return self._match.reflex(self.side)
 
     @property
     def effort(self) -> str | None:
-        """Return the reasoning effort to use, or None if unset. It is `off` for an instinct or a reflex."""
+        """Return how hard the model should think, such as `low`, or None to leave that to its provider.
+
+        It is `off` in Reflex Mode, and in the phases `instinct` and `answer`.
+        """
         return self._match.effort(self.side)
 
     @property
     def phase(self) -> Phase | None:
-        """Return which call of a decision this is under `ask`, or None under any other pacing.
+        """Return which of a decision's replies is wanted under the pacing `ask`, or None under any other.
 
-        It is the `instinct`, the `thought` that it bought, or the `answer` to a model's cut-off thought.
+        `instinct` is the short first reply. `thought` is the longer reply that the instinct may ask for.
+        `answer` is a last request for just the action, after a thought was cut off before it gave one.
         """
         return self._match.phase(self.side)
 
     @property
     def reserve(self) -> int:
-        """Return how much of a thought's cap to hold back for its answer, or 0 for any other reply."""
+        """Return how many tokens of a thought's cap to keep for stating the action after the reasoning.
+
+        It is 0 unless `phase` is `thought`.
+        """
         return self._match.reserve(self.side)
 
     @property
     def note(self) -> str | None:
-        """Return the `NOTE` that the side wrote at its previous decision, if any."""
+        """Return the text of the `NOTE:` line that the side left for itself at its last decision, if any."""
         return self._match.sides[self.side].note
 
     @property

@@ -1,4 +1,8 @@
-"""The prompt text for the pacing `ask`, where a model answers by instinct and may then buy a thought."""
+"""The prompt text for the pacing `ask`.
+
+Under `ask`, a model first gives a short reply with no reasoning, called its instinct. In that reply it may
+ask to spend tokens on a longer second reply, called a thought.
+"""
 
 from tokenbrawl.sim.bank import REFLEX_CAP, Budget, thought_cap
 from tokenbrawl.sim.grammar.base import MAX_NOTE
@@ -12,7 +16,10 @@ INSTINCT_REQUEST = (
     "THINK: <yes to buy a thought about this position, or no to save your tokens>"
 )
 THOUGHT_REQUEST = f"{THINK_FIRST} After your thinking, give only your answer."
-"""This and `INSTINCT_REQUEST` are added after `[turn]` if a template has no section for that phase."""
+"""The text that is added after `[turn]` to ask for a thought, if the template has no `[ask: thought]`.
+
+`INSTINCT_REQUEST` is used in the same way if it has no `[ask: instinct]`.
+"""
 ANSWER_REQUEST = (
     "Your thinking time is over. Give only your final answer now, in the form that was asked for."
 )
@@ -21,7 +28,7 @@ _THOUGHTS_LISTED = 8
 
 
 def when_empty(budget: Budget) -> str:
-    """Return the sentences that end the bank's rules under any pacing: what happens once it is empty."""
+    """Return the prompt's sentences on what happens once the bank is empty. Every pacing uses them."""
     if budget.reflex_bot:
         empty = "Once your bank is too low for a reply, a bot plays for you for the rest of the match."
     else:

@@ -1,4 +1,8 @@
-"""The prompt text about the Token Bank. `wording` is the version of that text which the match uses."""
+"""The prompt text about the Token Bank, for a template's placeholders `$budget`, `$extras` and `$bank`.
+
+A `Budget` holds one side's token settings, such as its bank and its cap on each reply. `wording` is the
+version number of the prompt text, which a match keeps so that it resumes with the same words.
+"""
 
 from tokenbrawl.agents.prompts import asking
 from tokenbrawl.sim.bank import REFLEX_CAP, TWO_PHASES, Budget
@@ -31,6 +35,8 @@ def extras(budget: Budget, conversation: bool, wording: int) -> str:
     """Return the text for `$extras`, which explains the optional `NOTE`, `EFFORT` and `THINK` lines.
 
     Those lines exist to help a side manage its bank, so the text is empty if there is no bank.
+
+    `conversation` says whether the side's prompts include its earlier replies.
     """
     if budget.bank is None:
         return ""

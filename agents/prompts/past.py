@@ -1,4 +1,7 @@
-"""The prompt text about the match so far. The parts that grow are cached for as long as the match exists."""
+"""The prompt text about the match so far.
+
+The history and the conversation grow with each turn, so they are cached for as long as the match exists.
+"""
 
 from collections.abc import Callable
 from weakref import WeakKeyDictionary

@@ -28,8 +28,10 @@ class Message(TypedDict):
 
 
 _ASK_SYSTEM, _INSTINCT, _THOUGHT = "ask: system", "ask: instinct", "ask: thought"
-"""The optional sections for the pacing `ask`. The first replaces `[system]` and the examples, and the other
-two replace `[turn]`.
+"""The names of a template's optional sections for the pacing `ask`.
+
+Under that pacing, `[ask: system]` replaces `[system]` and the example messages. `[ask: instinct]` replaces
+`[turn]` for a decision's short first reply, and `[ask: thought]` replaces it for the longer second one.
 """
 _HEADING = re.compile(
     rf"^\[(system|user|assistant|turn|reflex|{_ASK_SYSTEM}|{_INSTINCT}|{_THOUGHT})\][ \t]*$\n?",
@@ -110,6 +112,10 @@ class Prompter:
     """
 
     def __init__(self, game: Game[Any], template: str, version: int) -> None:
+        """Check the text `template`, and raise InputError if it is not valid.
+
+        `version` selects the wording of the text that code fills in, such as the rules. See `LATEST_WORDING`.
+        """
         self._game, self._version = game, version
         self._description = description_of(game.name)
         sections = [(name, Template(body)) for name, body in _sections(template)]
@@ -169,12 +175,16 @@ class Prompter:
     def _preamble(
         self, side_budget: Budget, conversation: bool
     ) -> tuple[dict[str, str], list[tuple[str, str]]]:
-        """Return what stays the same all match: the placeholders' values, and the first messages."""
+        """Return the parts of the prompt that never change during a match.
+
+        They are the values of the fixed placeholders, and the system and example messages as (role, text).
+        """
         values = self._values | {"budget": budget.rules(side_budget)}
         values["extras"] = budget.extras(side_budget, conversation, self._version)
         fixed = [("system", self._sections["system"]), *self._examples]
         if side_budget.pacing in TWO_PHASES:
-            # Example replies teach a model to leave out both the THINK line and its thinking.
+            # Leave out the example replies, because a model that copies them omits both the THINK line and
+            # its thinking.
             fixed = [("system", self._sections.get(_ASK_SYSTEM, self._sections["system"]))]
         return values, [(role, _tidy(body.substitute(values))) for role, body in fixed]
 
@@ -207,7 +217,10 @@ def prompter_for(game: Game[Any], header: Mapping[str, Any]) -> Prompter:
 
 
 def _check(section: str, body: Template, fixed: tuple[str, ...]) -> None:
-    """Raise InputError if a template's section is empty, or has a placeholder that it may not use."""
+    """Raise InputError if a template's section is empty, or has a placeholder that it may not use.
+
+    `fixed` names the placeholders that keep one value all match, which any section may use.
+    """
     if not body.template:
         raise InputError(f"[{section}] is empty.")
     if not body.is_valid():

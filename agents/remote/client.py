@@ -1,4 +1,8 @@
-"""The agent's end of the protocol. It reconnects, and never has its agent answer a request twice."""
+"""The client that plays an agent's matches on a match server.
+
+It reconnects if the connection drops. It stores each answer, so that a request which the server sends again
+is not paid for twice.
+"""
 
 import asyncio
 import random
@@ -16,10 +20,11 @@ from tokenbrawl.agents.remote.messages import Hello, Reader, Request, Result, St
 from tokenbrawl.sim.errors import InputError, suggest
 
 Respond = Callable[[Start, Request], Awaitable[bytes]]
-"""A function that returns the packed answer to a request. Any exception from it stops the client."""
+"""A function that answers a request, and returns the answer as msgpack. Any exception stops the client."""
 Prepare = Callable[[Welcome], Awaitable[None]]
-"""A function that gets the agent ready for the server's game before any match. An exception stops
-the client.
+"""A function that gets the agent ready for the server's game. It is called once, before any match.
+
+Any exception from it stops the client.
 """
 
 _READER = Reader[ToAgent](ToAgent)
@@ -31,12 +36,12 @@ class Lost(InputError):
 
 @dataclass
 class Visit:
-    """One stay on a server: what the client was asked to do, and the results that it has collected."""
+    """The settings and the results of one run of the client, from first connecting until it finishes."""
 
     url: str
     hello: Hello
     opponent: str | None
-    """In an arena, the opponent to challenge, or None for anyone."""
+    """On an arena (a server with no tournament), the opponent to challenge, or None for any other agent."""
     count: int
     """In an arena, how many matches to play."""
     say: Callable[[str], None]
@@ -59,13 +64,18 @@ class Client:
         self._challenges = 0
         self._answering: dict[tuple[str, int, str], asyncio.Task[None]] = {}
         self._over = asyncio.Event()
-        # The server may resume more matches than this limit, if they began under a higher one.
+        # The server may resume more matches than this limit allows, if they began when the limit was higher.
+        # So the client also limits how many requests it answers at once.
         self._concurrency = asyncio.Semaphore(visit.hello.get("matches", messages.DEFAULT_MATCHES))
         self._forfeits: set[str] = set()
         self._error: BaseException | None = None
 
     def stop(self, error: BaseException | None = None) -> None:
-        """Stop taking new requests. `run` ends once the answers under way are stored, raising any `error`."""
+        """Stop taking new requests.
+
+        `run` ends once the answers that are being worked on have been stored. It then raises `error`, if one
+        was given.
+        """
         self._error = self._error or error
         self._over.set()
 

@@ -1,6 +1,6 @@
-"""The messages that a client sends and that an agent receives, and their msgpack encoding.
+"""The match server's messages, except those sent only to spectators, and their msgpack encoding.
 
-docs/reference/protocol.md defines every field.
+A client is either an agent or a spectator. docs/reference/protocol.md defines every field.
 """
 
 import threading
@@ -23,8 +23,10 @@ MOST_MATCHES, DEFAULT_MATCHES = 1000, 4
 ANYONE = "anyone"
 """The opponent to name in a challenge in order to play whichever other agent is waiting."""
 ASK, MEDIUM_EFFORT = "ask", "medium-effort"
-"""The features that a client may list, separated by spaces, in `Hello.features`: that it can buy thoughts,
-and that it knows the effort `medium`.
+"""The optional features that a client may list, separated by spaces, in `Hello.features`.
+
+`ASK` means that it supports the pacing `ask`, under which one decision may take several requests.
+`MEDIUM_EFFORT` means that it accepts `medium` as a request's reasoning effort.
 """
 Short = Annotated[str, Field(max_length=200)]
 
@@ -34,7 +36,7 @@ class Malformed(TokenbrawlError):
 
 
 class Hello(TypedDict):
-    """A client's first message, which says who it is."""
+    """A client's first message, which says who it is. `token` is its secret access token."""
 
     type: Literal["hello"]
     protocol: int
@@ -47,7 +49,7 @@ class Hello(TypedDict):
 
 
 class Answered(TypedDict):
-    """An agent's reply to a `Request`."""
+    """An agent's reply to a `Request`. `tokens` is the number of tokens that it generated for the reply."""
 
     type: Literal["answer"]
     match: Short
@@ -61,7 +63,7 @@ class Answered(TypedDict):
 
 
 class Challenge(TypedDict):
-    """An agent's request for a match in an arena."""
+    """An agent's request for a match in an arena, which is a server with no tournament."""
 
     type: Literal["challenge"]
     opponent: Short
@@ -156,7 +158,9 @@ class Error(TypedDict):
 def call_of(request: Request) -> tuple[int, str]:
     """Return the (decision index, phase) that identifies a request within its match.
 
-    The phase is "" for a decision's first call, whether or not that call is an instinct.
+    Under the pacing `ask`, one decision may take several requests, which differ in their phase. The phase
+    that is returned is "" for a decision's first request under any pacing, and "thought" or "answer" for a
+    later one.
     """
     phase = request.get("phase")
     return request["index"], phase if phase and phase != "instinct" else ""

@@ -17,7 +17,11 @@ class RemoteTurn(Turn):
     __slots__ = ("_opening", "_own_effort", "_request")
 
     def __init__(self, game: Game[Any], start: Start, request: Request, own_effort: str | None) -> None:
-        """Wrap a request. `own_effort` is the agent's own effort setting, used if the request has none."""
+        """Wrap a request, given the `start` message of its match.
+
+        `own_effort` is the reasoning effort that the agent was configured with. It is used if the request
+        gives none. Under the pacing `ask`, the lower of the two is used.
+        """
         self._own_effort = own_effort
         self.game, self.side, self.index = game, start["side"], request["index"]
         self._opening, self._request = tuple(start["opening"]), request
@@ -104,8 +108,9 @@ class RemoteTurn(Turn):
     def answered(self, answer: Answer) -> Answered:
         """Return the message that sends an answer to the server.
 
-        If the endpoint needed a higher cap than the request's, the answer is cut down to the request's cap
-        here, because the server does not know about that and would judge the answer overdrawn.
+        Some model endpoints refuse a low token cap, and are sent a higher one than the request gave. The
+        server does not know that, and would rule that the reply went over its cap. So such a reply is cut
+        down here, as if it had stopped at the request's cap.
         """
         text, finish = answer.text, answer.finish
         tokens = answer.usage.output if answer.usage and answer.usage.output else None
