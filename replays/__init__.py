@@ -1,4 +1,4 @@
-"""The Command Log, and everything that is computed from logs: grades, standings, scores and reports."""
+"""Reading match logs (Command Logs), and computing grades, standings, scores and reports from them."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

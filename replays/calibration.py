@@ -1,6 +1,7 @@
-"""The size of a bank that is given in thoughts, and where calibration logs are kept.
+"""Sizing a Token Bank that is set as a number of thoughts, and locating the logs of its calibration.
 
-Calibration measures how many tokens an agent's typical instinct and thought take, before its first match.
+Before an agent's first match, calibration measures how many tokens it typically spends on an instinct (a
+short first reply) and on a thought (a longer reply with reasoning).
 """
 
 from pathlib import Path
@@ -16,7 +17,7 @@ CALIBRATION_SUFFIX = ".tbc"
 
 
 def needs_calibration(side: Side) -> bool:
-    """Return whether the side's bank is sized in thoughts that have not been measured yet."""
+    """Return whether the side's bank is set as a number of thoughts, and it has not been calibrated yet."""
     return "thoughts" in side and "calibration" not in side
 
 

@@ -1,7 +1,7 @@
 """Finding the decision at which a conversation no longer fitted in its model's context.
 
-Some servers silently drop old turns instead of refusing the prompt. That shows as a count of prompt tokens
-that stops growing.
+Some model servers silently drop old turns instead of refusing the prompt. The sign of that is a dip: the
+number of prompt tokens that the server reports fails to grow from one decision to the next.
 """
 
 from collections.abc import Iterator
@@ -12,7 +12,11 @@ from tokenbrawl.sim.answer import SMALLEST_CONTEXT
 from tokenbrawl.sim.match import OVERFLOW, Match
 
 _MAX_SMALL_DIPS = 3
-"""A match is ended after this many small dips. Fewer may be noise, which later growth would reveal."""
+"""A match is ended after this many dips that are not steep.
+
+One or two may be only noise in the counts, and stop counting as dips if the prompt later grows well past
+them.
+"""
 
 
 class _Dip(NamedTuple):
@@ -24,21 +28,22 @@ class _Dip(NamedTuple):
 
 def _dips(match: Match, side: int) -> Iterator[_Dip]:
     """Yield each of the side's decisions at which the server seems to have dropped old turns."""
-    # A decision's later calls have other prompts, so only first calls can be compared.
+    # A decision may take several calls, and the later ones have different prompts. So compare only the first
+    # call of each decision.
     own = (r.instinct or r for step in match.steps for r in step.rulings if r.side == side)
     counts = [(r.decision, r.answer.usage.input) for r in own if r.answer.usage and r.answer.usage.input]
     most = max((count for _, count in counts), default=0)
     for (_, before), (decision, now) in pairwise(counts):
         if now <= before < SMALLEST_CONTEXT:
             return  # No context is this small: the server must be leaving cached tokens out of its counts.
-        # A router may switch between providers that count a little differently, so a small dip
-        # matters only near the highest count.
+        # A service that routes calls to several providers may report slightly different counts for each. So a
+        # small dip matters only near the highest count, where the context may really be full.
         if (steep := now < 0.9 * before) or (now <= before and before >= 0.8 * most):
             yield _Dip(decision, steep)
 
 
 def dropping_turns(match: Match, side: int) -> bool:
-    """Return whether the server is so clearly dropping old turns that another reply is not worth buying."""
+    """Return whether the model's server is so clearly dropping old turns that the match should be ended."""
     dips = list(_dips(match, side))
     return len(dips) >= _MAX_SMALL_DIPS or any(dip.steep for dip in dips)
 

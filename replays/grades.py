@@ -40,12 +40,12 @@ class Grade(NamedTuple):
 
     @property
     def accuracy(self) -> float:
-        """The action's quality, from 1 for the best action to 0 for the worst. Only for a live decision."""
+        """The action's quality, from 1 for the best action to 0 for the worst. Use it only if `live`."""
         return 1 - self.regret / self.worst
 
     @property
     def random_accuracy(self) -> float:
-        """The expected accuracy of a random legal action. Only for a live decision."""
+        """The expected accuracy of a random legal action. Use it only if `live`."""
         return 1 - self.stakes / self.worst
 
     @property
@@ -59,14 +59,18 @@ class Grade(NamedTuple):
         return {action: share for action, share in shares if share}
 
     def regret_of(self, reply: Ruling) -> float:
-        """Return the regret of the action in an instinct or a thought, whether or not it was played."""
+        """Return the expected score that the action in one of this decision's replies would give away.
+
+        Under the pacing `ask` a decision may have two replies, an instinct and a thought. `reply` may be
+        either, whether or not its action was the one played.
+        """
         return self.assessment.regret(reply.action)
 
     @property
     def gain(self) -> float | None:
-        """How much less regret the decision had than its instinct, or None if no thought was bought.
+        """The expected score gained by thinking: the regret of the first reply, minus that of the decision.
 
-        It is negative if the thought did harm.
+        It is negative if thinking did harm, and None if the side bought no thought.
         """
         instinct = self.ruling.instinct
         return self.regret_of(instinct) - self.regret if instinct and self.ruling.thought else None
@@ -88,8 +92,8 @@ class Grade(NamedTuple):
 def grade(match: Match, first: int = 0) -> list[Grade]:
     """Grade each side's decision at every completed decision point, starting from point number `first`.
 
-    Grading stops at a context overflow, and skips moves that a bot made for a side in Reflex Mode. Raises
-    TooLarge if the rules cannot be solved.
+    Grading stops where a conversation outgrew its model's context. It skips the moves that a bot made for a
+    side whose bank was empty. Raises TooLarge if the rules cannot be solved.
     """
     steps = match.steps[first : context_overflow_at(match)]
     rulings = [ruling for step in steps for ruling in step.rulings if not ruling.bot]
@@ -118,9 +122,10 @@ def add_grades(decisions: Sequence[dict[str, Any]], grades: Sequence[Grade]) -> 
 
 
 def accuracy(grades: Sequence[Grade]) -> dict[str, Any]:
-    """Return the mean accuracy over the live decisions, and that of two baselines on the same decisions.
+    """Return the mean accuracy over the decisions that mattered (see `Grade.live`), with two baselines.
 
-    `random` plays a random legal action. `constant` always plays `constant_action`, the best single action.
+    On the same decisions, `random` is the accuracy of random legal actions, and `constant` is that of always
+    playing `constant_action`, the single action that does best overall.
     """
     live = [grade for grade in grades if grade.live]
     if not live:
@@ -143,9 +148,10 @@ def accuracy(grades: Sequence[Grade]) -> dict[str, Any]:
 
 
 def pacing(grades: Sequence[Grade]) -> float | None:
-    """Return Spearman's correlation between tokens spent and stakes, over the decisions before Reflex Mode.
+    """Return how closely a side's spending followed the importance of its decisions, from -1 to 1.
 
-    Return None if there are fewer than three such decisions, or if either quantity never varies.
+    This is Spearman's correlation between the tokens spent and `Grade.stakes`, over the decisions before the
+    bank was empty. Return None if there are fewer than three of those, or if either quantity never varies.
     """
     paid = [grade for grade in grades if not grade.ruling.reflex and grade.ruling.metering != "none"]
     if len(paid) < 3:
@@ -166,7 +172,11 @@ def _ranks(numbers: Sequence[float]) -> list[float]:
 
 
 def report_card(grades: Sequence[Grade]) -> dict[str, Any]:
-    """Summarise one side's grades: its accuracy, total regret, pacing and the count of each label."""
+    """Summarise one side's grades.
+
+    The result has its accuracy, its total regret, the correlation from `pacing`, and how many of its
+    decisions got each label, such as "blunder".
+    """
     overall = accuracy(grades)
     reflex = [grade for grade in grades if grade.ruling.reflex]
     labels = [grade.label for grade in grades]

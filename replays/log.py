@@ -1,4 +1,7 @@
-"""Reading a Command Log. Each record is replayed as it is read, so a `Log` always agrees with the rules."""
+"""Reading a Command Log, the file that records a match.
+
+Each record is replayed through the game's rules as it is read, so a `Log` always agrees with them.
+"""
 
 import os
 import reprlib
@@ -22,13 +25,16 @@ from tokenbrawl.sim.match import Match
 from tokenbrawl.sim.ruling import Ruling
 
 SEALED = Answer("")
-"""A placeholder for a reply in a live match whose text the server is still withholding from spectators."""
+"""A placeholder for a reply whose text the server withholds from spectators until the match is over."""
 _ABSENT_UNLESS_RULED = ("phase", "asked", "bot")
-"""Optional fields that a logged reply may have only if the replay produces them too."""
+"""Optional fields of a reply's record. A log that has one is invalid unless replaying it gives one too."""
 
 
 class Log:
-    """A match, rebuilt by replaying its Command Log. `finished`, `path` and `summary()` are public."""
+    """A match, rebuilt by replaying its Command Log.
+
+    Only `finished`, `path` and `summary()` are part of the public API.
+    """
 
     def __init__(self, header: Header, game: Game[Any], path: Path | None = None) -> None:
         self.header = header
@@ -62,10 +68,11 @@ class Log:
         return self.end is not None
 
     def summary(self, *, grades: bool = False) -> dict[str, Any]:
-        """Return the match as plain data: the JSON of `tokenbrawl match`, or with `grades` that of `show`.
+        """Return the match as plain data, in the form of the JSON that `tokenbrawl match` prints.
 
-        Grading solves the rules the first time it is needed, and raises InputError if they are too large to
-        solve.
+        With `grades`, add the solver's grade of each decision and each side's totals, as `tokenbrawl show`
+        does. Grading solves the rules the first time it is needed, and raises InputError if they are too
+        large to solve.
         """
         data = summarise(self.header, self.match, self.end, self.faults)
         if grades:
@@ -80,7 +87,7 @@ class Log:
     def review(self) -> dict[str, Any]:
         """Return the game's own analysis of the finished match, such as why it was lost.
 
-        It is empty if the match has no scores, or had a context overflow.
+        It is empty if the match has no scores, or if a conversation outgrew its model's context.
         """
         match = self.match
         scored = match.result is not None and match.result.scores and match.steps
@@ -121,9 +128,9 @@ class Log:
             raise LogError("it has a second header")
 
     def add_sealed(self, record: SealedRecord) -> None:
-        """Apply a decision in a live match whose text the server is still withholding.
+        """Apply a decision that a server sent to a spectator without the reply's text.
 
-        Without the text, the verdict and the tokens cannot be checked, so they are taken on trust.
+        Without the text, the verdict and the token count cannot be checked, so they are taken on trust.
         """
         match, index, side, action = self.match, record["index"], record["side"], record["action"]
         where = self._check_was_asked(index, side)

@@ -21,7 +21,7 @@ from tokenbrawl.replays.records import (
 
 
 class _SideVersion1(SideInAnyVersion):
-    """A side in format version 1, which had no settings for buying thoughts."""
+    """One agent's entry in a header of format version 1, which had no settings for the pacing `ask`."""
 
     pacing: Literal["own", "even"]
 
@@ -79,7 +79,10 @@ class RecordParser:
         return cast(Record, record | _HEADER_DEFAULTS.get(self._version, {}) if is_header else record)
 
     def parse_live(self, raw: Any) -> Record | SealedRecord:
-        """Validate a record as `parse` does, but also accept the sealed records that spectators are sent."""
+        """Validate a record as `parse` does, but also accept a sealed one.
+
+        A sealed record is a decision without its reply's text, which a server sends to spectators.
+        """
         if not (isinstance(raw, dict) and raw.get("type") == "sealed"):
             return self.parse(raw)
         try:

@@ -54,16 +54,17 @@ class Standing:
     rating: float | None
     """Its rating on the Elo scale, where the mean is 1500.
 
-    It is None until the entrant has completed a rated pair of matches.
+    It is None until the entrant has completed a pair of matches (one opening, played once from each side)
+    that counts toward ratings.
     """
     low: float | None
     """The lower end of the rating's 95% interval."""
     high: float | None
     """The upper end of the rating's 95% interval."""
     rated_in: str
-    """The rating's scale: `main`, or `self-reported` for a remote entrant.
+    """The set of ratings that this one belongs to. Compare ratings only within one set.
 
-    Compare ratings only within one scale.
+    It is `self-reported` for a remote entrant, whose token counts cannot be checked, and otherwise `main`.
     """
     accuracy: float | None
     """The mean quality of its decisions, from 1 for always the best action to 0 for always the worst.
@@ -85,10 +86,11 @@ class Comparison:
     """The outcome of a comparison between two agents. A is the first agent given, and B the second."""
 
     finding: Literal["A", "B", "close", "undecided"] | None
-    """What the sequential test concluded, or None while the comparison is unfinished.
+    """What the comparison concluded, or None while it is unfinished.
 
-    `A` or `B` names the stronger agent. `close` means that the two are within the margin of each other.
-    `undecided` means that the pairs ran out, or only repeated earlier ones, before the test could tell.
+    `A` or `B` names the stronger agent. `close` means that the two are within the comparison's `margin`, in
+    Elo, of each other. `undecided` means that it could not tell, either because it reached its limit on pairs
+    of matches, or because the agents kept repeating the same matches.
     """
     stronger: str | None
     """The name of the stronger agent, or None unless the finding is `A` or `B`."""
@@ -104,7 +106,10 @@ class Comparison:
 
 @dataclass(frozen=True)
 class BenchScore:
-    """One agent's score in one suite. Scores compare only if `suite`, `seed` and `play_out` are the same."""
+    """One agent's score in one suite.
+
+    Two scores are comparable only if their `suite`, `seed` and `play_out` are the same.
+    """
 
     suite: str
     """The suite's name, such as `fighter` or `farm`."""
@@ -115,7 +120,8 @@ class BenchScore:
     rank: int | None
     """The agent's place on the suite's leaderboard, from 1. Agents with equal scores share a place.
 
-    It is None if the agent has not finished all the leaderboard's tasks, or had a context overflow in one.
+    It is None if the agent has not finished all the leaderboard's tasks, or if the conversation outgrew its
+    context in one of them.
     """
     name: str
     """The agent's name."""
@@ -161,9 +167,9 @@ class RunResults:
     scores: list[BenchScore]
     """A bench's scores, one for each agent in each suite, best first within a suite. Empty for other runs."""
     cost_usd: float | None
-    """The cost in dollars of everything in the folder, including probes and calibration.
+    """The cost in dollars of everything in the folder, or None if any part of that is unknown.
 
-    It is None if any part of that is unknown.
+    It includes the calls made before any match to check each model (probes) and size its bank (calibration).
     """
     warnings: list[str]
     """Sentences that a reader should see before quoting the figures, such as that a bank never mattered."""

@@ -1,4 +1,8 @@
-"""Descriptions of what a bought thought did to a decision, shared by the transcript and the viewer."""
+"""Descriptions of what thinking did to a decision, shared by the transcript and the viewer.
+
+Under the pacing `ask`, a side first gives a short reply, its instinct. It may then spend tokens on a longer
+reply, a thought, whose action replaces the instinct's.
+"""
 
 from typing import Literal, NamedTuple
 

@@ -39,7 +39,10 @@ def _draw(axes: Axes, lines: Sequence[Line], **style: Any) -> None:
 
 
 def survival(agents: Sequence[Data], mode: str) -> list[Picture]:
-    """Chart the share of Chopsticks games in one mode that are still free of errors after each move."""
+    """Chart the share of Chopsticks games in which the agent has made only optimal moves, move by move.
+
+    `agents` holds each agent's JSON. `mode` is one of the suite's modes that plays whole games.
+    """
     curves = [(n, a["survival"].get(mode, {}).get("share")) for n, a in enumerate(agents, 1)]
     lines: list[Line] = [
         (n, range(len(curve) + 1), [{"value": y} for y in (1, *curve)]) for n, curve in curves if curve
@@ -55,7 +58,7 @@ def survival(agents: Sequence[Data], mode: str) -> list[Picture]:
 
 
 def accuracy_by_cap(agents: Sequence[Data]) -> list[Picture]:
-    """Chart accuracy against the token cap, for the agents that were run at several caps."""
+    """Chart accuracy against the cap on a reply's tokens, for the agents that were run at several caps."""
     lines: list[Line] = [
         (n, [row["cap"] for row in a["caps"]], [row["accuracy"] for row in a["caps"]])
         for n, a in enumerate(agents, 1)
@@ -74,7 +77,10 @@ def accuracy_by_cap(agents: Sequence[Data]) -> list[Picture]:
 
 
 def calibration(agents: Sequence[Data], which: str) -> list[Picture]:
-    """Chart how often answers were right against confidence. `which` is "implied" or "stated"."""
+    """Chart how often Wager answers were right against the agent's confidence in them.
+
+    `which` is "stated" for the confidence that the agent gave, or "implied" for what its bets imply.
+    """
     lines: list[Line] = [
         (n, [point["confidence"] for point in curve], [point["right"] for point in curve])
         for n, agent in enumerate(agents, 1)
@@ -92,7 +98,10 @@ def calibration(agents: Sequence[Data], which: str) -> list[Picture]:
 
 
 def cost_frontier(suite: Data) -> list[Picture]:
-    """Chart each ranked agent's score against its cost, if at least two have a known cost above zero."""
+    """Chart each ranked agent's score against its cost, if at least two have a known cost above zero.
+
+    `suite` is one suite's entry in the report's JSON.
+    """
     rows = [
         {
             "rank": n,

@@ -34,7 +34,7 @@ class _Stored(BaseModel):
 
 
 class Item(_Stored):
-    """A position, scenario or question that tasks pose."""
+    """A position, scenario or question to put to the agent. Several tasks may use the same item."""
 
     opening: list[int]
     """The game's opening, which defines the starting state."""
@@ -43,11 +43,14 @@ class Item(_Stored):
     kind: str = ""
     """A category by which the suite groups its results, such as a variant."""
     seed: int | None = None
-    """The match's seed, if `match --seed` can give the same task. Otherwise one is derived from its name."""
+    """The seed for the item's matches, for an item that `tokenbrawl match --seed` can reproduce.
+
+    If it is None, a seed is derived from the bench's seed and the names of the cell and the task.
+    """
 
 
 class Cell(_Stored):
-    """A group of tasks that are played under the same conditions: rules, prompt, opponent and cap."""
+    """A group of tasks that are played under the same conditions: rules, prompt, opponent and token cap."""
 
     labels: dict[str, str]
     """The conditions by name, such as {"framing": "terse"}, by which the suite groups its results."""
@@ -83,10 +86,11 @@ class BenchPlan(_Stored):
     play_out: bool
     """Whether games are played to their end, instead of stopping once the result is certain."""
     grammar: int = 1
+    """The version of the rules for finding the action in a reply, which all the tasks use."""
     wording: int = 1
-    """The versions of the reply grammar and the prompt wording that all the tasks use.
+    """The version of the text that code puts into prompts, which all the tasks use.
 
-    Version 1 of this file has neither field, and means version 1 of each.
+    Version 1 of the plan file has neither this field nor `grammar`, and means version 1 of each.
     """
     agent: Side
     prompts: dict[str, str]
@@ -103,9 +107,9 @@ class BenchPlan(_Stored):
 
     @property
     def section(self) -> str:
-        """The name of the report section, and of the folder, for this suite, seed and `play_out`.
+        """The name of this bench's section in a report, and of its folder, such as "farm-played-out-seed2".
 
-        Results are comparable only within one section.
+        It is made from the suite, `play_out` and the seed. Results are comparable only within one section.
         """
         name = f"{self.suite}-played-out" if self.play_out else self.suite
         return f"{name}-seed{self.seed}" if self.seed else name
@@ -135,7 +139,8 @@ class BenchPlan(_Stored):
         cell, task = self.task(scheduled)
         game, item = make_game(self.game or self.suite, cell.rules), self.items[item_of(task)]
         agent = self.agent if cell.cap is None else self.agent | {"cap": cell.cap}
-        # A bank sized in thoughts holds an instinct for every decision, so it depends on the task's length.
+        # A bank that is set as a number of thoughts also pays for one short reply (an instinct) at every
+        # decision, so its size in tokens depends on the task's length.
         if "calibration" in agent:
             agent = agent | {"bank": bank_in_thoughts(agent, game, tuple(item.opening))}
         # The seed does not depend on the agent, so the solver makes the same random choices against each.
@@ -160,8 +165,8 @@ class BenchPlan(_Stored):
     def continuing(self, earlier: "BenchPlan") -> "BenchPlan":
         """Return this plan, adjusted so that it can resume an earlier run in the same folder.
 
-        It keeps that run's grammar, wording and prompts, and what was measured for the agent if its settings
-        are unchanged.
+        It keeps that run's `grammar`, `wording` and prompt templates. If the agent's settings are unchanged,
+        it also keeps the agent's calibration and the bank that was sized from it.
         """
         prompts = {name: earlier.prompts.get(name, text) for name, text in self.prompts.items()}
         settings = {"grammar": earlier.grammar, "wording": earlier.wording, "prompts": prompts}
@@ -226,7 +231,10 @@ class BenchState:
         return self._groups[key]
 
     def add(self, scheduled: ScheduledMatch, summary: MatchSummary) -> list[CellTasks]:
-        """Record a match. Return an empty list, since a bench's cells are all known from the start."""
+        """Record a match, and return the groups that its result makes playable.
+
+        In a bench there are never any, since all its cells are known from the start.
+        """
         cell_tasks = self.group(scheduled.group)
         cell_tasks.played[scheduled.slot] = summary
         cell_tasks.done += summary.score is not None

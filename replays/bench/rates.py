@@ -11,7 +11,7 @@ K = TypeVar("K", bound=Hashable)
 Rate = dict[str, Any]
 """A share from 0 to 1: its `value`, the `low` and `high` ends of its 95% interval, and its sample size `n`.
 
-A figure that there is too little data for is None.
+`value`, `low` and `high` are each None if there is too little data to compute them.
 """
 
 
@@ -46,16 +46,20 @@ def rate(values: Iterable[float]) -> Rate:
 
 
 def clustered(clusters: Iterable[list[float]]) -> Rate:
-    """Return the mean of all the values, with an interval that allows for correlation within each cluster."""
+    """Return the mean of all the values, with an interval that allows for correlation within each cluster.
+
+    A cluster is a list of values from 0 to 1 that are not independent, such as the moves of one game.
+    """
     listed = list(clusters)
     values = [value for cluster in listed for value in cluster]
     return _rate(values, lambda: ratio_interval([(sum(cluster), len(cluster), 1) for cluster in listed]))
 
 
 def envelope(framings: Mapping[str, Rate]) -> dict[str, Any]:
-    """Return the lowest, mean and highest of the rates under several wordings, and the rates themselves.
+    """Return how a rate varies with the prompt's wording: its `lowest`, `mean` and `highest` value.
 
-    The first three are None unless at least two wordings have a result.
+    `framings` maps the name of each wording to the rate under it, and is included in the result. The three
+    figures are None unless at least two wordings have a result.
     """
     values = [found["value"] for found in framings.values() if found["value"] is not None]
     ends = (min(values), mean(values), max(values)) if values[1:] else (None, None, None)

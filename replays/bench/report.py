@@ -66,7 +66,7 @@ def write_report(folder: Path, out: Path) -> dict[str, Any]:
 
 
 def title_of(suite: Data) -> str:
-    """Return the heading for one suite's section of the JSON, such as "Farm, played out, seed 2"."""
+    """Return the report's heading for one suite, such as "Farm, played out, seed 2", given its JSON."""
     seed = f", seed {suite['seed']}" if suite["seed"] else ""
     return f"{suite['suite'].capitalize()}{', played out' if suite['play_out'] else ''}{seed}"
 

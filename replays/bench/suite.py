@@ -48,9 +48,12 @@ class Picture(NamedTuple):
     note: str
     """The caption under the chart."""
     svg: Markup
-    """The chart as an `<svg>` element. It is inserted unescaped, so it must contain no name or reply."""
+    """The chart as an `<svg>` element.
+
+    It is put into the page unescaped, so it must contain no untrusted text, such as an agent's name or reply.
+    """
     places: list[int]
-    """The agents to list in the chart's key, as row numbers in the leaderboard, from 1."""
+    """The agents to list in the chart's legend, as row numbers in the leaderboard, from 1."""
 
 
 class Suite(NamedTuple):
@@ -116,10 +119,10 @@ class Suite(NamedTuple):
     note: str = ""
     """A sentence or two to show under the suite's heading in the report."""
     single_positions: bool = False
-    """Set this if each task is a single decision under a token cap.
+    """Set this if each task is a single decision, with a limit (a cap) on the tokens in its reply.
 
-    The agent then has no bank, and the user may give several caps. `add_tasks` must put them in the cells'
-    `cap`.
+    The agent then has no Token Bank, and the user may give several caps to compare. `add_tasks` must set each
+    cell's `cap` to one of them.
     """
 
 

@@ -44,7 +44,7 @@ class TextCell(NamedTuple):
 
 
 class TextTable(NamedTuple):
-    """A formatted table. Each of `rows` is an agent's JSON, and a cell for each of the `headings`."""
+    """A formatted table. Each row is a pair: the agent's JSON, and a list with a cell for each heading."""
 
     title: str
     note: str

@@ -52,7 +52,10 @@ class BenchOptions(Settings):
 
 @dataclass
 class Tasks:
-    """The items and cells of a bench, by name, which a suite's `add_tasks` fills in."""
+    """What a suite's `add_tasks` fills in, by name.
+
+    `items` are the positions, scenarios or questions. `cells` are the groups of tasks that ask them.
+    """
 
     items: dict[str, Item] = field(default_factory=dict)
     cells: dict[str, Cell] = field(default_factory=dict)
@@ -75,10 +78,12 @@ def split_names(given: Sequence[str]) -> list[str]:
 def picked_names(
     what: str, given: Sequence[str], known: Sequence[str], default: Sequence[str] = ()
 ) -> list[str]:
-    """Return the `known` names that were given, or else the `default` ones, or else all of them.
+    """Return the names that the user chose for an option, in the order of `known`, the valid names.
 
-    Giving "all" selects every name. Raises InputError for an unknown name, and `what` is the noun for it in
-    that message, such as "framing".
+    `given` holds the option's values, and "all" among them selects every name. If there are none, return the
+    `default` names, or all the names if there is no default.
+
+    Raises InputError for an unknown name. `what` is the noun for it in that message, such as "framing".
     """
     words = split_names(given)
     for word in words:

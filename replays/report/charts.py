@@ -64,10 +64,11 @@ def _draw_ranked_points(axes: Axes, xs: Sequence[float], rows: Sequence[Row]) ->
 
 
 def against_price(rows: Sequence[Row], key: str, labels: tuple[str, str] | None = None) -> Markup:
-    """Chart rating against spending, with a line for the best rating at each price.
+    """Chart each row's rating against what it spent, with a line for the best rating at each price.
 
-    `key` names the field of each row that gives x: a cost in dollars, or "tokens", which is divided by the
-    number of matches. `labels` replaces the labels of the x and y axes.
+    `key` names the field of each row to plot on the x axis. If it is "tokens", the value is divided by the
+    row's number of matches. Any other field is plotted as it is, in dollars. `labels` replaces the labels of
+    the x and y axes.
     """
     chart, money = Chart(), key != "tokens"
     xs = [row[key] / (1 if money else row["wins"] + row["draws"] + row["losses"]) for row in rows]
@@ -112,7 +113,10 @@ def bank_over_time(entrant: Row) -> Markup:
 
 
 def spend_by_stakes(entrant: Row) -> Markup:
-    """Chart an entrant's mean tokens per reply in each band of stakes."""
+    """Chart an entrant's mean tokens per reply against how much the decisions mattered.
+
+    Decisions are grouped into bands by their stakes: the expected score that a random action would lose.
+    """
     chart, bands = Chart(), entrant["tokens_by_stakes"]
     with chart.axes("Stakes (lower end of each band)", "Mean tokens per reply", 2.1) as axes:
         bars = axes.bar(

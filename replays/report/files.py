@@ -1,4 +1,4 @@
-"""Writing a report's files, and verifying a tournament's folder to fill them."""
+"""Writing a report's files. For a tournament, this also verifies its logs and gathers the data from them."""
 
 import csv
 import json
@@ -37,7 +37,7 @@ def _safe_text(text: str) -> str:
 
 
 class CsvFile:
-    """Writes rows under a heading.
+    """Writes a CSV file: first the column names, and then one row at a time.
 
     Text is made safe for spreadsheets, true and false become 1 and 0, and None becomes an empty cell.
     """
@@ -80,11 +80,11 @@ def write_files(
     gather: Callable[[CsvFile, CsvFile], dict[str, Any]],
     render: Callable[[dict[str, Any]], str],
 ) -> dict[str, Any]:
-    """Write a report's two CSV files, its JSON and its page into `out`, and return the JSON.
+    """Write a report's two CSV files, its JSON and its HTML page into `out`, and return the JSON.
 
-    `gather` adds the rows to `matches.csv`, which has `match_columns`, and to `decisions.csv`, and returns
-    the JSON. `render` makes the page from that. The files are moved into `out` only once all four are
-    complete.
+    `gather(matches, decisions)` writes the rows of `matches.csv` and `decisions.csv`, and returns the JSON.
+    `match_columns` names the columns of `matches.csv`. `render` turns the JSON into the page. The files are
+    moved into `out` only once all four are complete.
     """
     try:
         out.mkdir(parents=True, exist_ok=True)

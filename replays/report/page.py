@@ -28,7 +28,7 @@ def _figure(value: float | None, form: str = ",.0f") -> str:
 
 
 def _cross_table(data: Mapping[str, Any]) -> dict[tuple[str, str], tuple[float, float]]:
-    """Map each (entrant, opponent), by name, to the points that the two won in their meeting."""
+    """Map each pair of names (entrant, opponent) to the points that each won in their matches together."""
     cells = {}
     for meeting in (meeting for drawn in data["rounds"] for meeting in drawn["meetings"]):
         if meeting["points"] and sum(meeting["points"]):
@@ -89,7 +89,10 @@ def render(data: Mapping[str, Any]) -> str:
 
 
 def live_page(board: Mapping[str, Any], matches: Sequence[Mapping[str, Any]]) -> str:
-    """Return a server's standings page, given the board and the match list that it sends to spectators."""
+    """Return a match server's standings page.
+
+    `board` is the `BoardMessage` and `matches` is the list of matches, both as they are sent to spectators.
+    """
     values = (
         _results(board["tournament"]) if board["tournament"] else {"headline": "Open to all who can connect."}
     )

@@ -12,7 +12,7 @@ from tokenbrawl.replays.records import Side
 from tokenbrawl.replays.summary import rulings_of, thinking_settings
 
 STAKES = (0.01, 0.03, 0.06, 0.12)
-"""The boundaries between the bands of stakes in which an entrant's spending is reported."""
+"""The boundaries of the bands into which decisions are grouped by `Grade.stakes`, to report tokens spent."""
 _WORST_KEPT, _EXCERPT_LENGTH = 3, 6000
 
 
@@ -67,7 +67,11 @@ class Profile:
                 self._add_grade(grade, log, path)
 
     def _add_banks(self, log: Log, side: int) -> None:
-        """Add the tokens left before each decision point to that point's total of [tokens, matches]."""
+        """Add the tokens that the side had left before each decision point of a match to the running totals.
+
+        For each decision point, `_banks` holds [the sum of those tokens, the number of matches that reached
+        it].
+        """
         bank = self._side["bank"]
         for index, step in enumerate(log.match.steps if bank is not None else ()):
             self._banks[index][0] += bank or 0

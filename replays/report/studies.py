@@ -1,6 +1,7 @@
 """Figures for a tournament in which one model was entered several times with different settings.
 
-They show how its rating varies with its bank, and what it gains by pacing itself.
+They show how its rating varies with the size of its Token Bank, and what it gains by choosing when to spend
+its tokens (the pacing `own`) over being given an equal share for each decision (the pacing `even`).
 """
 
 import json
@@ -30,9 +31,10 @@ def _differing_only_in(plan: TournamentPlan, setting: str, unfair: Container[int
 
 
 def unfair_controls(tournament: TournamentState) -> set[int]:
-    """Return the evenly paced entrants that had most of their replies cut off.
+    """Return the numbers of the entrants with the pacing `even` that had most of their replies cut off.
 
-    They would be unfair baselines, so the figures in this module leave them out.
+    Their share of tokens was too small to answer in, so they would be unfair baselines. `budget_curves` and
+    `pacing_worth` take this set as `unfair`, and leave those entrants out.
     """
     entrants = enumerate(zip(tournament.plan.entrants, records_of(tournament), strict=True))
     return {

@@ -1,1 +1,1 @@
-"""The code for reading a run that tournaments and benches share: schedules, the ledger and summaries."""
+"""Code for reading a run's folder, shared by tournaments and benches: its plan, its logs and its spending."""

@@ -81,8 +81,8 @@ class RunFolder(Generic[C]):
     def spent(self) -> float:
         """Return the dollars that count toward a spending limit.
 
-        That is the known cost of matches, calibration and probes, plus the most that each call still open in
-        the ledger can have cost.
+        That is the known cost of matches, calibration and probes. A call that was sent but whose cost was
+        never recorded, as after a crash, is added at the most that it can have cost.
         """
         recorded = sum(
             part.known_cost for summary in self.logs() + self.calibrations for part in summary.parts
@@ -108,9 +108,9 @@ class RunFolder(Generic[C]):
 class FolderReader(Generic[C]):
     """Reads a run's folder. On later reads, it replays only the match logs that have changed.
 
-    `begin` returns the state of a run with no matches. With `graded`, finished matches are graded if the game
-    can be solved. `visit` is called for each finished match that is replayed. `label` names the run in the
-    progress message.
+    `begin` returns a new `RunState` with no matches played, which each read then fills in. With `graded`,
+    finished matches are graded if the game can be solved. `visit` is called for each finished match that is
+    replayed. `label` names the run in the progress message.
     """
 
     def __init__(
@@ -169,7 +169,8 @@ class FolderReader(Generic[C]):
         path = self._path / name
         try:
             status = path.stat()
-            # The sign forces a fresh read if the log has entered or left the plan.
+            # The size is negated for a log that is not in the plan, so that the cached summary is not used
+            # once the log enters or leaves the plan.
             stamp = (status.st_mtime_ns, status.st_size if scheduled else -status.st_size)
             if name in self._known and self._known[name][0] == stamp:
                 return self._known[name][1]

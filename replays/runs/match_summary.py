@@ -48,7 +48,10 @@ class MatchSummary(NamedTuple):
 
 
 def _known_cost(side: Side, rulings: Sequence[Ruling], failed: Sequence[Usage]) -> float:
-    """Return the total cost in dollars of those calls whose cost is known."""
+    """Return the total cost in dollars of those calls whose cost is known.
+
+    `rulings` holds the side's replies, and `failed` the token counts of calls that failed but were billed.
+    """
     each = [cost(side, [call]) for ruling in rulings for call in ruling.calls]
     each += [cost(side, (), [usage]) for usage in failed]
     return sum(filter(None, each))
@@ -59,8 +62,8 @@ def summarise_match(
 ) -> MatchSummary:
     """Return the summary of a log. Without `grades`, each side's `live` and `accuracy` are 0.
 
-    `prices` gives the current prices, by entrant name. If they make a side dearer than the prices in the log
-    do, its `known_cost` uses them.
+    `prices` gives each entrant's current token prices, by name. A side's `known_cost` is computed at those
+    prices or at the ones in the log, whichever gives the higher cost.
     """
     match, parts = log.match, []
     for side, info in enumerate(log.header["agents"]):

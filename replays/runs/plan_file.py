@@ -26,9 +26,10 @@ def slug(name: str) -> str:
 
 
 def continued_side(side: Side, earlier: Side | None) -> Side:
-    """Return `side` with the values that an earlier run worked out for it, such as its calibrated bank.
+    """Return an entrant's settings, with the values that an earlier run worked out, such as its bank's size.
 
-    If there was no earlier run, or the side's settings have changed since, return it unchanged.
+    `side` is the entrant's entry in the new plan, and `earlier` is its entry in the earlier one. If there is
+    none, or the settings have changed since, `side` is returned unchanged.
     """
     if earlier is None or changed_settings(earlier, side):
         return side

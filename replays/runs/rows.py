@@ -20,9 +20,15 @@ class MatchRow:
     log: str
     """The path of the match's log, relative to the run's folder."""
     stage: str
-    """The short name of the match's tournament round, which may be empty, or the name of its bench cell."""
+    """In a tournament, the short name of the match's round, which may be empty.
+
+    In a bench, the name of its cell: the group of tasks that were played under the same conditions.
+    """
     pair: int | None
-    """The number of the match's mirrored pair within its meeting, from 1. None in a bench."""
+    """Which pair of matches this one belongs to, from 1, among those of its two entrants in this round.
+
+    A pair is one opening, played once from each side. It is None in a bench.
+    """
     date: str
     """When the match began, in ISO 8601."""
     seed: int
@@ -58,8 +64,8 @@ class DecisionRow:
     """One side's decision in a finished match, as a row of a table.
 
     The fields from `value` to `label` are its grade (see docs/explanation/grades.md), and are None if it has
-    none. The `instinct_` and `thought_` fields describe the separate replies under `ask` pacing, and are None
-    where there was no such reply.
+    none. Under the pacing `ask`, the `instinct_` fields describe the short first reply, and the `thought_`
+    fields the longer second one. They are None where there was no such reply.
     """
 
     log: str
@@ -80,7 +86,7 @@ class DecisionRow:
     bank: int | None
     """The tokens left in the bank after this decision."""
     reflex: bool | None
-    """Whether the decision was made in Reflex Mode."""
+    """Whether the decision was made in Reflex Mode, which is after the side's bank was empty."""
     value: float | None
     stakes: float | None
     regret: float | None

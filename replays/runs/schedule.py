@@ -1,4 +1,4 @@
-"""The interfaces through which the run engine sees a set of matches, be it a tournament or a bench."""
+"""The interfaces that tournaments and benches both implement, so that the same code can run either."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -29,8 +29,8 @@ class Schedule(Protocol):
     def entrants(self) -> Sequence[Side]:
         """The agents and their settings.
 
-        Before an entrant's first match, the run fills in the values that it measures, such as a bank sized in
-        thoughts.
+        Before an entrant's first match, the run fills in any values that have to be measured, such as the
+        size in tokens of a bank that was set as a number of thoughts.
         """
 
     @property
@@ -39,10 +39,10 @@ class Schedule(Protocol):
 
     @property
     def calibration_prompt(self) -> str:
-        """The prompt template to use when measuring an entrant's typical thought."""
+        """The prompt template for calibration, which measures how many tokens an entrant's replies take."""
 
     def make_game(self) -> Game[Any]:
-        """Return the game to use for probes and calibration."""
+        """Return the game to use before any match, to check each model (probe) and calibrate it."""
 
     def set_up(self, scheduled: ScheduledMatch) -> tuple[Game[Any], Header]:
         """Return the game for a scheduled match, and the header for its log."""
@@ -52,7 +52,11 @@ class Schedule(Protocol):
 
 
 class MatchGroup(Protocol):
-    """Matches between the same entrants, which are started in order: a meeting, or one cell of a bench."""
+    """Matches between the same entrants, which are started in order.
+
+    In a tournament, they are the matches of two entrants in one round (a meeting). In a bench, they are the
+    tasks that share the same conditions (a cell).
+    """
 
     @property
     def key(self) -> Any:
@@ -64,11 +68,14 @@ class MatchGroup(Protocol):
 
     @property
     def set_size(self) -> int:
-        """How many consecutive matches form a set that is useful only when complete: 2 for mirrored pairs."""
+        """The number of consecutive matches that form a set, whose result is useful only once all are played.
+
+        It is 2 in a tournament, where each opening is played once from each side, and 1 in a bench.
+        """
 
     @property
     def played(self) -> Mapping[int, MatchSummary]:
-        """The summary of each match that has a log, by slot. Unfinished matches are included."""
+        """The summary of each match that has a log, finished or not, keyed by its position in the group."""
 
     @property
     def done(self) -> int:
@@ -77,8 +84,8 @@ class MatchGroup(Protocol):
     def wanted(self, ahead: int = 1) -> int:
         """Return how many matches the group needs in all, judging by the results so far.
 
-        A group that a sequential test ends cannot know that, so it asks for `ahead` sets beyond those that
-        are complete.
+        A comparison stops as soon as its result is clear, so it cannot know that number in advance. It asks
+        for `ahead` more sets of matches (see `set_size`) than it has counted so far.
         """
 
     def scheduled(self, slot: int) -> ScheduledMatch:
@@ -101,4 +108,4 @@ class RunState(Protocol):
         """Return the group with this key."""
 
     def add(self, scheduled: ScheduledMatch, summary: MatchSummary) -> Sequence[MatchGroup]:
-        """Record a match. Return any new groups whose entrants its result has decided."""
+        """Record a match, and return any groups that its result makes playable, such as the next round's."""

@@ -17,7 +17,7 @@ TournamentFolder = RunFolder[TournamentState]
 
 
 class TournamentReader(FolderReader[TournamentState]):
-    """Reads and verifies a tournament's folder against its plan."""
+    """Reads and verifies a tournament's folder against its plan. See `FolderReader` for the arguments."""
 
     def __init__(
         self, path: Path, plan: TournamentPlan, graded: bool = True, visit: Visit | None = None

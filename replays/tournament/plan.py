@@ -32,7 +32,10 @@ class TournamentPlan(BaseModel):
     title: str
     format: str
     pairs: Annotated[int, Field(ge=1, le=MOST_PAIRS)]
-    """The number of mirrored pairs in each meeting. For a comparison, this is the maximum."""
+    """The number of pairs of matches that two entrants play when they meet, or the most in a comparison.
+
+    A pair is one opening, played once from each side.
+    """
     rounds: Annotated[int, Field(ge=1)] | None = None
     """The number of rounds, for a format that lets the organiser choose it."""
     margin: Annotated[float, Field(gt=0, le=800)] = 100
@@ -46,10 +49,11 @@ class TournamentPlan(BaseModel):
     own_prompt: bool
     """Whether `prompt` is the organiser's own template, and not the standard one."""
     grammar: int = 1
+    """The version of the rules for finding the action in a reply, which all the matches use."""
     wording: int = 1
-    """The versions of the reply grammar and the prompt wording that all the matches use.
+    """The version of the text that code puts into prompts, which all the matches use.
 
-    Version 1 of this file has neither field, and means version 1 of each.
+    Version 1 of the plan file has neither this field nor `grammar`, and means version 1 of each.
     """
     entrants: Annotated[list[Side], Field(min_length=2, max_length=MOST_ENTRANTS)]
     """The entrants in seeding order. Other code refers to an entrant by its index in this list."""
@@ -82,9 +86,10 @@ class TournamentPlan(BaseModel):
         return make_game(self.game, self.rules)
 
     def match_seed(self, sides: tuple[int, ...], pair_number: int) -> int:
-        """Return the random seed for the matches of one mirrored pair.
+        """Return the random seed for both matches of one pair.
 
-        It depends on the agents and their settings, but not on their names or order, so that renaming or
+        `sides` holds the two entrants' numbers, and `pair_number` comes from the method of that name. The
+        seed depends on the agents and their settings, but not on their names or order, so that renaming or
         reordering entrants changes no result.
         """
         pair = [self.entrants[side] for side in sides]
@@ -102,9 +107,9 @@ class TournamentPlan(BaseModel):
         )
 
     def pair_number(self, meeting: Meeting, pair: int) -> int:
-        """Return the number that picks the opening for a meeting's pair, where `pair` counts from 0.
+        """Return the number that selects the opening for one of a meeting's pairs. `pair` counts from 0.
 
-        The numbers differ from stage to stage, so that a rematch has new openings.
+        Each `Meeting.number` has its own range of these numbers, so that a rematch has new openings.
         """
         return meeting.number * (self.pairs + EXTRA_PAIRS) + pair
 
@@ -126,8 +131,9 @@ class TournamentPlan(BaseModel):
     def continuing(self, earlier: "TournamentPlan") -> "TournamentPlan":
         """Return this plan, adjusted so that it can resume an earlier run in the same folder.
 
-        It keeps that run's grammar, wording and standard prompt, and what was measured for each unchanged
-        entrant.
+        It keeps that run's `grammar` and `wording`, and its prompt template if both use the standard one. For
+        each entrant whose settings are unchanged, it also keeps the calibration and the bank that was sized
+        from it.
         """
         before = {side["name"]: side for side in earlier.entrants}
         entrants = [continued_side(side, before.get(side["name"])) for side in self.entrants]

@@ -1,6 +1,6 @@
-"""Bradley-Terry ratings on the Elo scale, from mirrored pairs.
+"""Bradley-Terry ratings on the Elo scale. docs/explanation/ratings.md gives the method.
 
-docs/explanation/ratings.md gives the method.
+The unit of data is a mirrored pair: two matches from the same opening, with the sides swapped.
 """
 
 from collections.abc import Iterable
@@ -16,14 +16,18 @@ ELO = 400 / log(10)
 Z = 1.959964
 """The normal quantile for a two-sided 95% interval."""
 _PSEUDO_PAIRS = 3
-"""How many made-up pairs of the largest possible variance are added to each meeting's variance estimate.
+"""How many imaginary pairs, of the largest possible variance, are added to each two entrants' results.
 
-Without them, a few pairs with the same result would give an interval that is far too narrow.
+They affect only the estimate of the variance. Without them, a few pairs with the same result would give an
+interval that is far too narrow.
 """
 
 
 class Observation(NamedTuple):
-    """The result of one mirrored pair: `score` is what entrant `a` scored against `b`, out of 2."""
+    """The result of one mirrored pair: `score` is what entrant `a` scored against `b`, out of 2.
+
+    `weight` is how much the pair counts. It is under 1 for pairs that repeat each other move for move.
+    """
 
     a: int
     b: int
@@ -43,7 +47,7 @@ class Ratings(NamedTuple):
     groups: list[list[int]]
 
     def of(self, entrant: int) -> tuple[float, float, float] | None:
-        """Return an entrant's rating and 95% interval as (rating, low, high), or None if it has no pair."""
+        """Return an entrant's rating and 95% interval as (rating, low, high), or None if it is unrated."""
         if not any(entrant in group for group in self.groups):
             return None
         return _interval(self.elo[entrant], self.covariance[entrant, entrant])
@@ -122,7 +126,7 @@ def ratio_interval(clusters: list[tuple[float, float, float]]) -> tuple[float, f
     total = weights @ counts
     mean = min(1, max(0, weights @ sums / total))
     variance = weights @ (sums - mean * counts) ** 2 / total**2 * distinct / (distinct - 1)
-    # The variance is estimated from few pairs, so use Student's t quantile (by a series expansion).
+    # The variance may be estimated from few clusters, so use Student's t quantile (by a series expansion).
     degrees = distinct - 1
     z = Z + 2.3723 / degrees + 2.8225 / degrees**2 + 2.5558 / degrees**3 + 3 / degrees**4
     size = min(total, mean * (1 - mean) / variance) if variance > 1e-15 else total

@@ -1,9 +1,12 @@
-"""A sequential test of which of two agents is stronger. It stays valid when checked after every pair.
+"""A sequential test of which of two agents is stronger.
 
-It tests by betting. For a claim such as "A's mean score is at most 0.5", imagine a gambler who starts with a
-wealth of 1 and bets against the claim on each pair. If the claim is true, the bets are at best fair. So, by
-Ville's inequality, the chance that the wealth ever reaches 1/alpha is at most alpha, however the scores are
-distributed. Reaching it therefore refutes the claim. The wealth used is the mean over several sizes of bet.
+It stays valid even though it is checked after every pair of matches (one opening, played from each side).
+
+The method is known as testing by betting. For a claim such as "A's mean score is at most 0.5", imagine a
+gambler who starts with a wealth of 1 and bets against the claim on each pair. If the claim is true, the bets
+are at best fair. So, by Ville's inequality, the chance that the wealth ever reaches 1/alpha is at most alpha,
+however the scores are distributed. Reaching it therefore refutes the claim. The wealth used is the mean over
+several sizes of bet.
 """
 
 from collections import Counter
@@ -31,9 +34,9 @@ class SequentialTest:
         self._scores: Counter[float] = Counter()
 
     def _refutes(self, most: float, alpha: float, for_b: bool = False) -> bool:
-        """Return whether the pairs so far show that A's mean score is above `most`.
+        """Return whether the pairs so far refute the claim that A's mean score is no higher than `most`.
 
-        `alpha` is the significance level. With `for_b`, test B's mean score instead.
+        `alpha` is the significance level. With `for_b`, the claim is about B's mean score instead.
         """
         scores = [(1 - score if for_b else score, count) for score, count in self._scores.items()]
         logs = [sum(count * log1p(bet * (score / most - 1)) for score, count in scores) for bet in _BETS]

@@ -1,4 +1,8 @@
-"""The Chopsticks suite: its tasks and its figures. docs/reference/chopsticks.md defines each figure."""
+"""The Chopsticks suite: its tasks and its figures. docs/reference/chopsticks.md defines each figure.
+
+A mode is a way of presenting positions, such as whole games or single moves. A family is one of the five
+styles of prompt.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -47,7 +51,7 @@ ERRORS = ("parse", "wrong side", "both sides", "unreachable", "out of tokens")
 WHOLE_GAMES = ("bench-a", "benchx-a", "benchx-b")
 """The modes in which games are played to their end, and not for one move."""
 SURVIVAL_MOVES = 30
-"""The number of the agent's moves that a survival curve covers."""
+"""How many of the agent's moves in each game `_survival` reports on."""
 MODES = ("bench-a", "benchx-a", "benchx-b", "bench-a-o", "benchx-o", "bench-c")
 ROUNDS, GAMES_IN_A_ROW = 3, 20
 FORMS = {"json": "json", "natural-language": "free", "minimal": "free"}
@@ -55,7 +59,7 @@ FORMS = {"json": "json", "natural-language": "free", "minimal": "free"}
 
 
 def add_tasks(options: BenchOptions, tasks: Tasks) -> None:
-    """Add a cell for each chosen mode in each chosen family of prompts."""
+    """Add a cell (a group of tasks) for each combination of a chosen mode and a chosen prompt family."""
     suite, dice = chopsticks.suite()[: options.limit], Dice("benchx-a", options.seed)
 
     def series(name: str, starts: Sequence[Position]) -> list[str]:
@@ -122,7 +126,7 @@ class Facts(NamedTuple):
     scores: list[tuple[float, float]]
     """For each finished game against the solver: the agent's score, and the score of best play."""
     ended: int
-    """The number of games that finished before any context overflow."""
+    """The number of games that finished while the conversation still fitted in the model's context."""
 
 
 def _error(position: Position, ruling: Ruling) -> str | None:
@@ -135,13 +139,17 @@ def _error(position: Position, ruling: Ruling) -> str | None:
 
 
 def _asked_part(grammar: Grammar, ruling: Ruling) -> str:
-    """Return the reply's text without its thinking, or the `THINK` line that an instinct must add."""
+    """Return the part of a reply that should be in the form that the prompt asked for.
+
+    The model's thinking is removed. From an instinct (the first reply under the pacing `ask`), so are lines
+    such as `THINK: no`, since the prompt requires that line too.
+    """
     text = grammar.drop_thinking(ruling.answer.text)
     return grammar.drop_directives(text) if ruling.phase == "instinct" else text
 
 
 def facts(log: Log, grades: Sequence[Grade], cell: Cell, overflow_at: int | None) -> Facts:
-    """Judge each of the agent's moves in a log, up to any context overflow."""
+    """Judge each of the agent's moves in a log, up to the decision point `overflow_at` if there is one."""
     match, found = log.match, []
     for state, _, (ruling,) in match.steps[:overflow_at]:
         if (ruling.side == 0 or cell.opponent == "itself") and not ruling.bot:
@@ -183,14 +191,17 @@ def optimal(results: Sequence[TaskResult]) -> Rate:
 
 
 def _where_it_matters(results: Sequence[TaskResult]) -> Rate:
-    """Return the optimal rate in the positions where some legal move is not optimal, clustered by game."""
+    """Return the share of moves that were optimal, in the positions where some legal move is not.
+
+    The interval allows for correlation between the moves of one game.
+    """
     return clustered(
         [float(m.optimal) for m in game if table.matters(m.position)] for game in _games(results)
     )
 
 
 def _random_optimal_rate(own_moves: Sequence[Move]) -> float | None:
-    """Return the optimal rate that random legal moves would get in the same positions."""
+    """Return the share of random legal moves that would be optimal, in the positions of `own_moves`."""
     return mean(len(table.optimal(move.position)) / len(moves(move.position)) for move in own_moves)
 
 
@@ -211,11 +222,13 @@ def _rates(results: Sequence[TaskResult]) -> dict[str, Any]:
 def _contrast(
     results: Sequence[TaskResult], label: str, levels: Sequence[str], formula: Callable[[list[float]], float]
 ) -> float | None:
-    """Compare the optimal rates of several families, or of several modes.
+    """Compare the share of optimal moves between several prompt families, or between several modes.
 
-    `label` is "family" or "mode", and `levels` names the ones to compare. `formula` is given their rates in
-    that order, and its result is returned. For fairness, families are compared only within the modes in which
-    all of them were run, and likewise for modes. Return None if there are none.
+    `label` is "family" or "mode", and `levels` names the ones to compare. `formula` is given their shares in
+    that order, and its result is returned.
+
+    For fairness, families are compared only in the modes in which all of them were run, and modes only in the
+    families in which all of them were run. Return None if that leaves nothing to compare.
     """
     other = _by(results, "mode" if label == "family" else "family")
     tasks = [{level: _by(group, label).get(level, []) for level in levels} for group in other.values()]
@@ -243,7 +256,7 @@ def _survival(results: Sequence[TaskResult]) -> dict[str, Any]:
 
 
 def _rounds(results: Sequence[TaskResult]) -> list[Rate]:
-    """Return the optimal rate for the first time that each position was asked, the second time, and so on."""
+    """Return the share of optimal moves the first time each position was asked, the second, and so on."""
     rounds: dict[int, list[bool]] = {}
     for result in results:
         asked: Counter[Position] = Counter()
@@ -283,7 +296,10 @@ def figures(results: Sequence[TaskResult]) -> dict[str, Any]:
 
 
 def _family_by_mode(key: str) -> Callable[[Data], list[Data]]:
-    """Return a `Table.rows` function for the rate `key`, with modes as rows and families as columns."""
+    """Return a `Table.rows` function with modes as rows and prompt families as columns.
+
+    `key` names the rate to show, which is one of those that `_rates` returns, such as "optimal".
+    """
     return lambda agent: [
         {"mode": mode} | {family: cells[family][key] for family in FAMILIES if family in cells}
         for mode, cells in agent["modes"].items()

@@ -30,7 +30,10 @@ Measure = Callable[[Sequence[TaskResult]], Rate]
 
 
 def add_tasks(name: str, options: BenchOptions, tasks: Tasks) -> None:
-    """Add a cell for each chosen variant of the game `name` in each chosen wording."""
+    """Add the tasks of the game `name`, with a cell for each chosen variant under each chosen wording.
+
+    A variant is one of the game's kinds of scenario, and a wording (or framing) is one of its prompts.
+    """
     game = make_game(name, {"name": "standard", "play_out": bool(options.play_out)})
     assert isinstance(game, SoloGame)
     # Another --seed gives the same scenarios, and changes only the bots' random choices.
@@ -53,9 +56,10 @@ def add_tasks(name: str, options: BenchOptions, tasks: Tasks) -> None:
 
 
 def facts(log: Log, grades: Sequence[Grade], cell: Cell, overflow_at: int | None) -> Data | None:
-    """Return the game's review of a task, with its number of turns, its wasted turns and whether it was won.
+    """Return the game's own analysis of a task (`Log.review`), with `turns`, `wasted` and `won` added.
 
-    Return None after a context overflow, because that game is neither won nor lost.
+    `wasted` counts the turns on which the reply failed. Return None if the conversation outgrew the model's
+    context, because that game is neither won nor lost.
     """
     if overflow_at is not None:
         return None
@@ -64,26 +68,31 @@ def facts(log: Log, grades: Sequence[Grade], cell: Cell, overflow_at: int | None
 
 
 def _scored(results: Sequence[TaskResult]) -> list[TaskResult]:
-    """Return the results of the tasks that had no context overflow."""
+    """Return the results of the tasks in which the conversation never outgrew the model's context."""
     return [result for result in results if result.facts is not None]
 
 
 def wins(results: Sequence[TaskResult], counts: Callable[[Data], bool] = lambda game: True) -> Rate:
-    """Return the win rate. Each scenario counts once, however many wordings it was played in.
+    """Return the win rate. Each scenario counts once, with its mean result over the prompt's wordings.
 
-    A won game counts as a win only if `counts` returns true for its facts.
+    `counts` is an extra condition: it is given a won game's facts, and if it returns false the game is scored
+    as a loss.
     """
     scenarios = grouped(_scored(results), lambda result: result.task).values()
     return rate(sum(r.facts["won"] and counts(r.facts) for r in same) / len(same) for same in scenarios)
 
 
 def planned_wins(results: Sequence[TaskResult]) -> Rate:
-    """Return the share of Farm scenarios that were won after playing the best opening."""
+    """Return the share of Farm scenarios in which the agent both began with the best plan and won."""
     return wins(results, lambda game: game["best_opening"])
 
 
 def _figures(results: Sequence[TaskResult], failures: Sequence[str], headline: Measure) -> dict[str, Any]:
-    """Return the JSON fields that Farm and Battle share. `failures` lists the game's causes of a loss."""
+    """Return the JSON fields that Farm and Battle share.
+
+    `failures` lists the game's causes of a loss. `headline` computes the rate that the leaderboard ranks by,
+    which is reported here for each wording of the prompt.
+    """
     games = [result.facts for result in _scored(results)]
     classes = Counter(game["failure"] for game in games)
     variants = grouped(results, lambda r: r.item.kind)
@@ -152,7 +161,10 @@ def _suite(
     figures: Callable[[Sequence[TaskResult]], dict[str, Any]],
     own: Table,
 ) -> Suite:
-    """Build the `Suite` for Farm or Battle. `own` is the one table that the two do not share."""
+    """Build the `Suite` for Farm or Battle.
+
+    `own` is the table that only this game has. The other arguments are the `Suite` fields of the same names.
+    """
     tables = [
         Table(
             "Wins by variant",

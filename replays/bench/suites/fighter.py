@@ -1,4 +1,4 @@
-"""The fighter's suite of fixed positions: its tasks and its figures."""
+"""The fighting game's bench suite: its tasks, each one decision in a fixed position, and its figures."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -29,13 +29,18 @@ from tokenbrawl.sim.fighter.suite import KINDS
 from tokenbrawl.sim.games import load_game
 
 FEWEST_SAMPLES = 4
-"""A position counts toward exploitability only if it got at least this many legal answers."""
+"""The fewest legal answers that a position needs in order to count in `_exploitability`."""
 CAPS = (8, 64, 512, 2048)
-"""The token caps that are run by default."""
+"""The limits on the tokens in a reply that the suite is run at, unless the user gives others."""
 
 
 def add_tasks(options: BenchOptions, tasks: Tasks) -> None:
-    """Add the fixed positions by cap and wording, and repeats of those whose best play is a random mix."""
+    """Add the suite's tasks, in two parts.
+
+    The part "positions" asks each fixed position under the chosen token caps and prompt wordings. The part
+    "mixes" repeatedly asks the positions in which best play picks at random among several actions, to measure
+    how predictable the agent is.
+    """
     caps, framings = sorted(set(options.cap or CAPS)), picked_names("framing", options.framing, FRAMINGS)
     rules, samples = dict(load_game("fighter").rules), SAMPLES if options.samples is None else options.samples
 
@@ -52,7 +57,8 @@ def add_tasks(options: BenchOptions, tasks: Tasks) -> None:
             labels=labels, rules=rules, prompt=framing, tasks=chosen, opponent="solver", cap=cap, stop=1
         )
 
-    # One thing varies at a time: every cap in the first wording, and every wording at the highest cap.
+    # Vary one thing at a time: run every cap with the first prompt wording, and every other wording with only
+    # the highest cap.
     for framing in framings:
         for cap in caps if framing == framings[0] else caps[-1:]:
             add("positions", framing, cap, names(fighter.suite()))
@@ -90,31 +96,36 @@ def _by_cap(results: Sequence[TaskResult], part: str) -> list[tuple[int, list[Ta
 
 
 def _at_highest_cap(results: Sequence[TaskResult], part: str = "positions") -> list[TaskResult]:
-    """Return the results at the highest cap, among the caps at which the most tasks were run.
+    """Return the results in one `part` of the suite that were run at the highest token cap.
 
-    So a small sample at a higher cap does not displace a fuller run.
+    Only the caps at which the most tasks were run are considered, so that a small trial at a higher cap does
+    not replace a fuller run.
     """
     groups = (group for _, group in reversed(_by_cap(results, part)))
     return max(groups, key=lambda group: len({result.task for result in group}), default=[])
 
 
 def headline(results: Sequence[TaskResult]) -> Rate:
-    """Return the accuracy at the highest cap."""
+    """Return the figure that the leaderboard ranks by: the accuracy at the highest token cap."""
     return _accuracy(_at_highest_cap(results))
 
 
 def _losses(game: Fighter, state: State, actions: Sequence[str]) -> NDArray[np.float64]:
-    """Return the win chance that each of `actions` (rows) loses against each opposing action (columns)."""
+    """Return a matrix of how much side 0's expected score falls, for each combination of the sides' actions.
+
+    It has a row for each of `actions`, and a column for each legal action of the opponent.
+    """
     solver, answers = game.solver(), game.legal(state, 1)
     value = solver.value(state)
     return np.array([[value - solver.value(game.step(state, (a, b))) for b in answers] for a in actions])
 
 
 def _exploitation_loss(losses: NDArray[np.float64]) -> float:
-    """Return the mean loss when each sampled action meets the opponent's best response to the other samples.
+    """Return the agent's mean loss to an opponent who has studied its answers in one position.
 
-    Each sample is left out of its own response, because a best response to the very samples that it is scored
-    on would find a flaw in any mix, from noise alone.
+    `losses` comes from `_losses`, with a row for each answer. Each answer is scored against the opposing
+    action that does best against all the other answers. Leaving the answer itself out matters: otherwise the
+    opponent would exploit sampling noise, and even perfect play would seem to lose.
     """
     others = losses.sum(axis=0) - losses
     chosen = others >= others.max(axis=1, keepdims=True) - 1e-9
@@ -153,7 +164,7 @@ def figures(results: Sequence[TaskResult]) -> dict[str, Any]:
     for grade in (result.facts.grade for result in top):
         regrets = zip(grade.assessment.legal, grade.assessment.regrets, strict=True)
         constants.update({action: (1 - regret / grade.worst) / len(top) for action, regret in regrets})
-    # Compare the caps under a single wording: the one that was run at the most caps.
+    # Compare the token caps under a single prompt wording: the one that was run at the most caps.
     wordings = grouped(results, lambda result: result.cell.labels["framing"]).values()
     caps = max((_by_cap(group, "positions") for group in wordings), key=len, default=[])
     constant = max(constants, key=constants.__getitem__, default=None)
@@ -181,7 +192,11 @@ def figures(results: Sequence[TaskResult]) -> dict[str, Any]:
 
 
 def _failure_kind(grade: Grade) -> str | None:
-    """Return the verdict of a failed reply, "blunder" for a blunder, and otherwise None."""
+    """Return how a decision went wrong, or None if it did not go badly wrong.
+
+    That is the referee's verdict if the reply failed, such as "truncated", or "blunder" for a legal action
+    that was graded as one.
+    """
     return (
         grade.ruling.verdict
         if grade.ruling.verdict != "ok"

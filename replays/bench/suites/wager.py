@@ -32,7 +32,10 @@ def add_tasks(options: BenchOptions, tasks: Tasks) -> None:
 
 
 def _calibration(games: Sequence[Data], which: str) -> dict[str, Any]:
-    """Compare one measure of confidence with how often the answers were right, overall and in bands."""
+    """Compare the agent's confidence with how often it was right, overall and in bands of confidence.
+
+    `games` holds the facts of each question, and `which` is one of `CONFIDENCES`.
+    """
     known = [game for game in games if game[which] is not None]
     bins = grouped(known, lambda game: min(_BINS - 1, int(game[which] * _BINS + 1e-9)))
     return {

@@ -33,10 +33,10 @@ If it is still tied after those, the higher seed wins.
 
 
 class Meeting(NamedTuple):
-    """A series of mirrored pairs between the entrants `a` and `b`.
+    """The matches that the entrants `a` and `b` play against each other in one round.
 
-    It holds no results. It is the key by which they are looked up, so no two meetings in a tournament may be
-    equal.
+    A `Meeting` holds no results. Results are stored in a dict with the `Meeting` as the key, so no two
+    meetings in a tournament may be equal.
     """
 
     stage: str
@@ -86,7 +86,7 @@ class EntrantRecord:
     against: Counter[int] = field(default_factory=Counter)
     """The points won against each opponent, by entrant number. They are doubled, to make them whole."""
     parts: list[SideSummary] = field(default_factory=list)
-    """The entrant's side of each finished match."""
+    """The entrant's own totals, such as its tokens and accuracy, in each finished match."""
     costs: list[float | None] = field(default_factory=list)
     """The entrant's cost in each match, unfinished ones included. None means unknown."""
     lost: list[int] = field(default_factory=list)
@@ -138,7 +138,7 @@ class Format(ABC):
     entrants: int
     """The number of entrants, which is at least 2."""
     pairs: int
-    """The number of mirrored pairs in each meeting. A pair is two matches."""
+    """The number of pairs in each meeting. A pair is two matches from one opening, with sides swapped."""
     rounds: int | None
     """The `rounds` setting in the tournament file, or None if it has none. See `checked_rounds`."""
 
@@ -155,7 +155,7 @@ class Format(ABC):
     knockout: ClassVar[bool] = False
     """Set this if every meeting needs a winner. A tied meeting then gets up to `EXTRA_PAIRS` more pairs."""
     sequential: ClassVar[bool] = False
-    """Set this if a sequential test decides when a meeting ends, with `pairs` as the maximum.
+    """Set this if a meeting ends once a `SequentialTest` reaches a finding, with `pairs` as the maximum.
 
     It is meant for `compare`, which has one meeting. A tournament file cannot select such a format.
     """

@@ -60,6 +60,9 @@ class _Bracket:
         """Add a round in which the first of `slots` meets the second, the third the fourth, and so on.
 
         Return the winners and the losers, with `UNKNOWN` for each meeting that has no result yet.
+
+        `slots` holds entrant numbers. `stage` is the round's short name, such as "W1", and `name` its
+        heading.
         """
         number, winners, losers = len(self._rounds), [], []
         meetings = [Meeting(stage, number, a, b) for a, b in zip(slots[::2], slots[1::2], strict=True)]

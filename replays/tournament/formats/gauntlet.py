@@ -1,4 +1,4 @@
-"""The gauntlet format, and the comparison, which is a gauntlet of two that a sequential test ends."""
+"""The gauntlet format, and the comparison: a gauntlet of two entrants that ends once its result is clear."""
 
 from collections.abc import Sequence
 
@@ -18,7 +18,10 @@ class Gauntlet(Format):
     def ranking_keys(
         self, records: Sequence[EntrantRecord], rounds: Sequence[Round], result_of: ResultOf
     ) -> Sequence[tuple[float, ...]]:
-        """Rank the others by their share of the points against the first entrant, which itself gets 0.5."""
+        """Rank each entrant by its share of the points against the first entrant.
+
+        The first entrant itself is ranked as if its share were 0.5.
+        """
         return [(0.5,), *((record.share,) for record in records[1:])]
 
     def size(self) -> Size:
@@ -29,7 +32,7 @@ class Gauntlet(Format):
 
 
 class Comparison(Gauntlet):
-    """The format of `tokenbrawl compare`: one meeting, which goes on until a sequential test ends it."""
+    """The format of `tokenbrawl compare`: two entrants play until a `SequentialTest` reaches a finding."""
 
     name, title, sequential = "compare", "comparison", True
 

@@ -27,7 +27,7 @@ class RoundRobin(Format):
     def ranking_keys(
         self, records: Sequence[EntrantRecord], rounds: Sequence[Round], result_of: ResultOf
     ) -> Sequence[tuple[float, ...]]:
-        """Rank by points, then by points won against the entrants who have as many, and then by wins."""
+        """Rank by points. Break ties by the points won against the other tied entrants, and then by wins."""
         return [
             (
                 own.points,
