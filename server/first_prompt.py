@@ -25,7 +25,9 @@ def first_prompt(
 ) -> dict[str, Any]:
     """Return a dict with the prompt's `template`, and the `messages` that side 0 would be sent first.
 
-    The arguments are those of `tokenbrawl prompt`.
+    The arguments are those of `tokenbrawl prompt`. With `thought`, the messages are those that side 0 would
+    get after asking to think about its first decision. `file` is a user's own template, and `wording` is the
+    name of one that ships with the game, such as "terse".
     """
     loaded = load_game(game, rules)
     if wording in FORMS and "answer" in loaded.rules:

@@ -70,8 +70,10 @@ def taking_over(
     """Set up a match in which a person takes over `side` partway through the match in `log`.
 
     It starts at the last decision point, at or before `decision`, at which that side had to act. The opponent
-    gets the bank that it had left there, unless `shared` sets another. If no `opponent` is named, a bot or a
-    stand-in plays, so that a key press in the viewer never costs money.
+    gets the bank that it had left there, unless the bank settings in `shared` give another. If no `opponent`
+    is named, a bot or a stand-in plays, so that a key press in the viewer never costs money.
+
+    `log_name` is how the new log and error messages refer to `log`, and `name` is the person's name.
     """
     match, game, header = log.match, log.match.game, log.header
     if game.hidden:
@@ -143,7 +145,7 @@ class PersonMatch:
             self._loop.call_soon_threadsafe(self._person.choose, decision, action)
 
     def leave(self) -> None:
-        """Ask the match to stop. A reply in flight is still waited for and logged."""
+        """Ask the match to stop. A reply that a model is already generating is still awaited and logged."""
         if not self._cancelled:
             self._cancelled = True
             with suppress(RuntimeError):

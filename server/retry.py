@@ -23,9 +23,12 @@ class RetryPolicy:
     """Seconds before the first retry. Each later wait doubles, up to `longest_wait`."""
     longest_wait: float = 30.0
     longest_retry_after: float = 120.0
-    """A server that asks for a longer wait than this suspends the match instead."""
+    """If a model's server asks for a wait of more seconds than this, the match is suspended, not retried."""
     grace: float | None = 5.0
-    """Seconds that an interrupted match waits for replies in flight. None waits for a second interrupt."""
+    """The seconds that an interrupted match waits for the replies to calls that were already sent.
+
+    With None, it waits until they arrive or the user interrupts again.
+    """
 
     def __post_init__(self) -> None:
         if type(self.retries) is not int or self.retries < 0:
@@ -42,10 +45,10 @@ async def call_with_retries(
     halt: asyncio.Event,
     on_fault: Callable[[Fault], None],
 ) -> T:
-    """Await `call` until it succeeds or the retries run out, and return its result.
+    """Await `call` until it succeeds, and return its result.
 
-    Every Fault is passed to `on_fault`, and the last is raised. Raises Halted if `halt` is set while waiting
-    to retry.
+    Each Fault that it raises is passed to `on_fault`. A Fault is raised to the caller if the retries have run
+    out, or if it is not one to retry. Raises Halted if `halt` is set while waiting to retry.
     """
     jitter = wait_random(0, retry_policy.first_wait / 2)
 

@@ -1,4 +1,4 @@
-"""Turning an entrant's settings into the Token Bank fields of its `Side`, its entry in a log's header."""
+"""Filling in the Token Bank fields of a `Side`, which is an agent's entry in a log's header."""
 
 from typing import Any
 
@@ -15,7 +15,10 @@ NO_SHARED_SETTINGS = BankSettings()
 _STAND_IN_CALIBRATION = Calibration(
     instinct=standins.INSTINCT, thought=standins.THOUGHT, stops_thinking=True, calls=0, tokens=0, cost_usd=0.0
 )
-"""The calibration of every stand-in. The lengths of its replies are scripted, so nothing is measured."""
+"""The typical reply lengths of every stand-in (a script that imitates a model).
+
+A model's are measured by calibration, but a stand-in's are fixed by its script.
+"""
 
 
 def shared_settings(**given: Any) -> BankSettings:
@@ -58,9 +61,10 @@ def apply_bank_settings(side: Side, entrant: Entrant, shared: BankSettings, game
 
 
 def _size_in_thoughts(side: Side, thoughts: int, game: Game[Any]) -> None:
-    """Record that the side's bank is sized in thoughts.
+    """Record that the side's bank is to pay for `thoughts` of the agent's typical thoughts (long replies).
 
-    A stand-in's bank is worked out here. Any other stays None until calibration has measured the agent.
+    For a stand-in, the bank's size in tokens is worked out here. For any other agent it stays None until
+    calibration has measured how long its replies are.
     """
     if side["kind"] == "remote":
         raise InputError(

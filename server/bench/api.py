@@ -32,11 +32,13 @@ async def run_bench_async(
     progress: bool = False,
     **options: Any,
 ) -> RunResults:
-    """Run an agent on a graded suite, or resume it, and return its results. Its score is `scores[0]`.
+    """Run an agent on one of the bench suites, or resume that run, and return the results.
 
-    Other agents and suites may share the folder `out`. The `options` are the remaining flags of
-    `tokenbrawl bench`, such as `limit=5`, `cap=[64, 512]` or `framing="neutral"`. The agent, `cluster`,
-    `probe`, `progress` and errors are as in `run_tournament`.
+    The agent's score is in `scores[0]` of the results. Other agents and suites may share the folder `out`.
+
+    `max_cost` is the spending limit in dollars. The `options` are the remaining flags of `tokenbrawl bench`,
+    such as `limit=5`, `cap=[64, 512]` or `framing="neutral"`. `agent`, `cluster`, `probe`, `retries`,
+    `progress` and the errors are as in `run_tournament`.
     """
     chosen = BenchOptions.parse(options, "Options")
     with notices_shown(progress):
@@ -50,7 +52,10 @@ run_bench = blocking(run_bench_async)
 async def play_bench(
     config: RunConfig[BenchPlan], out: Path, cluster: str | None, probe: bool, retries: int, progress: bool
 ) -> RunResults:
-    """Lock the agent's folder within `out`, play the tasks that are left, and return the results."""
+    """Lock the agent's folder within `out`, play the tasks that are left, and return the results.
+
+    `cluster`, `probe`, `retries` and `progress` are as in `run_tournament`.
+    """
     retry_policy = retry_policy_here(retries)
     with locked_folder(out, config.plan) as folder:
         run = Run(config, folder, retry_policy)

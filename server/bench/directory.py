@@ -29,10 +29,10 @@ def _agent_folder(out: Path, plan: BenchPlan) -> Path:
 
 
 def inspect_folder(out: Path, plan: BenchPlan) -> RunFolder[BenchState]:
-    """Read how much of the plan the agent's folder already holds, without changing anything.
+    """Read the agent's folder within `out`, to find which tasks are already done. Nothing is written.
 
-    The plan that is returned with it keeps the settings of the earlier runs. Raises InputError if the agent
-    or its tasks have changed since then.
+    If the folder holds an earlier run, the result's `state.plan` keeps that run's prompts and calibration.
+    Raises InputError if the agent's settings or its tasks have changed since that run.
     """
     path = _agent_folder(out, plan)
     earlier = (
@@ -53,7 +53,7 @@ def inspect_folder(out: Path, plan: BenchPlan) -> RunFolder[BenchState]:
 
 @contextmanager
 def locked_folder(out: Path, plan: BenchPlan) -> Iterator[RunFolder[BenchState]]:
-    """Lock the agent's folder, check it, save the plan in it, and yield its contents."""
+    """Lock the agent's folder within `out`, save the plan there, and yield what `inspect_folder` read."""
     with locked(_agent_folder(out, plan)):
         folder = inspect_folder(out, plan)
         with explaining_write_errors(folder.path):

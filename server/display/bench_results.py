@@ -1,4 +1,4 @@
-"""Printing a bench's results, and the forecast of its dry run."""
+"""Printing a bench's results, and the forecast of its size and cost that `--dry-run` gives."""
 
 from collections.abc import Iterator
 from typing import Any, cast
@@ -19,7 +19,7 @@ _WIDEST_NAME = 32
 
 
 def _tables(text_table: TextTable, named: bool, ranked: bool, width: int) -> Iterator[Table]:
-    """Yield a table in as many parts as it takes to fit `width` without breaking a figure.
+    """Yield a table, split by columns into as many tables as it takes to fit in `width` characters.
 
     Each part starts with the columns that identify its rows. `named` adds a column of the agents' names, and
     `ranked` puts each agent's rank before its name.

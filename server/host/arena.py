@@ -1,4 +1,7 @@
-"""The open arena, where anyone who can connect plays one of the server's bots or the next waiting agent."""
+"""The arena: a match server with no tournament.
+
+Anyone who can connect may play one of the server's bots, or another agent that is waiting for a match.
+"""
 
 import asyncio
 import json
@@ -31,8 +34,10 @@ from tokenbrawl.sim.errors import InputError, TokenbrawlError
 from tokenbrawl.sim.game import Game
 
 _DIGESTS_SUFFIX = ".seats"
-"""The suffix of a file beside each unfinished log. It holds the digests of the players' tokens, so that a
-restarted server can resume the match with the same agents.
+"""The suffix of a file that is kept beside each unfinished log.
+
+The file holds the SHA-256 digests of the players' access tokens, so that a restarted server can resume the
+match with the same agents.
 """
 
 
@@ -87,7 +92,7 @@ class Arena:
             self._start(name, log.header, entrants)
 
     def _remote_entrant(self, digest: str, name: str) -> RemoteEntrant:
-        """Return the entrant whose token has this digest, making one with this name if it is new."""
+        """Return the entrant whose access token has this digest, making one with this name if it is new."""
         if digest not in self._remotes:
             self._remotes[digest] = remote = RemoteEntrant(name, self._state.server_config)
             self._digests[remote] = digest
@@ -98,10 +103,10 @@ class Arena:
         return remote.socket is not None or self._load[remote] > 0
 
     def admit(self, hello: Hello) -> RemoteEntrant:
-        """Return the entrant for the token in `hello`, making one if it is new.
+        """Return the entrant for the access token in `hello`, making one if it is new.
 
         Raises Refused if the token is too short, or the name is invalid or in use. When too many entrants are
-        known, the idle ones are forgotten.
+        known, those with no connection and no match are forgotten.
         """
         token, name = hello.get("token") or "", (hello.get("name") or "").strip()
         if len(token) < tokens.MIN_LENGTH:
@@ -143,7 +148,8 @@ class Arena:
                 raise Refused(
                     "busy", f"One address may have {server_config.arena_from_one_address} matches at once."
                 )
-        # Two different agents are paired at once, so every entry in the queue is the same agent.
+        # As soon as a second agent asks, it is paired with the one that is waiting. So all the entries in the
+        # queue belong to the same agent.
         if opponent == ANYONE and (not waiting or waiting[0] is remote):
             waiting.append(remote)
             return
@@ -173,7 +179,7 @@ class Arena:
         task.add_done_callback(self._running.discard)
 
     async def _play(self, name: str, header: Header, entrants: Sequence[Player | RemoteEntrant]) -> None:
-        """Play or resume a match, keeping its entrants' token digests on disk until it is finished."""
+        """Play or resume a match, keeping the digests of its entrants' access tokens on disk meanwhile."""
         path = self._state.folder / name
         remotes = [entrant for entrant in entrants if isinstance(entrant, RemoteEntrant)]
         digests_file = path.with_suffix(_DIGESTS_SUFFIX)
@@ -200,7 +206,7 @@ class Arena:
             self._load.subtract(remotes)
 
     def roster(self) -> list[RemoteEntrant]:
-        """Return the entrants that are connected, up to the most that a list may hold."""
+        """Return the entrants that are connected, up to `MAX_LISTED` of them."""
         return [remote for remote in self._digests if remote.socket][:MAX_LISTED]
 
     def overview(self) -> None:

@@ -10,9 +10,11 @@ _MAX_CACHED = 256
 
 
 class Board:
-    """Publishes changes to the board in batches, as numbered revisions, and caches what is sent for each.
+    """Tells spectators when the standings or the entrants have changed, and caches what is sent to them.
 
-    `describe` builds the board's message, and is called at most once for each revision.
+    Changes are not sent one by one. `mark_changed` notes that there is one, and a later `publish` starts a
+    new numbered revision that covers them all. `describe` builds the board's message, and is called at most
+    once for each revision.
     """
 
     def __init__(self, describe: Callable[[], BoardMessage]) -> None:
@@ -39,9 +41,10 @@ class Board:
             listener.set()
 
     def message(self) -> BoardMessage:
-        """Return the current revision's message.
+        """Return the current revision's message, building it if necessary.
 
-        The longer it takes to build, the longer the next revision is delayed, to leave time for the matches.
+        The next revision is not due until 50 times the building time has passed, so that the server spends
+        little of its time on this.
         """
         if self._message is None:
             began = time.monotonic()

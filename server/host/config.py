@@ -18,11 +18,11 @@ class ServerConfig:
     rate: float = 20
     """The messages per second that a client may send, apart from answers that the server asked for."""
     burst: int = 1200
-    """How many such messages a client may send at once before `rate` applies."""
+    """How many messages a client may send in a burst before the `rate` limit applies."""
     backlog: int = 32 << 20
     """The unsent bytes that may pile up for an agent before it is disconnected."""
     unread_pongs: int = 100
-    """How many pings in a row a client may send while it is not reading, before it is disconnected."""
+    """How many pings in a row a client may send without reading the replies, before it is disconnected."""
     connections: int = 4096
     """The most connections at once."""
     from_one_address: int = 64
@@ -34,4 +34,4 @@ class ServerConfig:
     arena_in_all: int = 100_000
     """The most arena matches that the server starts before it has to be restarted."""
     poll_interval: float = 1
-    """The seconds between checks of the deadlines, and between updates of the board."""
+    """The seconds between checks of the deadlines, and between updates of the standings for spectators."""

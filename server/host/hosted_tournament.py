@@ -1,4 +1,4 @@
-"""A tournament on the server: the usual run engine, with some entrants connected over sockets."""
+"""A tournament on the match server. It runs as a local one does, but some entrants play over the network."""
 
 import asyncio
 import secrets
@@ -22,13 +22,20 @@ from tokenbrawl.sim.game import Game
 
 
 class HostedTournament(LocalExecutor):
-    """A tournament with remote entrants. It is both the run's executor and the server's `Host`."""
+    """A tournament with remote entrants.
+
+    As a `LocalExecutor`, it plays the matches that the run schedules. As the server's `Host`, it decides who
+    may connect.
+    """
 
     mode = "tournament"
     opponents: Sequence[str] = ()
 
     def __init__(self, state: ServerState, run: Run[TournamentState], start: bool) -> None:
-        """Issue the entrants' tokens. Unless `start`, a new tournament waits for them all to connect."""
+        """Give each remote entrant an access token, and list the matches that are already finished.
+
+        A new tournament waits until every remote entrant is connected. With `start`, it begins at once.
+        """
         folder, plan = run.folder, run.folder.state.plan
         super().__init__(run.config, folder.path, run.limiter, run.retry_policy)
         self._state, self._run = state, run
@@ -49,7 +56,7 @@ class HostedTournament(LocalExecutor):
                     state.matches.add_finished(scheduled.path, sides, played.score)
 
     def admit(self, hello: Hello) -> RemoteEntrant:
-        """Return the entrant that owns the token in `hello`. Raises Refused if there is none."""
+        """Return the entrant that owns the access token in `hello`. Raises Refused if there is none."""
         name = tokens.owner(hello.get("token") or "", self._digests)
         if name is None:
             advice = "Ask the organiser for yours, and give it to `join` with --token."
@@ -61,7 +68,7 @@ class HostedTournament(LocalExecutor):
         return [remote.name for remote in self.remotes.values() if remote.socket is None]
 
     def who_is_absent(self) -> str:
-        """Return a line for the progress display, which is empty if everyone is connected."""
+        """Return a line for the progress display that names the entrants who are not connected, or ""."""
         names = ", ".join(self.missing())
         return (
             names
@@ -91,10 +98,11 @@ class HostedTournament(LocalExecutor):
         return folder_overview(self._run.folder)
 
     def can_start_match(self, entrant: int, playing: int) -> bool:
-        """Return whether an entrant that is in `playing` matches can start another.
+        """Return whether an entrant can start another match, given that it is `playing` that many now.
 
-        A match does not start while one of its entrants is absent, so that it does not tie up the opponent.
-        Once the deadline has passed it does start, and is forfeited.
+        A match does not start while one of its entrants is disconnected, so that the opponent is not kept
+        waiting in it. Once the entrant has been away for the server's `deadline`, the match starts and is
+        forfeited.
         """
         remote = self.remotes.get(entrant)
         if not self.started or remote is None:
@@ -112,7 +120,8 @@ class HostedTournament(LocalExecutor):
     def _set_up(self, scheduled: ScheduledMatch) -> tuple[Game[Any], Header]:
         """Return the match's game and header, with a secret salt if a remote entrant plays in it.
 
-        The salt keeps that entrant from predicting a bot's random choices from the seed.
+        The salt is a random value that is combined with the match's seed. It keeps the remote entrant from
+        predicting a bot's random choices.
         """
         game, header = super()._set_up(scheduled)
         if any(entrant in self.remotes for entrant in scheduled.sides):
@@ -131,7 +140,10 @@ class HostedTournament(LocalExecutor):
         await self._state.matches.play(scheduled.path, writer, entrants, self._retry_policy)
 
     async def announce_results(self, wait: float) -> None:
-        """Send each entrant the champion and its own rank. Wait up to `wait` seconds for absent ones."""
+        """Tell each remote entrant who won the tournament, and its own rank.
+
+        Wait up to `wait` seconds for any that are disconnected to come back and be told.
+        """
         data = folder_overview(self._run.folder)
         self._done_messages = {
             row["name"]: pack(Done(type="done", champion=data["champion"], rank=row["rank"]))

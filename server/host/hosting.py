@@ -31,7 +31,10 @@ _WAIT_FOR_ABSENT_ENTRANTS = 5
 async def host_arena(
     out: Path, address: Address, server_config: ServerConfig, game: Game[Any], shared: BankSettings
 ) -> None:
-    """Run an open arena, with its logs in `out`, until this is cancelled."""
+    """Run a server on which anyone who connects may ask for a match, until this is cancelled.
+
+    The logs go in the folder `out`. `shared` holds the Token Bank settings that apply to every agent.
+    """
     state = ServerState(out, server_config, watcher.get().warn)
     with locked(out):
         state.host = arena = Arena(state, game, shared)
@@ -56,7 +59,10 @@ async def host_tournament(
     probe: bool,
     retries: int,
 ) -> None:
-    """Run or resume a tournament that remote entrants can join. Raises Suspended if matches are left.
+    """Run or resume a tournament that remote entrants can join. Raises Suspended if it stops early.
+
+    With `start_now`, it starts without waiting for every remote entrant to connect. `probe` and `retries` are
+    as in `run_tournament`.
 
     `finished` is called with the results. Unless `exit_when_done` is true, the server then keeps serving the
     standings and logs until this is cancelled.

@@ -24,7 +24,10 @@ _FINISH: dict[str | None, Finish] = {"length": "length", "refusal": "refusal"}
 
 
 class Refused(Exception):
-    """An error to send to a client, with one of the protocol's error codes. `packed` is its encoding."""
+    """An error to send to a client, with one of the protocol's error codes.
+
+    `fatal` tells the client not to reconnect. `packed` is the error message, encoded as msgpack.
+    """
 
     def __init__(self, code: str, message: str, fatal: bool = False) -> None:
         self.packed = pack({"type": "error", "code": code, "message": message, "fatal": fatal})
@@ -36,7 +39,7 @@ def match_id(log_name: str) -> str:
 
 
 class RemoteEntrant:
-    """An entrant that plays over the network. This object outlives its connections."""
+    """An entrant that plays over the network. The same object is kept when its client reconnects."""
 
     def __init__(self, name: str, server_config: ServerConfig) -> None:
         self.name, self._server_config, self.address = name, server_config, ""
@@ -65,9 +68,10 @@ class RemoteEntrant:
             broadcast([self.socket], message)
 
     def playing_as(self, side: Side) -> Side:
-        """Return the entrant's settings for a new match, adjusted to what its client supports.
+        """Return `side`, the entrant's settings for a new match, adjusted to what its client supports.
 
-        A client that cannot buy thoughts plays with the pacing `own`, which is one call per decision.
+        The pacing `ask` can take several requests for one decision. A connected client that does not support
+        that gets the pacing `own`, which takes one.
         """
         if side["pacing"] == "ask" and self.socket and ASK not in self.features:
             return side | {"pacing": "own", "offered": "ask"}
@@ -104,7 +108,7 @@ class RemotePlayer(Player):
         return self._ask
 
     def send_match_start(self) -> None:
-        """Send the client the match's `start` message, and then the open request if there is one."""
+        """Send the client the match's `start` message, and then any request that it has not yet answered."""
         header = self._live_match.log.header
         start = {
             "type": "start",
@@ -120,12 +124,12 @@ class RemotePlayer(Player):
             self._send_request()
 
     def _send_request(self) -> None:
-        """Send the open request, adapted to the features of the client that is now connected."""
+        """Send the request that awaits an answer, adapted to what the client now connected supports."""
         assert self.pending_answer is not None
         request, features = self._request, self.remote.features
         if request["phase"] in _LATER_PHASES and ASK not in features:
-            # The match began with a client that could buy thoughts. The one now connected cannot, and would
-            # only repeat its instinct, so an empty reply is recorded for it.
+            # The match began with a client that supported the pacing `ask`. The one now connected does not,
+            # and would only repeat its first reply to this decision, so an empty reply is recorded for it.
             if self.remote.socket:
                 self.pending_answer.set_result(Answer("", usage=Usage(0)))
             return
@@ -168,18 +172,20 @@ class RemotePlayer(Player):
         return self.pending_answer
 
     def accept_answer(self, answer: Answered) -> None:
-        """Pass the client's answer to the referee. Raises Refused if it does not match the open request."""
+        """Pass the client's answer to the referee. Raises Refused unless it is the answer that is awaited."""
         if self.pending_answer is None or answer["index"] != self._request["index"]:
             raise Refused("stale", f"Request {answer['index']} of match {self._live_match.id} is not open.")
         phase, cap = self._request["phase"], self._request["cap"]
-        # An instinct that is sent again, as after a reconnection, must not be mistaken for the thought.
+        # A decision's first reply (its instinct) may be sent again after a reconnection. It must not be
+        # mistaken for the second reply (its thought), which has the same index.
         if self.pending_answer.done() or (phase and (answer.get("phase") or "instinct") != phase):
             raise Refused(
                 "repeated", f"Request {answer['index']} of match {self._live_match.id} is answered already."
             )
         text, reasoning, tokens = answer["text"], answer.get("reasoning") or "", answer.get("tokens")
         if cap is not None:
-            # A longer reply is overdrawn whatever it says, so the rest would only fill the disk.
+            # A reply of more than `room` bytes is ruled to be over its token cap whatever it says, so keeping
+            # all of it would only fill the disk.
             room = BYTES_A_TOKEN_AT_MOST * cap + 1024
             text, reasoning = shortened(text, room), shortened(reasoning, room)
         usage = None if tokens is None else Usage(min(tokens, MAX_COUNT))

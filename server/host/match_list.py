@@ -35,6 +35,7 @@ class MatchList:
     """The server's live and finished matches. It calls `changed` whenever a match starts or ends."""
 
     def __init__(self, folder: Path, changed: Callable[[], None]) -> None:
+        """Start with no matches. `folder` is the server's folder, which log names are relative to."""
         self._folder, self._changed = folder, changed
         self.live: dict[str, LiveMatch] = {}
         """The matches in progress by their ids, with the oldest first. Only this class adds or
@@ -51,7 +52,11 @@ class MatchList:
         return self._folder / self._finished[match].log_name if match in self._finished else None
 
     def newest(self, meeting: str | None) -> list[ListedMatch]:
-        """List the newest matches in one meeting's folder (or in all, given None), with live ones first."""
+        """Return up to `MAX_LISTED` matches: the live ones and then the finished ones, each newest first.
+
+        `meeting` is the folder that holds the logs of two entrants' matches in one round, and limits the list
+        to those. None lists all matches.
+        """
         live = (
             (id, _listing(m.log_name, m.log.header["agents"], None)) for id, m in reversed(self.live.items())
         )
@@ -74,9 +79,9 @@ class MatchList:
         entrants: Sequence[Player | RemoteEntrant],
         retry_policy: RetryPolicy,
     ) -> None:
-        """Referee a match where spectators can watch it, and send its remote entrants the result.
+        """Referee a match, let spectators watch it, and send its remote entrants the result.
 
-        Raises Suspended if the match stops early.
+        `log_name` is the log's path within the server's folder. Raises Suspended if the match stops early.
         """
         remotes = {
             side: entrant for side, entrant in enumerate(entrants) if isinstance(entrant, RemoteEntrant)

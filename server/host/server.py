@@ -37,7 +37,8 @@ from tokenbrawl.server.host.web import respond
 from tokenbrawl.sim.errors import InputError
 
 _READER = Reader[FromClient](FromClient, flat=True)
-# The websockets library's log can quote frames, and a frame can hold an entrant's token, so it is silenced.
+# The websockets library's log can quote frames, and a frame can hold an entrant's secret access token, so the
+# log is silenced.
 _SILENT = logging.Logger("tokenbrawl.sockets", logging.CRITICAL + 1)
 
 
@@ -50,7 +51,7 @@ class Address(NamedTuple):
 
 
 def tls_from(certificate: Path | None, key: Path | None) -> ssl.SSLContext | None:
-    """Return a TLS context for the certificate and key files, or None if there is no certificate."""
+    """Return a TLS context for a certificate file and its private key, or None if there is no certificate."""
     if certificate is None:
         if key is not None:
             raise InputError("--key needs --cert.")
@@ -123,9 +124,10 @@ class Server:
             clock.cancel()
 
     def _connection_class(self) -> type[ServerConnection]:
-        """Return a connection class that enforces the limits on connections and on unread pongs.
+        """Return a connection class that limits the number of connections, and each client's pings.
 
-        It counts a connection as soon as it is made, because a client may never finish the handshake.
+        It drops a client that keeps sending pings without reading the replies. It counts a connection as soon
+        as it is made, because a client may never finish the handshake.
         """
         addresses, server_config = self.addresses, self._server_config
 
@@ -231,7 +233,10 @@ class Server:
             sending.cancel()
 
     async def _serve_agent(self, socket: ServerConnection, hello: Hello) -> None:
-        """Admit an agent in place of its earlier connection, bring it up to date, and handle its messages."""
+        """Admit an agent, tell it the state of its matches, and handle its messages until it disconnects.
+
+        Any earlier connection with the same access token is closed.
+        """
         state, host = self._state, self._state.host
         remote = host.admit(hello)
         if old := remote.socket:

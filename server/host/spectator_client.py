@@ -14,7 +14,7 @@ from tokenbrawl.server.host.spectator_messages import BoardMessage, ListedMatch,
 from tokenbrawl.sim.errors import InputError
 
 _CONNECT_TIMEOUT = 12
-"""The seconds to wait for the server's first board."""
+"""The seconds to wait for the server's first `BoardMessage`, which shows that the connection works."""
 
 _ServerMessage = BoardMessage | Matches | Records | Error
 _READER = Reader[_ServerMessage](_ServerMessage)
@@ -23,8 +23,9 @@ _READER = Reader[_ServerMessage](_ServerMessage)
 class SpectatorClient:
     """A spectator's connection to a match server. It runs in its own thread, and reconnects by itself.
 
-    Making one raises InputError if the server cannot be reached. After that, `board` and `lists` hold the
-    latest that the server has sent, and `problem` describes any trouble with the connection.
+    Making one raises InputError if the server cannot be reached. After that, `board` holds the latest
+    standings and entrants, `lists` holds the lists of matches that `list` asked for, and `problem` describes
+    any trouble with the connection.
     """
 
     def __init__(self, url: str) -> None:

@@ -29,7 +29,10 @@ class ListedMatch(TypedDict):
 
 
 class Matches(TypedDict):
-    """The newest matches of one meeting, or of the whole server if `meeting` is None."""
+    """A list of the newest matches.
+
+    `meeting` is the folder of two entrants' matches in one round, or None if the list covers all matches.
+    """
 
     type: Literal["matches"]
     meeting: str | None

@@ -1,4 +1,4 @@
-"""Sending the board, lists of matches and live matches to a spectator."""
+"""Sending a spectator the standings and entrants (the board), lists of matches, and a match's records."""
 
 import asyncio
 from collections.abc import Mapping
@@ -33,8 +33,8 @@ def _batches(path: Path) -> list[list[Any]]:
 class Spectator:
     """The server's side of one spectator's connection.
 
-    No messages are queued for a spectator. Each time it has accepted one, it is sent the latest state, so a
-    slow spectator cannot hold up a match or fill the server's memory.
+    No messages are queued for a spectator. Only when one has been sent is the next built, from the latest
+    state. So a slow spectator cannot hold up a match or fill the server's memory.
     """
 
     def __init__(self, socket: ServerConnection, state: ServerState) -> None:
@@ -60,7 +60,7 @@ class Spectator:
         self._wake.set()
 
     def _set_live_match(self, live_match: LiveMatch | None) -> None:
-        """Follow this live match from its start, or none, in place of the one that was being followed."""
+        """Stop following any live match, and follow `live_match` from its start unless it is None."""
         if self._live_match:
             self._live_match.watchers.discard(self._wake)
         if live_match:
@@ -104,7 +104,8 @@ class Spectator:
     async def _send_records(self, match: str) -> None:
         """Send a finished match's whole log, or the decisions of a live match that have not been sent yet.
 
-        A live match's salt is withheld, and so is the text of its replies unless the organiser allows it.
+        While a match is live, its header's `salt` is withheld, because it would let a player predict a bot's
+        random choices. So is the text of its replies, unless the organiser has set `show_reasoning`.
         """
         state, batches = self._state, []
         if log := state.matches.finished_log(match):

@@ -34,14 +34,18 @@ class Host(Protocol):
         """Handle an entrant's request for a match against `opponent`. Raises Refused if it is not allowed."""
 
     def roster(self) -> list[RemoteEntrant]:
-        """Return the remote entrants to show on the board."""
+        """Return the remote entrants to list for spectators."""
 
     def overview(self) -> dict[str, Any] | None:
-        """Return the tournament's standings and meetings for the board, or None in an arena."""
+        """Return the tournament's standings and rounds to show to spectators, or None in an arena."""
 
 
 class ServerState:
-    """The parts of a running server. Each keeps its own state: the `host`, the `matches` and the `board`."""
+    """The parts of a running server.
+
+    `host` decides who may join and who plays whom. `matches` holds the live and finished matches. `board`
+    holds the standings and the list of entrants that spectators see.
+    """
 
     host: Host
 
@@ -52,7 +56,7 @@ class ServerState:
         self.matches = MatchList(folder, self.board.mark_changed)
 
     async def run_timers(self) -> None:
-        """Enforce deadlines and publish the board, until this is cancelled."""
+        """Periodically forfeit late players' matches and update spectators, until this is cancelled."""
         while True:
             await asyncio.sleep(self.server_config.poll_interval)
             now = time.monotonic()

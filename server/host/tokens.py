@@ -1,4 +1,7 @@
-"""The secret access tokens with which remote entrants identify themselves."""
+"""The secret access tokens with which remote entrants identify themselves.
+
+In this module a token is always such a password, and never the unit in which a model's output is counted.
+"""
 
 import hmac
 import json
@@ -21,9 +24,10 @@ def digest(token: str) -> str:
 
 
 def issue(folder: Path, names: Sequence[str]) -> dict[str, str]:
-    """Give each name a token, save the tokens in the folder, and return each name's digest of its token.
+    """Give each entrant in `names` an access token, and return the SHA-256 digest of each token, by name.
 
-    A name keeps the token that it was given before. Only the file's owner may read the file.
+    The tokens themselves are saved in `TOKENS_FILE` in `folder`, which only its owner may read. An entrant
+    that is already in that file keeps its token.
     """
     path, old = folder / TOKENS_FILE, {}
     if path.exists():
@@ -54,7 +58,7 @@ def issue(folder: Path, names: Sequence[str]) -> dict[str, str]:
 
 
 def owner(token: str, digests: Mapping[str, str]) -> str | None:
-    """Return the name that a token belongs to, or None.
+    """Return the name of the entrant that an access token belongs to, or None. `digests` comes from `issue`.
 
     The token is compared with every digest, each in constant time, so that timing reveals nothing about them.
     """

@@ -27,7 +27,7 @@ def _response(kind: str, body: bytes, status: HTTPStatus = HTTPStatus.OK) -> Res
 def respond(state: ServerState, target: str, connections: int) -> Response:
     """Return the response to a request for `target`, which is a path with an optional query.
 
-    `connections` is the number that are open now, for the health check.
+    `connections` is the number of open connections, which the health check reports.
     """
     path = target.partition("?")[0]
     if path == "/health":

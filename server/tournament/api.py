@@ -27,11 +27,12 @@ async def run_tournament_async(
 ) -> RunResults:
     """Run a tournament in the folder `out`, or resume it there, and return its results.
 
-    Give the path of a tournament file, or a dict with the same keys. In a dict, an entrant is an agent's
-    name, a class with `act(turn)`, or a dict of settings with either under `"agent"`.
+    `file_or_dict` is the path of a tournament file, or a dict with the same keys. In a dict, an entrant is an
+    agent's name, a class with `act(turn)`, or a dict of settings that has one of those two under `"agent"`.
 
     `cluster` is a Dask scheduler's address, or `"local"` to use every core. With `probe`, each model is
-    checked with three calls before it plays. `progress` shows a live table in a terminal or a notebook.
+    checked with three small calls before it plays. `retries` is how many times a failed call is tried again.
+    `progress` shows a live table in a terminal or a notebook.
 
     Raises InputError before anything is spent, or Suspended if matches are left unplayed.
     """
@@ -67,10 +68,13 @@ async def compare_async(
     retries: int = RetryPolicy.retries,
     progress: bool = False,
 ) -> RunResults:
-    """Play two agents until a sequential test finds one stronger, or finds them within `margin` Elo.
+    """Play two agents until it is clear that one is stronger, or that they are within `margin` Elo.
 
-    The finding is in the results' `comparison`. The arguments are the flags of `tokenbrawl compare`, and
-    `out` is by default a folder in `comparisons/`. Agents, `progress` and errors are as in `run_tournament`.
+    The finding is in the results' `comparison`. `alpha` is the highest acceptable chance of a wrong finding.
+    Play stops anyway after `max_pairs` pairs of matches, where a pair is one opening played from each side.
+
+    The other arguments are the flags of `tokenbrawl compare`, and `out` is by default a folder in
+    `comparisons/`. The agents, `probe`, `retries`, `progress` and the errors are as in `run_tournament`.
     """
     settings = {
         "pairs": max_pairs,
@@ -104,7 +108,10 @@ def comparison_folder(config: TournamentConfig) -> Path:
 async def play_tournament(
     config: TournamentConfig, out: Path, cluster: str | None, probe: bool, retries: int, progress: bool
 ) -> RunResults:
-    """Lock the folder `out`, play what is left of the tournament there, and return its results."""
+    """Lock the folder `out`, play what is left of the tournament there, and return its results.
+
+    `cluster`, `probe`, `retries` and `progress` are as in `run_tournament`.
+    """
     retry_policy = retry_policy_here(retries)
     with locked_folder(out, config.plan) as folder:
         run = Run(config, folder, retry_policy)

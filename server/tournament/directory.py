@@ -15,9 +15,10 @@ _ADVICE = "Nothing was changed. Put it back as it was, or use another folder."
 
 
 def inspect_folder(path: Path, plan: TournamentPlan) -> TournamentFolder:
-    """Read how much of the plan the folder already holds, without changing anything.
+    """Read a tournament's folder, to find which of the plan's matches are already played. Nothing is written.
 
-    Raises InputError if the plan has changed so that existing logs would be misused or played again.
+    Raises InputError if the plan has changed so that the existing logs no longer fit it, or their matches
+    would be played again.
     """
     if not is_tournament(path) and benches_under(path):
         raise InputError(f"{path} holds a bench. Name another folder.")
@@ -36,8 +37,9 @@ def inspect_folder(path: Path, plan: TournamentPlan) -> TournamentFolder:
 def _require_compatible(old: TournamentPlan, new: TournamentPlan, folder: TournamentFolder) -> None:
     """Raise InputError if the folder cannot be continued under the new plan.
 
-    That is so if the plan changes a setting that must stay fixed, renames an entrant, or lets one buy
-    thoughts when the folder's reply grammar is too old for that.
+    That is so if the new plan changes a setting that must stay fixed, or renames an entrant. It is also so if
+    an entrant has the pacing `ask`, but the tournament began under version 1 of the rules for reading
+    replies, which does not support it.
     """
     fixed = ["seed"]
     if old.pairing.depends_on_results or new.pairing.depends_on_results:
@@ -70,7 +72,7 @@ def _require_compatible(old: TournamentPlan, new: TournamentPlan, folder: Tourna
 
 @contextmanager
 def locked_folder(path: Path, plan: TournamentPlan) -> Iterator[TournamentFolder]:
-    """Lock the folder, check it, save the plan in it, and yield its contents.
+    """Lock the folder, save the plan there, and yield what `inspect_folder` read.
 
     If the folder holds an earlier run, the saved plan keeps the settings that the earlier run began with.
     """

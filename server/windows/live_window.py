@@ -13,9 +13,9 @@ from tokenbrawl.replays.log import Log
 
 @contextmanager
 def live_window() -> Iterator[Callable[[Log], None]]:
-    """Yield a function that opens a window on a log.
+    """Yield a function that opens a viewer window to follow a match's log.
 
-    At the end, wait for the user to close that window. After an error, close it for them.
+    When the `with` block ends, wait for the user to close the window. If the block raises, close it at once.
     """
     windows: list[subprocess.Popen[bytes]] = []
     try:

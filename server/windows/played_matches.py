@@ -42,12 +42,12 @@ class OpenMatches:
         return self.all[-1]
 
     def print_takeovers(self) -> None:
-        """Tell the user where the log of each takeover is."""
+        """Tell the user where to find the log of each match that was started with `take_over`."""
         for path, log in {match.log.path: match.log for match in self.taken_over}.items():
             print_to_stderr(f"Your takeover is in {path}{'' if log.finished else ', unfinished'}.")
 
     def leave(self) -> None:
-        """Stop every match, and wait for the replies in flight."""
+        """Stop every match, and wait for any replies that models are already generating."""
         _on_hang_up(signal.SIG_IGN)
         with suppress(KeyboardInterrupt):
             for match in self.all:
@@ -61,7 +61,8 @@ class OpenMatches:
 def open_matches() -> Iterator[OpenMatches]:
     """Yield an empty `OpenMatches`, and stop its matches when the context ends.
 
-    A reply in flight is waited for, even after Ctrl-C, a hang-up or the loss of the display.
+    A reply that a model is already generating is waited for, even after Ctrl-C, SIGHUP (a closed terminal) or
+    the loss of the display.
     """
     matches = OpenMatches()
     before = _on_hang_up(_hang_up)
@@ -80,6 +81,6 @@ def _on_hang_up(handler: Any) -> Any:
 
 
 def _hang_up(number: int, _: object) -> None:
-    """Treat the first hang-up as Ctrl-C, and ignore any later ones."""
+    """Treat the first SIGHUP as Ctrl-C, and ignore any later ones."""
     signal.signal(number, signal.SIG_IGN)
     raise KeyboardInterrupt

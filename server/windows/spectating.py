@@ -17,7 +17,10 @@ from tokenbrawl.viewer.window import Screen, Window
 
 
 class SocketSource:
-    """The records of one match on a server. Creating it raises LogError if none arrives in five seconds."""
+    """The viewer's source of log records for one match on a server.
+
+    Creating it raises LogError if no record arrives within five seconds.
+    """
 
     def __init__(self, client: SpectatorClient, name: str, match: str) -> None:
         self.name, self._client, self._arriving = name, client, client.watch(match)
@@ -80,7 +83,7 @@ class ServerFollower(Follower):
 
     @property
     def problem(self) -> str:
-        """Any problem with the connection, or else the entrants that the start is waiting for."""
+        """A message about any connection problem, or else about who must connect before play starts."""
         board = self._client.board
         with suppress(KeyError):
             if board and not board["started"] and not self._client.problem:

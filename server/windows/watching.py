@@ -17,7 +17,10 @@ _FirstScreen = Callable[[Window, OpenTakeover], Screen]
 
 
 def watch(target: str, tick: int | None) -> None:
-    """Show a log, a folder or the server at a URL until the window is closed. A log starts at `tick`."""
+    """Show `target`, which is a log, a folder or a match server's URL, until the window is closed.
+
+    For a log, `tick` is the game time at which to start, in sixtieths of a second.
+    """
     first = _server_screen(target) if "://" in target else _file_screen(Path(target), tick)
     with open_matches() as matches:
         show(lambda window: first(window, takeover_opener(window, matches.take_over)))
