@@ -56,7 +56,7 @@ class Grading:
         try:
             self._load_solver(game)
         except (MemoryError, RuntimeError) as error:  # A solve also gets RuntimeError if Python exits.
-            self.status = f"No grades: the solver failed ({error or 'out of memory'})"
+            self.status = f"No grades: the solver failed ({str(error) or 'out of memory'})"
 
     def _load_solver(self, game: Game[Any]) -> None:
         try:

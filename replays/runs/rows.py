@@ -102,7 +102,7 @@ class DecisionRow:
     thought_verdict: str | None
     thought_tokens: int | None
     thought_regret: float | None
-    thought_asked: str | None
+    thought_asked: int | None
     """The number of tokens that the instinct asked for, if it asked for a thought."""
     played_by: str | None
     """The bot that made this move for the side in Reflex Mode, if one did."""
