@@ -40,7 +40,7 @@ class _NoRedirects(connect):
     """A WebSocket connection that does not follow redirects."""
 
     def process_redirect(self, exc: Exception) -> Exception | str:
-        """Refuse the redirect, so that the entrant's access token goes only to the address they gave."""
+        """Refuse the redirect, so that the entrant's secret token goes only to the address they gave."""
         return exc
 
 

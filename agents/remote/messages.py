@@ -36,7 +36,7 @@ class Malformed(TokenbrawlError):
 
 
 class Hello(TypedDict):
-    """A client's first message, which says who it is. `token` is its secret access token."""
+    """A client's first message, which says who it is. `token` is its secret secret token."""
 
     type: Literal["hello"]
     protocol: int

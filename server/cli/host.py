@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 def serve(
     out: Annotated[
-        Path, typer.Option(metavar="DIR", help="The folder for the logs and the entrants' access tokens.")
+        Path, typer.Option(metavar="DIR", help="The folder for the logs and the entrants' secret tokens.")
     ],
     file: Annotated[
         Path | None,
@@ -144,7 +144,7 @@ def join(
         str | None,
         typer.Option(
             metavar="T",
-            help="The access token that the tournament's organiser gave you. You can set TOKENBRAWL_TOKEN "
+            help="The secret token that the tournament's organiser gave you. You can set TOKENBRAWL_TOKEN "
             "instead.",
         ),
     ] = None,

@@ -36,7 +36,7 @@ from tokenbrawl.sim.game import Game
 _DIGESTS_SUFFIX = ".seats"
 """The suffix of a file that is kept beside each unfinished log.
 
-The file holds the SHA-256 digests of the players' access tokens, so that a restarted server can resume the
+The file holds the SHA-256 digests of the players' secret tokens, so that a restarted server can resume the
 match with the same agents.
 """
 
@@ -92,7 +92,7 @@ class Arena:
             self._start(name, log.header, entrants)
 
     def _remote_entrant(self, digest: str, name: str) -> RemoteEntrant:
-        """Return the entrant whose access token has this digest, making one with this name if it is new."""
+        """Return the entrant whose secret token has this digest, making one with this name if it is new."""
         if digest not in self._remotes:
             self._remotes[digest] = remote = RemoteEntrant(name, self._state.server_config)
             self._digests[remote] = digest
@@ -103,7 +103,7 @@ class Arena:
         return remote.socket is not None or self._load[remote] > 0
 
     def admit(self, hello: Hello) -> RemoteEntrant:
-        """Return the entrant for the access token in `hello`, making one if it is new.
+        """Return the entrant for the secret token in `hello`, making one if it is new.
 
         Raises Refused if the token is too short, or the name is invalid or in use. When too many entrants are
         known, those with no connection and no match are forgotten.
@@ -179,7 +179,7 @@ class Arena:
         task.add_done_callback(self._running.discard)
 
     async def _play(self, name: str, header: Header, entrants: Sequence[Player | RemoteEntrant]) -> None:
-        """Play or resume a match, keeping the digests of its entrants' access tokens on disk meanwhile."""
+        """Play or resume a match, keeping the digests of its entrants' secret tokens on disk meanwhile."""
         path = self._state.folder / name
         remotes = [entrant for entrant in entrants if isinstance(entrant, RemoteEntrant)]
         digests_file = path.with_suffix(_DIGESTS_SUFFIX)

@@ -32,7 +32,7 @@ class HostedTournament(LocalExecutor):
     opponents: Sequence[str] = ()
 
     def __init__(self, state: ServerState, run: Run[TournamentState], start: bool) -> None:
-        """Give each remote entrant an access token, and list the matches that are already finished.
+        """Give each remote entrant a secret token, and list the matches that are already finished.
 
         A new tournament waits until every remote entrant is connected. With `start`, it begins at once.
         """
@@ -56,7 +56,7 @@ class HostedTournament(LocalExecutor):
                     state.matches.add_finished(scheduled.path, sides, played.score)
 
     def admit(self, hello: Hello) -> RemoteEntrant:
-        """Return the entrant that owns the access token in `hello`. Raises Refused if there is none."""
+        """Return the entrant that owns the secret token in `hello`. Raises Refused if there is none."""
         name = tokens.owner(hello.get("token") or "", self._digests)
         if name is None:
             advice = "Ask the organiser for yours, and give it to `join` with --token."

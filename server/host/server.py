@@ -37,7 +37,7 @@ from tokenbrawl.server.host.web import respond
 from tokenbrawl.sim.errors import InputError
 
 _READER = Reader[FromClient](FromClient, flat=True)
-# The websockets library's log can quote frames, and a frame can hold an entrant's secret access token, so the
+# The websockets library's log can quote frames, and a frame can hold an entrant's secret secret token, so the
 # log is silenced.
 _SILENT = logging.Logger("tokenbrawl.sockets", logging.CRITICAL + 1)
 
@@ -235,7 +235,7 @@ class Server:
     async def _serve_agent(self, socket: ServerConnection, hello: Hello) -> None:
         """Admit an agent, tell it the state of its matches, and handle its messages until it disconnects.
 
-        Any earlier connection with the same access token is closed.
+        Any earlier connection with the same secret token is closed.
         """
         state, host = self._state, self._state.host
         remote = host.admit(hello)

@@ -1,4 +1,4 @@
-"""The secret access tokens with which remote entrants identify themselves.
+"""The secret secret tokens with which remote entrants identify themselves.
 
 In this module a token is always such a password, and never the unit in which a model's output is counted.
 """
@@ -16,7 +16,7 @@ from tokenbrawl.sim.files import read_text
 
 TOKENS_FILE = "tokens.json"
 MIN_LENGTH = 16
-"""The fewest characters that an access token may have."""
+"""The fewest characters that a secret token may have."""
 
 
 def digest(token: str) -> str:
@@ -24,7 +24,7 @@ def digest(token: str) -> str:
 
 
 def issue(folder: Path, names: Sequence[str]) -> dict[str, str]:
-    """Give each entrant in `names` an access token, and return the SHA-256 digest of each token, by name.
+    """Give each entrant in `names` a secret token, and return the SHA-256 digest of each token, by name.
 
     The tokens themselves are saved in `TOKENS_FILE` in `folder`, which only its owner may read. An entrant
     that is already in that file keeps its token.
@@ -58,7 +58,7 @@ def issue(folder: Path, names: Sequence[str]) -> dict[str, str]:
 
 
 def owner(token: str, digests: Mapping[str, str]) -> str | None:
-    """Return the name of the entrant that an access token belongs to, or None. `digests` comes from `issue`.
+    """Return the name of the entrant that a secret token belongs to, or None. `digests` comes from `issue`.
 
     The token is compared with every digest, each in constant time, so that timing reveals nothing about them.
     """

@@ -95,4 +95,4 @@ def test_nothing_is_played_for_a_window_that_cannot_open(cli, command):
 
 
 def test_the_readmes_gif_is_small():
-    assert (ROOT / "docs" / "demo.gif").stat().st_size < 3_000_000
+    assert (ROOT / "docs" / "images" / "demo.gif").stat().st_size < 3_000_000

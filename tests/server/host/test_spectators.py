@@ -77,7 +77,7 @@ async def test_a_spectator_that_is_back_before_the_match_resumes_gets_it():
 
 async def test_the_viewer_follows_the_bracket_and_joins_a_match_in_the_middle(monkeypatch):
     async def seen(done):
-        await until(lambda: user.window.beat(6) or done())
+        await until(lambda: user.window.update(6) or done())
 
     user, lines = User(), written(monkeypatch)
     async with serving(*DUEL, format="single-elimination") as server:
