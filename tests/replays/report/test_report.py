@@ -71,7 +71,7 @@ def test_every_figure_comes_from_the_logs(cli, provider):
     for heading in (
         "The cost frontier",
         "Bank over time",
-        "Spend against stakes",
+        "Tokens against stakes",
         "Worst decisions",
         provider.url,
     ):
@@ -164,7 +164,10 @@ def test_the_sample_tournament_opens_and_is_what_the_manual_shows(cli):
         cli("tournament", ROOT / "docs" / "examples" / "smollm2.toml", "--out", "out", "--dry-run").status
         == 0
     )
-    data, manual = report(cli), (ROOT / "docs" / "explanation" / "real-results.md").read_text(encoding="utf-8")
+    data, manual = (
+        report(cli),
+        (ROOT / "docs" / "explanation" / "real-results.md").read_text(encoding="utf-8"),
+    )
     assert data["status"] == "finished"
     for row in data["standings"]:
         assert (
