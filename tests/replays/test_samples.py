@@ -1,4 +1,4 @@
-"""The committed logs are format version 1. They must open, unchanged, in every later release."""
+"""The committed logs of real models. They must open, unchanged, in every later release."""
 
 import hashlib
 import json
@@ -26,6 +26,21 @@ def test_a_real_model_played_through_both_sdks_and_reached_reflex_mode():
         ("model", "anthropic"),
     }
     assert any(model["reflex_decisions"] for model in models)
+
+
+@pytest.mark.parametrize("path", sorted(SAMPLES.glob("smollm3-*.tbr")), ids=lambda path: path.name)
+def test_a_real_reasoning_model_bought_thoughts_as_the_manual_says(path):
+    summary = read_log(path).summary(grades=True)
+    own = [decision for decision in summary["decisions"] if decision["side"] == 0]
+    thoughtful = [decision for decision in own if decision["thought"]]
+    gains = [each["instinct"]["regret"] - each["thought"]["regret"] for each in thoughtful]
+    legal = sum(decision["thought"]["verdict"] == "ok" for decision in thoughtful)
+    assert legal >= 0.9 * len(thoughtful) > 0 and "stand" not in {decision["action"] for decision in own}
+    better, worse = sum(gain > 0.001 for gain in gains), sum(gain < -0.001 for gain in gains)
+    row = f"| {len(own)} | {len(thoughtful)} | {legal} | {better} and {worse} | {sum(d['reflex'] for d in own)} |"
+    assert f"| `{path.name}` | Lost by knockout {row}" in (
+        ROOT / "docs/explanation/real-results.md"
+    ).read_text(encoding="utf-8")
 
 
 def test_checksums_and_hash_are_as_the_format_page_says():
