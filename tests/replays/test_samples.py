@@ -9,6 +9,7 @@ import pytest
 
 from support import ROOT
 from tokenbrawl.replays import read_log
+from tokenbrawl.replays.grades import LIVE
 
 SAMPLES = ROOT / "replays" / "samples"
 
@@ -36,8 +37,9 @@ def test_a_real_reasoning_model_bought_thoughts_as_the_manual_says(path):
     gains = [each["instinct"]["regret"] - each["thought"]["regret"] for each in thoughtful]
     legal = sum(decision["thought"]["verdict"] == "ok" for decision in thoughtful)
     assert legal >= 0.9 * len(thoughtful) > 0 and "stand" not in {decision["action"] for decision in own}
-    better, worse = sum(gain > 0.001 for gain in gains), sum(gain < -0.001 for gain in gains)
-    row = f"| {len(own)} | {len(thoughtful)} | {legal} | {better} and {worse} | {sum(d['reflex'] for d in own)} |"
+    better, worse = sum(gain >= LIVE for gain in gains), sum(gain <= -LIVE for gain in gains)
+    reflex = sum(decision["reflex"] for decision in own)
+    row = f"| {len(own)} | {len(thoughtful)} | {legal} | {better} and {worse} | {reflex} |"
     assert f"| `{path.name}` | Lost by knockout {row}" in (
         ROOT / "docs/explanation/real-results.md"
     ).read_text(encoding="utf-8")

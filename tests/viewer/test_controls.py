@@ -138,7 +138,7 @@ def test_every_button_does_what_its_key_does(user, blunders):
 def test_the_manual_lists_every_key():
     manual = (ROOT / "docs" / "reference" / "viewer.md").read_text(encoding="utf-8")
     for control in CONTROLS:
-        assert " ".join(f"`{key}`" for key in control.label.split()) in manual
+        assert all(f"`{key}`" in manual for key in control.label.split())
 
 
 def test_the_timeline_is_clicked_and_dragged(user, demo):

@@ -93,10 +93,10 @@ async def test_the_viewer_follows_the_bracket_and_joins_a_match_in_the_middle(mo
             # Opening a match waits for the server, which here shares this thread.
             await asyncio.to_thread(user.screen._open)
             await seen(lambda: any("hidden until" in text for text, _, _ in lines))
-            assert (user.frame, user.screen.film.steps[0].moves) == (30, ("retreat", "block"))
+            assert (user.frame, user.screen.frames.steps[0].moves) == (30, ("retreat", "block"))
             assert not any("secret" in text for text, _, _ in lines)
             await asyncio.gather(duel.ann.play_out("done"), duel.bob.play_out("done"))
-            await seen(lambda: user.screen.film.log.finished)
+            await seen(lambda: user.screen.frames.log.finished)
             user.press("home")
             assert any("my secret plan" in text for text, _, _ in lines)
             user.press("escape", "escape")
