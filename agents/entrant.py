@@ -1,6 +1,7 @@
 """The settings of an entrant: which agent plays, with what bank, and how its model is called."""
 
-from typing import Annotated, Any, Literal, Self
+import re
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import Field, PlainValidator, ValidationInfo, field_validator, model_validator
 
@@ -12,17 +13,69 @@ CapField = Literal["max_tokens", "max_completion_tokens"]
 
 MOST_THOUGHTS, LARGEST_THOUGHT = 500, 1_000_000
 
-_SET_BY_REFEREE = ("model", "messages", "system", "stream", "n", "max_tokens", "max_completion_tokens")
+_SET_BY_REFEREE = (
+    *("model", "messages", "system", "stream", "n"),
+    *("max_tokens", "max_completion_tokens"),
+)
+_SET_BY_SDK = ("host", "content-length", "content-type", "transfer-encoding")
 _SECRET = ("api_key", "apikey", "key", "authorization", "headers", "extra_headers")
 
 
-class Price(Settings):
-    """A model's prices, in dollars per million tokens. Cached tokens cost the same as `input` by default."""
+class Rates(Settings):
+    """Dollars per million tokens of each kind. Cached tokens cost the same as `input` by default."""
 
     input: Dollars
     output: Dollars
     cache_read: Dollars | None = None
     cache_write: Dollars | None = None
+
+    def filled(self) -> dict[str, Any]:
+        """Return all four rates, by kind."""
+        given = {kind: getattr(self, kind) for kind in Rates.model_fields}
+        return {kind: float(self.input if rate is None else rate) for kind, rate in given.items()}
+
+
+class PriceTier(Rates):
+    """The rates for all the tokens of a call whose prompt has more than `above` tokens."""
+
+    above: Annotated[int, Field(ge=1, le=MAX_BANK)]
+
+
+class Price(Rates):
+    """A model's prices: its usual rates, and any other rates for long prompts."""
+
+    tiers: Annotated[list[PriceTier], Field(max_length=16)] = Field(default_factory=list)
+
+
+class FromEnvironment(NamedTuple):
+    """A header's value that is read from the environment variable `env`."""
+
+    env: str
+
+
+def _is_variable_name(name: object) -> bool:
+    return isinstance(name, str) and name.isascii() and name.isidentifier() and name == name.upper()
+
+
+def _check_headers(headers: object) -> dict[str, str | FromEnvironment]:
+    """Check a table of HTTP headers. No message repeats any part of it, because it may hold a secret."""
+    if not isinstance(headers, dict):
+        raise ValueError('give a table, such as { "X-Team" = "red", "X-Token" = { env = "MY_TOKEN" } }')
+    checked: dict[str, str | FromEnvironment] = {}
+    for name, value in headers.items():
+        if not re.fullmatch(r"[A-Za-z0-9_-]+", str(name)) or str(name).lower() in _SET_BY_SDK:
+            raise ValueError(
+                f"a name may have only letters, digits, - and _, and cannot be {', '.join(_SET_BY_SDK)}"
+            )
+        if isinstance(value, dict) and value.keys() == {"env"} and _is_variable_name(value["env"]):
+            checked[name] = FromEnvironment(value["env"])
+        elif type(value) in (str, int) and str(value).isascii() and str(value).strip().isprintable():
+            checked[name] = str(value).strip()
+        else:
+            raise ValueError(
+                'a value must be one line of ASCII text in quotes, or { env = "UPPER_CASE_NAME" }'
+            )
+    return checked
 
 
 class BankSettings(Settings):
@@ -84,7 +137,16 @@ class Entrant(BankSettings):
     name: Annotated[str, Field(min_length=1, max_length=200)] | None = None
     effort: Effort | None = None
     key_env: str | None = None
+    headers: Annotated[dict[str, str | FromEnvironment], PlainValidator(_check_headers)] = Field(
+        default_factory=dict, repr=False
+    )
     params: dict[str, Any] = Field(default_factory=dict)
+    api: Literal["chat", "responses"] | None = None
+    stream: bool = True
+    max_concurrent: Annotated[int, Field(ge=1)] | None = None
+    requests_per_minute: Annotated[float, Field(ge=0.01)] | None = None
+    tokens_per_minute: Annotated[int, Field(ge=1)] | None = None
+    """These three limit the calls to an endpoint. Where entrants share one, the strictest limits hold."""
     price: Price | None = None
     timeout: Annotated[float, Field(gt=0)] | None = None
     cap_field: CapField | None = None
@@ -100,7 +162,11 @@ class Entrant(BankSettings):
             if key in _SET_BY_REFEREE and field.field_name == "params":
                 raise ValueError(f"the referee sets {key!r} itself")
             if key.lower() in _SECRET:
-                advice = "Use key_env" if field.field_name == "params" else "Read it from the environment"
+                advice = (
+                    "Use key_env or headers"
+                    if field.field_name == "params"
+                    else "Read it from the environment"
+                )
                 raise ValueError(f"they are written to the log, so they cannot hold a key. {advice}")
         return params
 
@@ -109,6 +175,6 @@ class Entrant(BankSettings):
     def _check_variable_name(cls, name: str | None) -> str | None:
         """Check that `key_env` looks like the name of an environment variable, and not like a key."""
         # The value is not repeated: someone who gets this wrong has probably pasted the key.
-        if name is not None and not (name.isascii() and name.isidentifier() and name == name.upper()):
+        if name is not None and not _is_variable_name(name):
             raise ValueError("give the upper-case name of an environment variable, not the key itself")
         return name

@@ -5,7 +5,7 @@ from typing import Any
 
 from tokenbrawl.agents import bots, standins
 from tokenbrawl.agents.custom import Custom, load_class
-from tokenbrawl.agents.entrant import Entrant, Price
+from tokenbrawl.agents.entrant import Entrant, Rates
 from tokenbrawl.agents.player import Agent, Player, Scripted
 from tokenbrawl.agents.providers.endpoints import PROVIDERS, resolve
 from tokenbrawl.sim.errors import InputError, suggest
@@ -13,11 +13,14 @@ from tokenbrawl.sim.game import Game
 from tokenbrawl.sim.games import NAMES as GAMES
 
 _SCRIPTED = {"bot": bots.make, "standin": standins.make}
-_MODEL_SETTINGS = {"key_env", "params", "price", "timeout", "cap_field", "min_cap", "max_output", "efforts"}
+_MODEL_SETTINGS = {
+    *("key_env", "headers", "params", "price", "api", "stream", "timeout", "tokens_per_minute"),
+    *("cap_field", "min_cap", "max_output", "efforts"),
+}
 
 
 def make_player(entrant: Entrant, game: Game[Any], need_key: bool = True) -> Player:
-    """Make the player for an entrant, without using the network. Raises InputError for invalid settings.
+    """Make the player for an entrant, at no cost. Raises InputError for invalid settings.
 
     With `need_key` off, a model's API key is not looked up, so it need not be set.
     """
@@ -33,14 +36,14 @@ def make_player(entrant: Entrant, game: Game[Any], need_key: bool = True) -> Pla
 
         return Model(resolve(scheme, rest, entrant, need_key), entrant)
     # The cost of a user's class cannot be measured, but a price of zero declares that it is free.
-    free = scheme == "python" and entrant.price is not None and not any(entrant.price.model_dump().values())
+    free = scheme == "python" and entrant.price is not None and not any(entrant.price.filled().values())
     if unused := sorted(entrant.model_fields_set & _MODEL_SETTINGS - ({"price"} if free else set())):
         hint = " Give a Python agent its arguments as args." if unused[0] == "params" else ""
         raise InputError(f"{name} is not a model, so {unused[0]!r} does not apply to it.{hint}")
     if scheme == "python":
         player = Custom(load_class(rest) if isinstance(agent, str) else agent, entrant.args)
         if free:
-            player.info["price"] = dict.fromkeys(Price.model_fields, 0.0)
+            player.info["price"] = dict.fromkeys(Rates.model_fields, 0.0)
         return player
     return scripted_player(name, game)
 

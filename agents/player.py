@@ -12,6 +12,9 @@ from tokenbrawl.sim.errors import TokenbrawlError
 Agent = Callable[[Turn], Answer | Awaitable[Answer]]
 """A function that answers a turn. It returns an Answer if its player is `instant`, and else an awaitable."""
 
+Stored = Literal["log", "copy", "nowhere"]
+"""Where the result of a call is stored: in its match's log, only in a rescued copy of that log, or nowhere."""
+
 _SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
 
 
@@ -90,6 +93,9 @@ class Player:
     async def join(self) -> Agent:
         """Return the agent that answers for this player in one match. Raises Fault if that fails."""
         raise NotImplementedError
+
+    def call_stored(self, where: Stored) -> None:
+        """Take note of where the reply or the fault from this player's last call has been stored."""
 
     async def close(self) -> None:
         """Close any connections that the player holds."""

@@ -5,7 +5,7 @@ Each checksum covers all the records so far, so a record that was removed or mov
 
 import struct
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sized
 from typing import Any
 
 import msgpack
@@ -14,8 +14,13 @@ from tokenbrawl.sim.errors import InputError
 
 MAX_LOG_BYTES = 256 << 20
 MAX_RECORD_BYTES = 4 << 20
+MAX_VALUES = 2_000_000
+"""The most lists, maps and items of them in one log. A byte can decode to a map of 64 bytes or more, so a
+limit on bytes alone would not bound the memory that a log takes.
+"""
 
 _PREFIX = struct.Struct(">HIBI")
+PREFIX_BYTES = _PREFIX.size
 _ARRAY_UINT32, _UINT32 = 0x93CE, 0xCE
 _SIGNATURE = b"".join(map(msgpack.packb, ("type", "header", "format", "tokenbrawl")))
 
@@ -48,6 +53,7 @@ class Scanner:
     def __init__(self) -> None:
         self.offset = 0
         self.checksum = 0
+        self._values = 0
 
     def records(self, data: bytes) -> Iterator[Any]:
         """Yield the complete records in `data`, which must hold the log's bytes from `offset` on.
@@ -72,9 +78,16 @@ class Scanner:
 
     def _decode(self, body: bytes) -> Any:
         try:
-            return msgpack.unpackb(body)
+            return msgpack.unpackb(body, object_hook=self._counted, list_hook=self._counted)
         except (ValueError, TypeError, OverflowError, msgpack.UnpackException):
             raise LogError(f"the record at byte {self.offset} is not plain msgpack data") from None
+
+    def _counted(self, container: Sized) -> Sized:
+        """Return a list or map that has just been decoded. Raises LogError if the log now has too many values."""
+        self._values += 1 + len(container)
+        if self._values > MAX_VALUES:
+            raise LogError(f"it is over the limit of {MAX_VALUES:,} values")
+        return container
 
     def _check_torn(self, tail: bytes) -> None:
         """Raise LogError unless `tail` is the start of a record whose writing was interrupted."""

@@ -61,13 +61,25 @@ Cap = Annotated[int, Field(ge=1, le=MAX_BANK)]
 Dollars = Annotated[float, Field(ge=0, le=1e6)]
 
 
-class Price(TypedDict):
-    """A model's prices, in dollars per million tokens."""
+class Rates(TypedDict):
+    """Dollars per million tokens of each kind."""
 
     input: Dollars
     output: Dollars
     cache_read: Dollars
     cache_write: Dollars
+
+
+class PriceTier(Rates):
+    """The rates for all the tokens of a call whose prompt has more than `above` tokens."""
+
+    above: Count
+
+
+class Price(Rates):
+    """A model's usual rates, and any other rates for long prompts, in rising order of length."""
+
+    tiers: NotRequired[list[PriceTier]]
 
 
 class Calibration(TypedDict):
@@ -161,6 +173,7 @@ class UsageRecord(TypedDict):
     cache_read: Count
     cache_write: Count
     reasoning: Count
+    cost_usd: NotRequired[Dollars]
 
 
 class ReplyInAnyVersion(TypedDict):
@@ -200,7 +213,10 @@ class FaultRecord(TypedDict):
     side: int
     message: str
     text: NotRequired[str]
+    reasoning: NotRequired[str]
     usage: NotRequired[UsageRecord]
+    maybe_billed: NotRequired[bool]
+    """Whether the call may have been billed an amount that `usage` does not give."""
 
 
 class ForfeitRecord(TypedDict):
@@ -337,7 +353,7 @@ def reply(ruling: Ruling) -> ReplyRecord:
     if reasoning:
         record["reasoning"] = reasoning
     if usage:
-        record["usage"] = cast(UsageRecord, usage._asdict())
+        record["usage"] = _usage_record(usage)
     if finish != "stop":
         record["finish"] = finish
     if sent_cap is not None:
@@ -365,14 +381,24 @@ def sealed(ruling: Ruling) -> dict[str, Any]:
     return record
 
 
-def fault(index: int, side: int, message: str, partial: Answer | None) -> FaultRecord:
-    """Build the record of a failed call. `partial` is any text or usage that came with the error."""
-    record: FaultRecord = {"type": "fault", "index": index, "side": side, "message": message}
-    if partial and partial.text:
-        record["text"] = partial.text
-    if partial and partial.usage:
-        record["usage"] = cast(UsageRecord, partial.usage._asdict())
-    return record
+def fault(index: int, side: int, message: str, partial: Answer | None, maybe_billed: bool) -> FaultRecord:
+    """Build the record of a failed call. `partial` is any text or usage that came before the error."""
+    text, reasoning, usage, *_ = partial or Answer("")
+    came = {
+        "text": text,
+        "reasoning": reasoning,
+        "usage": usage and _usage_record(usage),
+        "maybe_billed": maybe_billed,
+    }
+    record = {"type": "fault", "index": index, "side": side, "message": message}
+    return cast(FaultRecord, record | {key: value for key, value in came.items() if value})
+
+
+def _usage_record(usage: Usage) -> UsageRecord:
+    record = usage._asdict()
+    if usage.cost_usd is None:
+        del record["cost_usd"]
+    return cast(UsageRecord, record)
 
 
 def answer_of(record: ReplyRecord) -> Answer:

@@ -4,15 +4,17 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from tokenbrawl.replays.bank_use import match_warnings
 from tokenbrawl.replays.context_overflow import context_overflow_at
-from tokenbrawl.replays.records import METERING, SCRIPTS, EndRecord, FaultRecord, Header, Side
+from tokenbrawl.replays.records import METERING, SCRIPTS, EndRecord, FaultRecord, Header, Price, Rates, Side
+from tokenbrawl.replays.warnings import match_warnings
 from tokenbrawl.sim.answer import Usage
 from tokenbrawl.sim.bank import MAX_COUNT, TWO_PHASES
 from tokenbrawl.sim.match import Match
 from tokenbrawl.sim.ruling import Ruling
 
 _FREE = (*SCRIPTS, "person")
+_LONGEST_PROMPT = 50_000_000
+"""More tokens than any model's context holds."""
 
 
 def cost(side: Side, rulings: Sequence[Ruling], failed: Sequence[Usage] = ()) -> float | None:
@@ -44,22 +46,36 @@ def is_free(side: Side) -> bool:
 
 
 def usage_cost(side: Side, *usages: Usage | None) -> float | None:
-    """Return the cost in dollars of calls with these token counts. None if a price or count is unknown."""
+    """Return the cost in dollars of calls with this usage. None if a price or count is unknown."""
+    if not usages:
+        return 0.0 if is_free(side) or "price" in side else None
+    return total([_call_cost(side, usage) for usage in usages])
+
+
+def _call_cost(side: Side, usage: Usage | None) -> float | None:
+    """Return what the endpoint says it billed for one call, or else the cost at the side's prices."""
+    if usage and usage.cost_usd is not None:
+        return usage.cost_usd
     if is_free(side):
         return 0.0
-    if (price := side.get("price")) is None:
+    if "price" not in side or usage is None or usage.input is None or MAX_COUNT in usage:
         return None
-    millionths = 0.0
-    for usage in usages:
-        if usage is None or usage.input is None or MAX_COUNT in usage:
-            return None
-        millionths += (
-            max(0, usage.input - usage.cache_read - usage.cache_write) * price["input"]
-            + usage.cache_read * price["cache_read"]
-            + usage.cache_write * price["cache_write"]
-            + usage.output * price["output"]
-        )
-    return round(millionths / 1e6, 9)
+    fresh = usage.input - usage.cache_read - usage.cache_write
+    # Logs of format version 1 can hold counts that cannot be right.
+    if fresh < 0 or usage.input > _LONGEST_PROMPT or (usage.output and not usage.input):
+        return None
+    rates = rates_up_to(side["price"], usage.input)[-1]
+    return (
+        fresh * rates["input"]
+        + usage.cache_read * rates["cache_read"]
+        + usage.cache_write * rates["cache_write"]
+        + usage.output * rates["output"]
+    ) / 1e6
+
+
+def rates_up_to(price: Price, prompt_tokens: float) -> list[Rates]:
+    """Return the rates that apply to prompts of up to this length. The last applies to exactly that length."""
+    return [price, *(tier for tier in price.get("tiers", ()) if prompt_tokens > tier["above"])]
 
 
 def rulings_of(match: Match, side: int) -> list[Ruling]:
@@ -112,7 +128,9 @@ def summarise(
         ],
         "contest": contest_of(header["agents"]),
         "warnings": match_warnings(header, match) if end else [],
-        "faults": [{"index": f["index"], "side": f["side"], "message": f["message"]} for f in faults],
+        "faults": [
+            {key: f.get(key, False) for key in ("index", "side", "message", "maybe_billed")} for f in faults
+        ],
     }
 
 
@@ -195,6 +213,7 @@ def _decision(ruling: Ruling, two_phases: bool) -> dict[str, Any]:
         "effort": ruling.effort,
         "note": ruling.note,
         "played_by": ruling.bot,
+        "refusal": next(filter(None, map(refusal_reason, ruling.calls)), None),
     }
     if not two_phases:
         return data
@@ -213,3 +232,8 @@ def _reply(ruling: Ruling) -> dict[str, Any]:
         "tokens": ruling.tokens,
         "text": ruling.answer.text,
     }
+
+
+def refusal_reason(reply: Ruling) -> str | None:
+    """Return the reason that the endpoint gave for refusing a reply, or None if it gave none."""
+    return str(reason) if (reason := (reply.answer.call or {}).get("refusal")) else None

@@ -1,17 +1,19 @@
 """Writing a Command Log: starting a new one, or resuming an unfinished one where it stopped."""
 
+import errno
 import os
 import sys
 from collections.abc import Mapping
 from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from filelock import FileLock, Timeout, lock_descriptor
 
 from tokenbrawl.replays.frames import Framer, Scanner
 from tokenbrawl.replays.log import Log, read_log, replay_file
 from tokenbrawl.replays.records import Header
+from tokenbrawl.replays.rescue import save_copy, take_back
 from tokenbrawl.sim.errors import InputError
 from tokenbrawl.sim.game import Game
 
@@ -90,9 +92,11 @@ class LogWriter(AbstractContextManager["LogWriter"]):
     """
 
     def __init__(self, path: Path, header: Header, game: Game[Any]) -> None:
-        self._queued: list[bytes] = []
-        self._size, self._at_end = 0, False
-        self._framer = Framer()
+        self._content = bytearray()
+        """The whole log. It is kept so that a copy can be made even if the file can no longer be read."""
+        self._written = 0
+        """How many bytes of the content the file has."""
+        self._path, self._framer = path, Framer()
         fresh = Log(header, game, path)
         try:
             with ExitStack() as stack:
@@ -100,7 +104,7 @@ class LogWriter(AbstractContextManager["LogWriter"]):
                 self._resources = stack.pop_all()
         except OSError as error:
             raise InputError(
-                f"Cannot write the log {path}: {error.strerror}. Choose another place."
+                f"Cannot write the log {path}: {error.strerror}. {advice_after(error)}"
             ) from None
 
     def _open(self, path: Path, fresh: Log, stack: ExitStack) -> Log:
@@ -113,55 +117,66 @@ class LogWriter(AbstractContextManager["LogWriter"]):
                 return _same_match(done, fresh.header)
             raise
         _lock(self._file.fileno(), path, stack)
+        take_back(self._file)
         scanner = Scanner()
         old = replay_file(self._file, path, scanner)
         if old is not None and old.match.answered:
-            self._size, self._framer = scanner.offset, Framer(scanner.checksum)
+            self._written, self._framer = scanner.offset, Framer(scanner.checksum)
             log = _same_match(old, fresh.header)
         else:
             # A log with no reply, such as one left by a mistyped model name, is safe to overwrite.
             log = fresh
             self.write(fresh.header)
         if not log.finished:
-            if self._file.tell() > self._size:
-                self._file.truncate(self._size)
+            if self._file.tell():
+                self._file.truncate(self._written)
+                self._file.seek(0)
+                self._content[:0] = self._file.read()
             self.flush()
         return log
 
     def write(self, record: Mapping[str, Any]) -> None:
         """Queue a record. It reaches the file at the next `flush`."""
-        self._queued.append(self._framer.frame(record))
+        self._content += self._framer.frame(record)
 
     def flush(self) -> None:
         """Pass the queued records to the operating system, so that they survive if this process dies.
 
         After an OSError the records are still queued, and a later flush writes them in full.
         """
-        if self._queued:
-            data = b"".join(self._queued)
-            if not self._at_end:
-                self._file.seek(self._size)
-            written, self._at_end = 0, False
-            while written < len(data):
-                written += self._file.write(data[written:])
-            self._size, self._at_end = self._size + written, True
-            self._queued.clear()
+        while self._written < len(self._content):
+            self._written += self._file.write(self._content[self._written :])
 
     def sync(self) -> None:
         """Wait until the flushed records are safely on disk. Another thread may call this."""
         os.fsync(self._file.fileno())
 
-    def copy_to(self, target: IO[bytes]) -> None:
-        """Copy the whole log, queued records included, to `target`. Use it when the log's own disk fails."""
-        self._file.seek(0)
-        self._at_end = False
-        target.write(self._file.read()[: self._size] + b"".join(self._queued))
+    def save_after_failure(self) -> Path:
+        """Get the whole log onto a disk after a write or a sync has failed, and return the path that has it.
+
+        That is the log's own path if it can be written again, and otherwise that of a rescued copy, which the
+        next writer of this log takes back. Raises OSError if neither can be written.
+        """
+        try:
+            # After a failed sync, the operating system may have dropped bytes that it had accepted.
+            self._written = self._file.seek(0)
+            self.flush()
+            self.sync()
+        except OSError:
+            return save_copy(self._path, bytes(self._content))
+        return self._path
 
     def close(self) -> None:
         self._resources.close()
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def advice_after(error: OSError) -> str:
+    """Return what to do about a file that cannot be written."""
+    full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+    return "Make room, or move it to another disk." if full else "Choose another place."
 
 
 def _same_match(old: Log, header: Header) -> Log:

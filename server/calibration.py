@@ -1,26 +1,20 @@
-"""Measuring the length of an agent's typical instinct and thought, so that its bank can be sized in thoughts.
-
-The agent is asked about a few positions. Each is played as a match of one decision, with its own log, so the
-referee's retries and resuming cover calibration too, and no reply is paid for twice.
-"""
+"""Measuring the length of an agent's typical instinct and thought, so that its bank can be sized in thoughts."""
 
 import json
 from collections.abc import Callable, Iterator, Sequence
 from hashlib import blake2b
 from pathlib import Path
 from statistics import median_high
-from typing import Any, Literal, NamedTuple, cast
+from typing import Any, Literal, NamedTuple
 
-from tokenbrawl.agents.make_player import scripted_player
 from tokenbrawl.agents.player import Player
-from tokenbrawl.replays import records
 from tokenbrawl.replays.calibration import CALIBRATION_SUFFIX, bank_in_thoughts
 from tokenbrawl.replays.log import Log
 from tokenbrawl.replays.records import METERING, Calibration, Header, Side
 from tokenbrawl.replays.runs.plan_file import slug
 from tokenbrawl.replays.summary import spent, total
-from tokenbrawl.replays.writer import LogWriter
-from tokenbrawl.server.referee import Referee, Suspended
+from tokenbrawl.server.one_decision import one_decision_header, play_one_decision
+from tokenbrawl.server.referee import Suspended
 from tokenbrawl.server.retry import RetryPolicy
 from tokenbrawl.sim.bank import INSTINCT_CAP, MAX_COUNT, THOUGHTS_IN_A_BANK
 from tokenbrawl.sim.dice import Dice
@@ -32,7 +26,6 @@ POSITIONS = 5
 LONGEST_INSTINCT = 8000
 """The cap on tokens for measuring the instincts of a model that cannot answer within the usual cap."""
 DEFAULT_REFLEX_BOT = "bot:random"
-_OPPONENT = Side(name="bot:random", kind="bot", provider="bot", model="random", bank=None, pacing="own")
 _AFFECTS_CALIBRATION = (
     "provider",
     "model",
@@ -44,7 +37,6 @@ _AFFECTS_CALIBRATION = (
     "max_thought",
     "cap",
 )
-_ONLY_FOR_MATCHES = ("thoughts", "reflex", "instinct_cap", "calibration")
 
 
 class Measurement(NamedTuple):
@@ -104,10 +96,8 @@ async def calibrate(
         for number, header in enumerate(_headers(side, game, prompt, pacing), 1):
             part = "thought" if pacing == "always" else "instinct"
             path = folder / f"{calibration_name(side, game, prompt)}-{part}{number}{CALIBRATION_SUFFIX}"
-            players = [player, scripted_player(_OPPONENT["name"], game)][: game.sides]
             try:
-                with LogWriter(path, header, game) as writer:
-                    logs.append(await Referee(writer, players, retry_policy).run())
+                logs.append(await play_one_decision(player, header, game, path, retry_policy))
             except (Suspended, InputError) as error:
                 cause = str(error).removeprefix(f"{header['agents'][0]['name']}: ")
                 raise Suspended(f"{side['name']} could not be calibrated: {cause}", path) from error
@@ -153,15 +143,11 @@ def _headers(
     side: Side, game: Game[Any], prompt: str, pacing: Literal["always", "never"]
 ) -> Iterator[Header]:
     """Yield the log header of the one-decision match at each calibration position."""
-    measured = cast(Side, {key: value for key, value in side.items() if key not in _ONLY_FOR_MATCHES})
-    measured["name"], measured["pacing"] = f"{side['provider']}:{side['model']}", pacing
-    measured["bank"] = THOUGHTS_IN_A_BANK * side["max_thought"] + LONGEST_INSTINCT
+    changes = {"pacing": pacing, "bank": THOUGHTS_IN_A_BANK * side["max_thought"] + LONGEST_INSTINCT}
     if pacing == "never":
-        measured["instinct_cap"] = longest_instinct(side)
-    sides = [measured, _OPPONENT][: game.sides]
+        changes["instinct_cap"] = longest_instinct(side)
     for seed in range(POSITIONS):
-        header = records.header(game, seed, game.opening(seed), prompt, sides)
-        header["stop"] = 1
+        header = one_decision_header(side, changes, game, seed, prompt)
         if moves := _random_moves(game, seed):
             header["origin"] = {
                 "log": "calibration",

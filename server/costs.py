@@ -6,18 +6,15 @@ from tokenbrawl.agents.player import Fault
 from tokenbrawl.agents.providers.endpoints import PROVIDERS
 from tokenbrawl.agents.providers.model import UNMETERED_CAP
 from tokenbrawl.agents.providers.switches import ANSWER_ROOM
-from tokenbrawl.agents.turn import Turn
 from tokenbrawl.replays.calibration import needs_calibration
 from tokenbrawl.replays.records import Side
-from tokenbrawl.replays.summary import is_free, usage_cost
+from tokenbrawl.replays.summary import is_free, rates_up_to, usage_cost
 from tokenbrawl.server.calibration import POSITIONS, longest_instinct
 from tokenbrawl.sim.answer import Answer
 from tokenbrawl.sim.bank import INSTINCT_CAP, MAX_COUNT, REFLEX_CAP
 
 BYTES_A_TOKEN = 3.5
 """The usual number of bytes in a token. It is used for estimates, and never for an upper bound."""
-MESSAGE_OVERHEAD = 16
-"""The number of tokens that an endpoint may add around each message of a prompt."""
 _DEFAULT_MIN_CAP = 16
 """The lowest cap on output tokens that some endpoints accept."""
 
@@ -37,22 +34,10 @@ def max_call_output(side: Side, cap: int | None, thought: bool = False) -> int:
 
 
 def worst_case_cost(side: Side, prompt_tokens: float, output_tokens: float) -> float:
-    """Return the dollars that these tokens cost if the whole prompt is billed at the highest input price."""
-    price = side["price"]
-    highest_input_price = max(price["input"], price["cache_read"], price["cache_write"])
-    return (prompt_tokens * highest_input_price + output_tokens * price["output"]) / 1e6
-
-
-def prompt_bytes(turn: Turn) -> int:
-    """Return the size of a turn's prompt in bytes, plus overhead, which is an upper bound on its tokens."""
-    return sum(len(message["content"].encode()) + MESSAGE_OVERHEAD for message in turn.messages)
-
-
-def worst_case_call_cost(side: Side, turn: Turn) -> float:
-    """Return the most dollars that the call for this turn can cost, or 0 if the side has no price."""
-    if is_free(side) or "price" not in side:
-        return 0
-    return worst_case_cost(side, prompt_bytes(turn), max_call_output(side, turn.cap, turn.phase == "thought"))
+    """Return the dollars that these tokens cost at the highest prices that can apply to them."""
+    tiers = rates_up_to(side["price"], prompt_tokens)
+    input_rate = max(max(rates["input"], rates["cache_read"], rates["cache_write"]) for rates in tiers)
+    return (prompt_tokens * input_rate + output_tokens * max(rates["output"] for rates in tiers)) / 1e6
 
 
 def answer_cost(side: Side, answer: Answer) -> float | None:
@@ -65,7 +50,11 @@ def answer_cost(side: Side, answer: Answer) -> float | None:
 
 def fault_cost(side: Side, fault: Fault) -> float | None:
     """Return what a failed call cost in dollars, or None if it may have been billed an unknown amount."""
-    return usage_cost(side, fault.usage) if fault.usage or fault.maybe_billed else 0
+    return (
+        usage_cost(side, None if fault.maybe_billed else fault.usage)
+        if fault.usage or fault.maybe_billed
+        else 0
+    )
 
 
 def likely_match_cost(side: Side) -> float:

@@ -11,6 +11,7 @@ from typing import Any, ParamSpec, TypeVar
 
 from rich.console import Console
 
+from tokenbrawl.server.console_events import ConsoleHandler
 from tokenbrawl.server.retry import RetryPolicy
 from tokenbrawl.sim.errors import InputError
 
@@ -58,31 +59,34 @@ def blocking(function: Callable[P, Coroutine[Any, Any, T]]) -> Callable[P, T]:
 
 
 def cancel_on_signals(on_first_signal: Callable[[], None] = lambda: None) -> None:
-    """Make Ctrl-C, SIGTERM and SIGHUP cancel the current task from now on.
+    """Make Ctrl-C, SIGTERM and a closing terminal cancel the current task from now on.
 
     Cancelling, unlike exiting, lets the task save the replies in flight. `on_first_signal` is called when the
     first signal arrives. This does nothing outside a function made by `blocking`, and it leaves alone any
     signal for which the program has its own handler.
     """
-    task, loop, received = asyncio.current_task(), asyncio.get_running_loop(), list[int]()
+    task, loop, received = asyncio.current_task(), asyncio.get_running_loop(), list[bool]()
     if task is None or not _owns_loop.get():
         return
 
-    def cancel(number: int) -> None:
+    def cancel(deliberate: bool) -> None:
         if not received:
             on_first_signal()
         # A closing terminal may send SIGHUP twice, which must not abandon the replies in flight.
-        if not received or number in (signal.SIGINT, signal.SIGTERM):
+        if not received or deliberate:
             task.cancel()
-        received.append(number)
+        received.append(deliberate)
 
-    # Only the main thread may handle signals, and Windows has neither SIGHUP nor `add_signal_handler`.
-    with suppress(NotImplementedError, RuntimeError, AttributeError):
+    if sys.platform == "win32":
+        console = ConsoleHandler(lambda key_press: loop.call_soon_threadsafe(cancel, key_press))
+        task.add_done_callback(lambda _: console.remove())
+        return
+    with suppress(RuntimeError):  # Only the main thread may handle signals.
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             handler = signal.getsignal(number)
             under_nohup = number == signal.SIGHUP and handler == signal.SIG_IGN
             if handler in (signal.SIG_DFL, signal.SIG_IGN, signal.default_int_handler) and not under_nohup:
-                loop.add_signal_handler(number, cancel, number)
+                loop.add_signal_handler(number, cancel, number != signal.SIGHUP)
 
 
 def in_notebook() -> bool:

@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Any, TypeVar, cast
 from urllib.parse import urlsplit
 
-from tokenbrawl.agents.player import Agent, Fault
+from tokenbrawl.agents.player import Agent, Fault, Player
 from tokenbrawl.agents.remote import messages
 from tokenbrawl.agents.remote.answer_store import AnswerStore, arena_token
 from tokenbrawl.agents.remote.client import Client, Lost, Visit
@@ -21,7 +21,6 @@ from tokenbrawl.server.interrupts import INTERRUPTED, STOPPING, blocking, cancel
 from tokenbrawl.server.match_setup import AgentSpec, Participant, enter
 from tokenbrawl.server.referee import Suspended
 from tokenbrawl.server.retry import Halted, RetryPolicy, call_with_retries
-from tokenbrawl.server.runs.config import RunEntrant
 from tokenbrawl.server.runs.limited_player import LimitedPlayer
 from tokenbrawl.server.runs.limiter import Limiter
 from tokenbrawl.sim.answer import Answer, storable
@@ -75,9 +74,9 @@ class JoinSession:
             None if self._default_participant.player.instant else f"{side['provider']}:{side['model']}"
         )
         self._client = Client(self.visit, self._prepare, self._respond, AnswerStore(token, paid_model))
-        self._agents: dict[str, Agent] = {}
+        self._agents: dict[str, tuple[Player, Agent]] = {}
         self._halt, self.tokens = asyncio.Event(), 0
-        self._limiter = Limiter([(RunEntrant(agent=name), side)], max_cost, self._retry_policy)
+        self._limiter = Limiter([(self._default_participant.entrant, side)], max_cost, self._retry_policy)
 
     @property
     def cost(self) -> float | None:
@@ -167,19 +166,23 @@ class JoinSession:
                 if player.instant
                 else LimitedPlayer(player, self._default_participant.side, 0, self._limiter)
             )
-            self._agents[match] = await limited.join()
-        agent = self._agents[match]
+            self._agents[match] = limited, await limited.join()
+        player, agent = self._agents[match]
         if player.instant:
             return cast(Answer, agent(turn))
+
+        async def call() -> Answer:
+            try:
+                return await cast(Awaitable[Answer], agent(turn))
+            finally:
+                player.call_stored("log")  # There is no ledger to wait for, and the client stores the answer.
 
         def report_retry(fault: Fault) -> None:
             if fault.retry:
                 self.visit.say(str(fault))
 
         try:
-            answer = await call_with_retries(
-                lambda: cast(Awaitable[Answer], agent(turn)), self._retry_policy, self._halt, report_retry
-            )
+            answer = await call_with_retries(call, self._retry_policy, self._halt, report_retry)
         except (Fault, Halted):
             self._stop_calling()
             if self._limiter.exhausted:

@@ -4,7 +4,7 @@ import asyncio
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
 from typing import Any, cast
@@ -42,6 +42,8 @@ class Participant:
 
     player: Player
     side: Side
+    entrant: Entrant = field(default_factory=lambda: Entrant(agent="person"))
+    """The settings that it was made from. A person has none."""
 
 
 def settings_of(spec: AgentSpec) -> dict[str, Any]:
@@ -72,7 +74,7 @@ def enter(
         json.dumps(side, ensure_ascii=False).encode()
     except ValueError as error:
         raise InputError(f"The settings of {side['name']} cannot go into a log: {error}.") from None
-    return Participant(player, side)
+    return Participant(player, side, entrant)
 
 
 @dataclass(frozen=True)
@@ -152,7 +154,7 @@ class MatchSetup:
         if log.match.answered or log.path is None:
             return self
         participants = [
-            Participant(participant.player, participant.side.copy()) for participant in self.participants
+            replace(participant, side=participant.side.copy()) for participant in self.participants
         ]
         sides, notices = [participant.side for participant in participants], watcher.get()
         measured: set[str] = set()
@@ -203,6 +205,7 @@ def arrange(
     opening: Sequence[int] | None = None,
     shared: BankSettings = NO_SHARED_SETTINGS,
     prompt: Path | None = None,
+    need_keys: bool = True,
 ) -> MatchSetup:
     """Set up a match between the given agents. Raises InputError if they or their settings do not fit."""
     if len(specs) != game.sides:
@@ -210,7 +213,7 @@ def arrange(
             f"{game.name} takes {('one agent', 'two agents')[game.sides - 1]}, not {len(specs)}."
         )
     template = None if prompt is None else load_template(prompt, game)
-    participants = [enter(spec, game, shared) for spec in specs]
+    participants = [enter(spec, game, shared, need_keys) for spec in specs]
     if shared.max_thought and all(participant.side["pacing"] != "ask" for participant in participants):
         raise InputError("Nobody buys thoughts, so max_thought does nothing. Set `thoughts` or `pacing`.")
     return MatchSetup(game, participants, seed, opening, template)

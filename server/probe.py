@@ -1,25 +1,27 @@
 """The probe: three calls that check whether an agent can play, before a whole match is paid for."""
 
-import asyncio
-from collections.abc import Awaitable
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, Literal, NamedTuple, cast
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
 
-from tokenbrawl.agents.player import Fault
-from tokenbrawl.agents.prompts.template import default_template, prompter
-from tokenbrawl.agents.turn import Turn
+from tokenbrawl.agents.player import Player
+from tokenbrawl.agents.prompts.template import default_template
 from tokenbrawl.replays import records
-from tokenbrawl.replays.summary import cost
-from tokenbrawl.server.match_setup import AgentSpec, Participant, enter
-from tokenbrawl.server.retry import RetryPolicy, call_with_retries
-from tokenbrawl.sim.answer import Answer
-from tokenbrawl.sim.bank import REFLEX_CAP, Budget
+from tokenbrawl.replays.calibration import CALIBRATION_SUFFIX
+from tokenbrawl.replays.records import Side
+from tokenbrawl.replays.summary import cost, refusal_reason
+from tokenbrawl.server.calibration import calibration_name
+from tokenbrawl.server.one_decision import one_decision_header, play_one_decision
+from tokenbrawl.server.referee import Suspended, WriteFailed
+from tokenbrawl.server.retry import RetryPolicy
+from tokenbrawl.sim.bank import REFLEX_CAP
 from tokenbrawl.sim.game import Game
-from tokenbrawl.sim.games import load_game
 from tokenbrawl.sim.grammar import GRAMMARS, LATEST_GRAMMAR
-from tokenbrawl.sim.match import Match
 from tokenbrawl.sim.ruling import Ruling
 
+CAP_TOLERANCE = 4
+"""A model passes if it goes over a cap by at most this many tokens, since some servers count end markers."""
 LARGE_BANK = 1024
 SMALL_BANK = 24
 PROBE_CALLS, PROBE_OUTPUT = 3, LARGE_BANK + 2 * SMALL_BANK
@@ -37,42 +39,41 @@ class Finding(NamedTuple):
     detail: str
 
 
-async def probe(participant: Participant, game: Game[Any], retry_policy: RetryPolicy) -> dict[str, Any]:
-    """Probe an agent, and return the report that `tokenbrawl probe --json` prints.
+def probe_folder(run: Path, side: Side, game: Game[Any]) -> Path:
+    """Return the folder in which a run keeps the logs of a side's probe, until the ledger has its report."""
+    return run / f"probe-{calibration_name(side, game, '')}"
+
+
+async def probe(
+    player: Player, side: Side, game: Game[Any], folder: Path, retry_policy: RetryPolicy
+) -> dict[str, Any]:
+    """Probe an agent, and return the report. The logs go in `folder`, and any that are there are resumed.
 
     It makes three calls: an ordinary turn, a request for a long reply under a low cap, and a turn in Reflex
-    Mode.
+    Mode. Raises WriteFailed if a log cannot be written.
     """
-    player, side, halt = participant.player, participant.side, asyncio.Event()
     retry_policy = replace(retry_policy, retries=min(retry_policy.retries, 1))
-    rulings: list[Ruling] = []
-
-    async def ask(bank: int, template: str) -> Ruling:
-        budget = Budget(bank, "own", records.METERING[side["kind"]], effort=side.get("effort"))
-        match = Match(game, game.opening(0), [budget] * game.sides)
-        turn, agent = Turn(match, 0, 0, prompter(game, template)), await player.join()
-        if player.instant:
-            answer = cast(Answer, agent(turn))
-        else:
-            answer = await call_with_retries(
-                lambda: cast(Awaitable[Answer], agent(turn)), retry_policy, halt, lambda _: None
-            )
-        rulings.append(match.rule(0, answer))
-        return rulings[-1]
-
-    findings: list[Finding] = []
-    standard = default_template(game.name)
-    try:
-        await call_with_retries(player.check, retry_policy, halt, lambda _: None)
-        first = await ask(LARGE_BANK, standard)
-        served = (first.answer.call or {}).get("model")
-        findings.append(Finding("endpoint", "pass", f"answered as {served}" if served else "answered"))
-        findings += [_check_format(first), _check_metering(first)]
-        findings.append(_check_cap(await ask(SMALL_BANK, _LONG_REPLY_TEMPLATE)))
-        findings.append(_check_reflex(await ask(0, standard)))
-    except Fault as fault:
-        findings = [found for found in findings if found.check != "endpoint"]
-        findings.insert(0, Finding("endpoint", "fail", str(fault)))
+    standard, rulings, failure = default_template(game.name), list[Ruling](), ""
+    for bank, template in ((LARGE_BANK, standard), (SMALL_BANK, _LONG_REPLY_TEMPLATE), (0, standard)):
+        header = one_decision_header(side, {"bank": bank, "pacing": "own"}, game, 0, template)
+        header["agents"][0].pop("cap", None)
+        header.pop("conversation", None)
+        try:
+            path = folder / f"bank{bank}{CALIBRATION_SUFFIX}"
+            log = await play_one_decision(player, header, game, path, retry_policy)
+        except WriteFailed:
+            raise
+        except Suspended as suspended:
+            failure = str(suspended).removeprefix(f"{header['agents'][0]['name']}: ")
+            break
+        rulings.append(log.match.steps[-1].rulings[0])
+    findings = [Finding("endpoint", "fail", failure) if failure else _answered(rulings[0])]
+    if rulings:
+        findings += [_check_format(rulings[0]), _check_metering(rulings)]
+    findings += [
+        check(ruling) for check, ruling in zip((_check_cap, _check_reflex), rulings[1:], strict=False)
+    ]
+    findings += _other_problems(rulings)
     return {
         "agent": side["name"],
         "kind": side["kind"],
@@ -83,16 +84,6 @@ async def probe(participant: Participant, game: Game[Any], retry_policy: RetryPo
         "price": side.get("price"),
         "cost_usd": cost(side, rulings),
     }
-
-
-async def probe_agent(spec: AgentSpec) -> dict[str, Any]:
-    """Probe an agent in the fighter under its standard rules, outside any tournament or bench."""
-    game = load_game("fighter")
-    participant = enter(spec, game)
-    try:
-        return await probe(participant, game, RetryPolicy())
-    finally:
-        await participant.player.close()
 
 
 def found_endless_thinking(report: dict[str, Any]) -> bool:
@@ -106,6 +97,29 @@ def _only_thinking(text: str) -> bool:
     return not GRAMMARS[LATEST_GRAMMAR].drop_thinking(text, cut_off=True).strip()
 
 
+def _answered(ruling: Ruling) -> Finding:
+    served = (ruling.answer.call or {}).get("model")
+    return Finding("endpoint", "pass", f"answered as {served}" if served else "answered")
+
+
+def _first_detail(rulings: Sequence[Ruling], key: str) -> Any:
+    """Return the first value that these replies have for a key of their `call`, or None."""
+    return next(filter(None, ((ruling.answer.call or {}).get(key) for ruling in rulings)), None)
+
+
+def _other_problems(rulings: Sequence[Ruling]) -> list[Finding]:
+    """Return a warning for each of the endpoint's problems that these replies show."""
+    problems = {
+        "switch_ignored": Finding(
+            "switch", "warn", "it thought with thinking switched off, so the switch has no effect here"
+        ),
+        "lowered_for_rate": Finding(
+            "rate", "warn", "its cap was lowered to fit its limit on tokens a minute"
+        ),
+    }
+    return [finding for key, finding in problems.items() if _first_detail(rulings, key)]
+
+
 def _check_format(ruling: Ruling) -> Finding:
     """Check that the reply named a legal action in the expected format."""
     if ruling.verdict == "ok":
@@ -115,8 +129,14 @@ def _check_format(ruling: Ruling) -> Finding:
     )
 
 
-def _check_metering(ruling: Ruling) -> Finding:
-    """Check that the reply came with a count of its tokens."""
+def _check_metering(rulings: Sequence[Ruling]) -> Finding:
+    """Check that the replies came with believable counts of their tokens."""
+    if problem := _first_detail(rulings, "impossible_usage"):
+        return Finding(
+            "metered", "warn", f"it reports usage that cannot be right ({problem}), so its cost is unknown"
+        )
+    # A server that gives no usage in a stream is called without streaming from then on.
+    ruling = rulings[-1] if rulings[0].metering == "estimated" else rulings[0]
     if ruling.metering == "estimated":
         return Finding(
             "metered", "warn", "no usage reported: tokens are estimated, and hidden thinking is missed"
@@ -127,6 +147,13 @@ def _check_metering(ruling: Ruling) -> Finding:
 
 def _check_cap(ruling: Ruling) -> Finding:
     """Check that the reply kept within its cap on tokens."""
+    if ruling.verdict == "overdrawn" and ruling.tokens <= SMALL_BANK + CAP_TOLERANCE:
+        return Finding(
+            "cap",
+            "warn",
+            f"{ruling.tokens} tokens under a cap of {ruling.cap}, which is within the tolerance of "
+            f"{CAP_TOLERANCE}. A reply that runs up to its cap will be overdrawn",
+        )
     if ruling.verdict == "overdrawn":
         return Finding(
             "cap",
@@ -154,6 +181,6 @@ def _check_reflex(ruling: Ruling) -> Finding:
 
 
 def _quote(ruling: Ruling) -> str:
-    """Return the end of the reply's text, quoted and on one line."""
-    text = " ".join(ruling.answer.text.split())
+    """Return the end of the reply's text, or of the reason for its refusal, quoted and on one line."""
+    text = " ".join((ruling.answer.text or refusal_reason(ruling) or "").split())
     return repr(text if len(text) <= 60 else "..." + text[-57:])

@@ -5,22 +5,24 @@ It works for every game, and has no code for any particular one.
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, cast
 
 from tokenbrawl.agents.make_player import reflex_bot
-from tokenbrawl.agents.player import Agent, Fault, Overflow, Player
+from tokenbrawl.agents.player import Agent, Fault, Overflow, Player, Stored
 from tokenbrawl.agents.prompts.template import prompter_for
 from tokenbrawl.agents.turn import Turn
 from tokenbrawl.replays import records
 from tokenbrawl.replays.context_overflow import dropping_turns
 from tokenbrawl.replays.log import Log
+from tokenbrawl.replays.rescue import rescue_folder
 from tokenbrawl.replays.writer import LogWriter
 from tokenbrawl.server.retry import Halted, RetryPolicy, call_with_retries
 from tokenbrawl.sim.answer import Answer
 from tokenbrawl.sim.errors import TokenbrawlError
+from tokenbrawl.sim.solving import watcher
 
 if TYPE_CHECKING:
     from tokenbrawl.replays.results import RunResults
@@ -28,10 +30,15 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 Observer = Callable[[Log], None]
 """A function that is given the log when play starts, after each decision point and after each fault."""
+RUN_STOPPED = "the run stopped by itself"
+"""The message with which a run cancels its matches when the user has not asked it to stop. Nobody is waiting
+for it to exit, so the replies in flight are then awaited with no time limit.
+"""
+_SECONDS_BETWEEN_SAVES = 0.25
 
 
 class Suspended(TokenbrawlError):
-    """A match or a run stopped early. Every reply is saved at `path`, and repeating the call resumes it.
+    """A match or a run stopped early. Its replies are saved at `path`, and repeating the call resumes it.
 
     `side` is the side whose agent failed, if that was the cause.
     """
@@ -45,6 +52,10 @@ class Suspended(TokenbrawlError):
         self.side = side
         self.causes = [message]
         """The reasons for stopping. A run can have several, and the message joins them."""
+
+
+class WriteFailed(Suspended):
+    """A match stopped because its log could not be written."""
 
 
 class Forfeit(Exception):
@@ -87,7 +98,8 @@ class Referee:
             if not self._log.finished:
                 await self._play()
         except OSError as error:
-            raise self._save_copy(error) from error
+            # Every paid reply is already on disk, so all that is lost is moves that are free to make again.
+            raise WriteFailed(self._cannot_write(error), self._log.path) from error
         return self._log
 
     async def _play(self) -> None:
@@ -142,12 +154,47 @@ class Referee:
             if bot or player.instant:
                 answer: Any = (reflex_bot(bot, match.game) if bot else self._agents[side])(turn)
                 self._writer.write(records.reply(match.rule(side, answer)))
-                continue
-            self._writer.write(records.reply(match.rule(side, await self._call(turn))))
+            else:
+                await self._call_and_save(turn)
+
+    async def _call_and_save(self, turn: Turn) -> None:
+        """Get one reply from a slow player, and return once it is on disk.
+
+        If the log cannot be written, this raises WriteFailed, but only when the reply is safe elsewhere.
+        """
+        player, stored = self._players[turn.side], cast(Stored, "nowhere")
+        try:
+            self._writer.write(records.reply(self._log.match.rule(turn.side, await self._call(turn))))
             self._writer.flush()
             if not player.keeps_answers:
                 # Sync in a thread, so that the replies of other matches do not wait for this write.
                 await asyncio.to_thread(self._writer.sync)
+            stored = "log"
+        except OSError as error:
+            saved_at = await self._hold_until_saved(error)
+            stored = "log" if saved_at == self._log.path else "copy"
+            raise WriteFailed(self._cannot_write(error), self._log.path) from error
+        finally:
+            player.call_stored(stored)
+
+    async def _hold_until_saved(self, error: OSError) -> Path:
+        """Keep trying to save a log that could not be written, and return the path that has all of it."""
+        self._halt.set()
+        warned = False
+        while True:
+            with suppress(OSError):
+                return self._writer.save_after_failure()
+            if not warned:
+                warned = True
+                with suppress(OSError):  # Standard error may be a file on the same disk.
+                    watcher.get().warn(
+                        f"{self._cannot_write(error)} Nor can a copy be saved in {rescue_folder()}. Its last "
+                        "reply is held in memory until there is room in either place, so do not stop this process."
+                    )
+            await asyncio.sleep(_SECONDS_BETWEEN_SAVES)
+
+    def _cannot_write(self, error: OSError) -> str:
+        return f"Cannot write the log {self._log.path}: {error.strerror}."
 
     def _call(self, turn: Turn) -> Awaitable[Answer]:
         """Call the agent for a turn, with retries if needed. Raises Halted if the match is stopping."""
@@ -187,15 +234,18 @@ class Referee:
         try:
             if (await asyncio.wait(tasks.values(), return_when=asyncio.FIRST_EXCEPTION))[1]:
                 await self._wait_for_paid_calls(tasks, None)
-        except asyncio.CancelledError:
+        except asyncio.CancelledError as cancelled:
+            if RUN_STOPPED in cancelled.args:
+                with suppress(asyncio.CancelledError):
+                    await self._wait_for_paid_calls(tasks, None)
             await self._wait_for_paid_calls(tasks, self._retry_policy.grace)
             raise
         finally:
             errors = [task.exception() for task in tasks.values() if task.done() and not task.cancelled()]
             for task in tasks.values():
                 task.cancel()
-        # Raise a failed write before any other error, because it means that a reply is not yet saved.
-        for error in sorted(errors, key=lambda error: not isinstance(error, OSError)):
+        # Raise a failed write before any other error, because it stops the whole run.
+        for error in sorted(errors, key=lambda error: not isinstance(error, WriteFailed)):
             if error and not isinstance(error, Halted):
                 raise error
         for task in sorted(tasks.values(), key=asyncio.Task.cancelled):
@@ -219,9 +269,12 @@ class Referee:
         log = self._log
 
         def record(fault: Fault) -> None:
-            log.faults.append(records.fault(len(log.match.steps), side, str(fault), fault.partial))
+            log.faults.append(
+                records.fault(len(log.match.steps), side, str(fault), fault.partial, fault.maybe_billed)
+            )
             self._writer.write(log.faults[-1])
             self._writer.flush()
+            self._players[side].call_stored("log")
             self._observer(log)
 
         try:
@@ -241,16 +294,3 @@ class Referee:
         self._writer.flush()
         self._log.match.overflow()
         raise _ContextOverflow
-
-    def _save_copy(self, error: OSError) -> Suspended:
-        """Try to save a log that cannot be written to a temporary file, and return the error to raise."""
-        path = self._log.path
-        problem = f"Cannot write the log {path}: {error.strerror}."
-        try:
-            with NamedTemporaryFile(prefix="tokenbrawl-rescued-", suffix=".tbr", delete=False) as copy:
-                self._writer.copy_to(copy.file)
-        except OSError:
-            return Suspended(
-                f"{problem} No copy could be saved either, so the last reply is not recorded.", path
-            )
-        return Suspended(f"{problem} A whole copy is at {copy.name}; put it in the log's place.", path)

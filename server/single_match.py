@@ -6,14 +6,18 @@ from collections.abc import Iterator, Sequence
 from contextlib import aclosing, contextmanager
 from pathlib import Path
 
+from tokenbrawl.agents.providers.arriving import watch_arriving_replies
 from tokenbrawl.replays.calibration import folder_beside
 from tokenbrawl.replays.log import Log
 from tokenbrawl.server.display.scoreboard import Scoreboard
 from tokenbrawl.server.display.terminal import console
 from tokenbrawl.server.interrupts import INTERRUPTED, STOPPING, blocking, cancel_on_signals, retry_policy_here
+from tokenbrawl.server.match_limits import check_limit, limited
 from tokenbrawl.server.match_setup import AgentSpec, MatchSetup, arrange
 from tokenbrawl.server.referee import Observer, Suspended
-from tokenbrawl.server.retry import RetryPolicy
+from tokenbrawl.server.retry import Halted, RetryPolicy
+from tokenbrawl.server.runs.limiter import Limiter
+from tokenbrawl.server.runs.saved_replies import replies_elsewhere
 from tokenbrawl.server.sides import shared_settings
 from tokenbrawl.sim.errors import InputError
 from tokenbrawl.sim.files import StrPath, as_path
@@ -37,6 +41,7 @@ async def play_match_async(
     pacing: str | None = None,
     reflex: str | None = None,
     max_thought: int | None = None,
+    max_cost: float | None = None,
 ) -> Log:
     """Play or resume a match and return its log. The arguments are those of `tokenbrawl match`.
 
@@ -51,21 +56,27 @@ async def play_match_async(
         raise InputError(f"The opening must be whole numbers, such as (2, 5, 0), not {opening!r}.")
     template = None if prompt is None else as_path(prompt, "prompt")
     setup = arrange(loaded, (a,) if b is None else (a, b), seed, opening, shared, template)
-    return await play_prepared_match(setup, None if out is None else as_path(out, "out"), retries)
+    return await play_prepared_match(setup, None if out is None else as_path(out, "out"), retries, max_cost)
 
 
 play_match = blocking(play_match_async)
 
 
 async def play_prepared_match(
-    setup: MatchSetup, out: Path | None, retries: int, progress: bool = False, opened: Observer | None = None
+    setup: MatchSetup,
+    out: Path | None,
+    retries: int,
+    max_cost: float | None = None,
+    progress: bool = False,
+    opened: Observer | None = None,
 ) -> Log:
     """Play or resume a match that has been set up, calibrating its agents first if they need it.
 
     `opened` is called with the log before play begins. With `progress`, a terminal shows a live scoreboard
     unless all the players are instant.
     """
-    retry_policy = retry_policy_here(retries)
+    check_limit(setup, max_cost)
+    retry_policy, limiter = retry_policy_here(retries), None
     say = watcher.get().warn
     at_terminal = progress and sys.stderr.isatty()
     board: Scoreboard | None = None
@@ -78,7 +89,10 @@ async def play_prepared_match(
 
     cancel_on_signals(stopping)
     async with aclosing(setup):
-        setup, out = await calibrated(setup, out, retry_policy)
+        if slow := not all(participant.player.instant for participant in setup.participants):
+            with setup.open(out) as writer:
+                (setup, limiter), out = limited(setup, writer.log, max_cost, retry_policy), writer.log.path
+        setup, out = await calibrated(setup, out, retry_policy, limiter)
         with setup.open(out) as writer:
             log = writer.log
             if opened:
@@ -91,10 +105,10 @@ async def play_prepared_match(
             for participant, logged in zip(setup.participants, log.header["agents"], strict=True):
                 if participant.side.get("price") != logged.get("price"):
                     say(f"The cost of {logged['name']} stays at the price that the match began with.")
-            slow = not all(participant.player.instant for participant in setup.participants)
             with (
-                _adding_resume_advice(log),
-                Scoreboard(console(stderr=True), log, at_terminal and slow) as board,
+                _adding_resume_advice(log, limiter),
+                watch_arriving_replies() as arriving,
+                Scoreboard(console(stderr=True), log, at_terminal and slow, arriving) as board,
             ):
                 return await setup.play(writer, retry_policy, board.update)
 
@@ -110,41 +124,48 @@ async def calibrate_only(setup: MatchSetup, out: Path | None, retries: int) -> t
 
 
 async def calibrated(
-    setup: MatchSetup, out: Path | None, retry_policy: RetryPolicy
+    setup: MatchSetup, out: Path | None, retry_policy: RetryPolicy, limiter: Limiter | None = None
 ) -> tuple[MatchSetup, Path | None]:
     """Calibrate the agents that need it, and return the updated setup with the path to use for its log."""
     if not setup.needs_calibration:
         return setup, out
-    with setup.open(out) as writer, _adding_resume_advice(writer.log):
+    with setup.open(out) as writer, _adding_resume_advice(writer.log, limiter):
         return await setup.calibrated(writer.log, retry_policy), writer.log.path
 
 
 @contextmanager
-def _adding_resume_advice(log: Log) -> Iterator[None]:
+def _adding_resume_advice(log: Log, limiter: Limiter | None) -> Iterator[None]:
     """Add advice on how to resume to any suspension or cancellation that is raised inside this block."""
     try:
         yield
     except Suspended as suspended:
-        suspended.add_note(_resume_advice(log, interrupted=False))
+        suspended.add_note(_resume_advice(log, False, limiter))
         raise
+    except Halted:
+        assert limiter is not None
+        cause = limiter.problem or f"{limiter.why_exhausted()} Raise the limit."
+        raise suspension(log, cause, limiter) from None
     except asyncio.CancelledError as cancelled:
-        raise cancelled from suspension(log, INTERRUPTED)
+        raise cancelled from suspension(log, INTERRUPTED, limiter)
 
 
-def suspension(log: Log, cause: str) -> Suspended:
+def suspension(log: Log, cause: str, limiter: Limiter | None = None) -> Suspended:
     """Return the error for a match that has stopped, with a note on how to resume it."""
     suspended = Suspended(cause, log.path)
-    suspended.add_note(_resume_advice(log, cause == INTERRUPTED))
+    suspended.add_note(_resume_advice(log, cause == INTERRUPTED, limiter))
     return suspended
 
 
-def _resume_advice(log: Log, interrupted: bool) -> str:
+def _resume_advice(log: Log, interrupted: bool, limiter: Limiter | None) -> str:
     """Return a sentence that says where the replies so far are saved, and how to carry on."""
-    match, calibration = log.match, log.path and folder_beside(log.path)
+    assert log.path is not None
+    match, calibration = log.match, folder_beside(log.path)
+    if elsewhere := replies_elsewhere(limiter, log.path, calibration):
+        return f"Suspended, with some replies missing from {log.path}. {elsewhere} Run the same command to resume."
     unplayed = (reply for side in range(match.game.sides) for reply in match.unplayed(side))
     if len(match.steps) > match.inherited or any(reply.metering != "none" for reply in unplayed):
         return f"Suspended, with its replies in {log.path}. Run the same command to resume."
-    if calibration and calibration.is_dir():
+    if calibration.is_dir():
         return (
             f"Suspended before the match, with any replies to calibration in {calibration}. "
             "Run the same command to resume."

@@ -26,6 +26,8 @@ class Usage(NamedTuple):
     cache_read: int = 0
     cache_write: int = 0
     reasoning: int = 0
+    cost_usd: float | None = None
+    """The dollars that the endpoint says it billed for the call, if it says."""
 
 
 class Answer(NamedTuple):

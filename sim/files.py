@@ -1,14 +1,21 @@
-"""Reading text files that users write by hand, whatever encoding and line ends their editor used."""
+"""Reading the text files that users write by hand, and finding the folder for the program's own state."""
 
 import json
 import os
+import re
 import tomllib
 from pathlib import Path
 from typing import Any
 
+from platformdirs import user_state_path
+
 from tokenbrawl.sim.errors import InputError
 
 MAX_FILE_BYTES = 256 * 1024
+MAX_KEY_PARTS = 32
+"""The most parts in one dotted key of a TOML file. The parser's memory grows with the square of this."""
+_KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
+_DEEP_KEY = re.compile(rf"(?:^|[\[{{,])(?:{_KEY_PART}\.){{{MAX_KEY_PARTS}}}", re.MULTILINE)
 StrPath = str | os.PathLike[str]
 
 
@@ -41,9 +48,18 @@ def read_text(path: Path, what: str) -> str:
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
+def has_deep_key(toml: str) -> bool:
+    """Return whether TOML text has a dotted key of more than `MAX_KEY_PARTS` parts."""
+    return bool(_DEEP_KEY.search(toml))
+
+
 def read_toml(path: Path, what: str) -> dict[str, Any]:
     """Parse a TOML file, or raise an InputError that refers to it as `what`, such as "rules file"."""
     text = read_text(path, what)
+    if has_deep_key(text):
+        raise InputError(
+            f"The {what} {path} has a key that is over the limit of {MAX_KEY_PARTS} dotted parts."
+        )
     try:
         return tomllib.loads(text)
     except ValueError as error:
@@ -52,3 +68,8 @@ def read_toml(path: Path, what: str) -> dict[str, Any]:
         raise InputError(f"The {what} {path} is not valid TOML: {error}.{hint}") from None
     except RecursionError:
         raise InputError(f"The {what} {path} is nested too deeply.") from None
+
+
+def state_folder() -> Path:
+    """Return the folder for what must outlive a process: `TOKENBRAWL_STATE`, or else the user's state folder."""
+    return Path(os.environ.get("TOKENBRAWL_STATE") or user_state_path("tokenbrawl", appauthor=False))

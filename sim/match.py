@@ -250,6 +250,13 @@ class Match:
                 tokens, metering = min(cap, answer.sent_cap or cap), "estimated"
             elif tokens > cap:
                 text, tokens, finish = cut_to_cap(answer, cap, tokens)
+        full = (
+            self.grammar.full_cap_means_cut_off
+            and reported is not None
+            and reported in (cap, answer.sent_cap)
+        )
+        if full and finish == "stop" and not text.strip():
+            finish = "length"  # It stopped in its reasoning, so no action may be read from that.
 
         action, legal, directives = self.grammar.read(
             text,
@@ -263,8 +270,10 @@ class Match:
             verdict, directives = "overdrawn", NO_DIRECTIVES
         elif action is not None:
             verdict = "ok" if legal else "illegal"
+        elif finish == "refusal":
+            verdict = "refused"
         else:
-            verdict = "refused" if finish == "refusal" else "truncated" if finish == "length" else "unparsed"
+            verdict = "truncated" if finish == "length" or full else "unparsed"
         return Ruling(
             len(self.steps),
             side,

@@ -31,8 +31,23 @@ def isolated(tmp_path, monkeypatch):
     monkeypatch.delenv("TOKENBRAWL_TOKEN", raising=False)
     monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
     for name in list(os.environ):
-        if name.startswith(("OPENAI_", "ANTHROPIC_", "OPENROUTER_", "GROQ_", "GEMINI_")):
+        if name.startswith(
+            (
+                "OPENAI_",
+                "ANTHROPIC_",
+                "OPENROUTER_",
+                "GROQ_",
+                "GEMINI_",
+                "DEEPSEEK_",
+                "AWS_",
+                "AZURE_",
+                "GOOGLE_",
+                "CLOUD_ML_",
+            )
+        ):
             monkeypatch.delenv(name)
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    monkeypatch.setenv("NO_GCE_CHECK", "true")
 
 
 @pytest.fixture

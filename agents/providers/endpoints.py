@@ -8,12 +8,21 @@ from importlib.resources import files
 from typing import Any
 from urllib.parse import urlsplit
 
-from tokenbrawl.agents.entrant import Entrant
+from tokenbrawl.agents.entrant import Entrant, FromEnvironment
+from tokenbrawl.agents.providers import clouds
 from tokenbrawl.sim.errors import InputError
 
-PROVIDERS: dict[str, dict[str, Any]] = tomllib.loads(
-    (files(__package__) / "endpoints.toml").read_text(encoding="utf-8")
-)
+_TABLES = tomllib.loads((files(__package__) / "endpoints.toml").read_text(encoding="utf-8"))
+_ABOUT_THE_ADDRESS = ("url", "url_env", "key_env", "prices", "elsewhere")
+PROVIDERS: dict[str, dict[str, Any]] = {
+    name: {
+        key: value
+        for key, value in _TABLES.get(table.get("like"), {}).items()
+        if key not in _ABOUT_THE_ADDRESS
+    }
+    | table
+    for name, table in _TABLES.items()
+}
 
 
 @dataclass(frozen=True)
@@ -23,11 +32,17 @@ class Endpoint:
     provider: str
     model: str
     sdk: str
+    client: str
+    """Which of the SDK's clients to use: a key of `sdk_clients.CLIENTS`."""
+    api: str
+    """The API to try first: a key of `request_builder.APIS`."""
     url: str
+    region: str
     official: bool
     """Whether `url` is the provider's own address, and not another server with the same API."""
     key_env: str | None
     key: str | None = field(repr=False)
+    headers: dict[str, str] = field(repr=False)
     prices: str | None
     """The provider's name in the genai-prices table. None on another server, where list prices do
     not apply.
@@ -40,6 +55,19 @@ class Endpoint:
     least_budget: int
     most_budget: int | None
     reasoning_hidden: bool
+    reports_cost: bool
+    cache_mark: dict[str, Any]
+    cache_fields: dict[str, Any]
+
+    @property
+    def in_cloud(self) -> bool:
+        """Whether it is called through a cloud's own client, which cannot list models but can sign in."""
+        return self.client != self.sdk
+
+    @property
+    def signs_in(self) -> bool:
+        """Whether the SDK uses the credentials of the user's cloud account, because there is no key."""
+        return self.in_cloud and self.official and not self.key
 
 
 def resolve(provider: str, target: str, entrant: Entrant, need_key: bool = True) -> Endpoint:
@@ -51,12 +79,19 @@ def resolve(provider: str, target: str, entrant: Entrant, need_key: bool = True)
     model, *given = re.split(r"@(?=https?://)", target, maxsplit=1, flags=re.IGNORECASE)
     if not model or "://" in model or re.search(r"@(localhost|[^/@]+:\d+)(/|$)", model):
         raise InputError(f"Write {provider}:MODEL or {provider}:MODEL@http://HOST:PORT/PATH.")
-    url = _checked(given[0] if given else os.environ.get(known.get("url_env", "")) or known["url"])
-    if known["sdk"] == "anthropic":
-        url = url.removesuffix("/v1")  # The SDK adds it.
-    official = url == known["url"]
+    url = _base_url(provider, given[0] if given else os.environ.get(known.get("url_env", "")))
+    own_url = re.fullmatch(known.get("own_urls") or re.escape(known["url"]), url)
+    official = own_url is not None
     elsewhere = {} if official else known.get("elsewhere", {})
     key_env = entrant.key_env or (known.get("key_env") if official else None)
+    client = known.get("client", known["sdk"])
+    if client != known["sdk"] and not (entrant.key_env or os.environ.get(key_env or "")):
+        key_env = None  # A cloud's client can sign in without a key.
+    if entrant.api and known["sdk"] != "openai":
+        raise InputError(f"{provider}: has only one API, so `api` does not apply to it.")
+    if need_key:
+        clouds.check_ready(provider)
+    agent = f"{provider}:{model}"
     here = known | elsewhere
     # An entrant that names its own switches knows its endpoint better than the defaults do.
     own_thinking = [
@@ -67,10 +102,17 @@ def resolve(provider: str, target: str, entrant: Entrant, need_key: bool = True)
         provider=provider,
         model=model,
         sdk=known["sdk"],
+        client=client,
+        api=entrant.api or ("chat" if known["sdk"] == "openai" else "messages"),
         url=url,
+        region=next(filter(None, own_url.groups() if own_url else ()), clouds.default_region(provider)),
         official=official,
         key_env=key_env,
-        key=_key(key_env, f"{provider}:{model}") if key_env and need_key else None,
+        key=_key(key_env, agent) if key_env and need_key else None,
+        headers={
+            name: _key(value.env, agent) if isinstance(value, FromEnvironment) else value
+            for name, value in (entrant.headers.items() if need_key else ())
+        },
         prices=known.get("prices") if official else None,
         cap_field=entrant.cap_field or here["cap_field"],
         efforts=known["efforts"] | elsewhere.get("efforts", {}) | own_efforts,
@@ -79,7 +121,22 @@ def resolve(provider: str, target: str, entrant: Entrant, need_key: bool = True)
         least_budget=here.get("least_budget", 1),
         most_budget=here.get("most_budget"),
         reasoning_hidden=here.get("reasoning_hidden", False),
+        reports_cost=here.get("reports_cost", False),
+        cache_mark=here.get("cache_mark", {}) if model.startswith(here.get("cache_models", "")) else {},
+        cache_fields=here.get("cache_fields", {}),
     )
+
+
+def _base_url(provider: str, given: str | None) -> str:
+    """Return the URL to give a provider's client: the one that the user gave, or else its usual one."""
+    known = PROVIDERS[provider]
+    url = _checked(given or known.get("url") or clouds.DEFAULT_URLS[provider]())
+    if provider == "azure":
+        # The portal shows a resource's address with no path.
+        return (
+            url if urlsplit(url).path.removesuffix("/openai") else url.removesuffix("/openai") + "/openai/v1"
+        )
+    return url.removesuffix("/v1") if known["sdk"] == "anthropic" and "client" not in known else url
 
 
 def _checked(url: str) -> str:

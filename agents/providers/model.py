@@ -1,24 +1,31 @@
 """A language model as a player. It makes one attempt at a reply; the referee does the retrying."""
 
-import asyncio
-from importlib import import_module
+import re
+from collections.abc import Awaitable, Callable
 from typing import Any
 
 from tokenbrawl.agents.entrant import Entrant
 from tokenbrawl.agents.player import Agent, Fault, Overflow, Player, Unreachable
-from tokenbrawl.agents.prompts.template import Message
 from tokenbrawl.agents.providers import rejections
+from tokenbrawl.agents.providers.api import Api, Received, Request
+from tokenbrawl.agents.providers.arriving import ArrivingReply, shown_while_arriving
+from tokenbrawl.agents.providers.connection import Connection
 from tokenbrawl.agents.providers.endpoints import Endpoint
+from tokenbrawl.agents.providers.model_facts import ModelFacts, look_up
 from tokenbrawl.agents.providers.prices import price_of
-from tokenbrawl.agents.providers.switches import NO_SWITCH, switches
-from tokenbrawl.agents.providers.wire import ProviderClient, Rejected
+from tokenbrawl.agents.providers.request_builder import APIS, Learned, RequestBuilder
+from tokenbrawl.agents.providers.switches import turns_thinking_off
+from tokenbrawl.agents.providers.usage import billed_cost, checked, prompt_bytes
 from tokenbrawl.agents.turn import Turn
-from tokenbrawl.sim.answer import SMALLEST_CONTEXT, Answer, ThoughtLimit, Usage, count
-from tokenbrawl.sim.ruling import Phase
+from tokenbrawl.sim.answer import SMALLEST_CONTEXT, Answer, ThoughtLimit, Usage, storable
 
 UNMETERED_CAP = 16_384
 """The cap that is sent when the rules set none, because Anthropic's API requires one."""
-_MAX_ADJUSTMENTS = 16
+_MAX_REQUESTS = 24
+"""The most requests for one reply, all but the last of which the endpoint refuses at no cost."""
+
+BeforeRequest = Callable[[int], Awaitable[None]]
+"""A function that is awaited before each request is sent. It is given the cap that the request carries."""
 
 
 def timeout_for(cap: int) -> float:
@@ -30,77 +37,55 @@ def timeout_for(cap: int) -> float:
 
 
 class Model(Player):
-    """A player that calls a language model, and adapts its requests to what the endpoint accepts.
-
-    It learns that from the endpoint's errors, which cost nothing. So none of it needs to be saved: after a
-    resume, the same errors teach it the same things.
-    """
+    """A player that calls a language model, and adapts its requests to what the endpoint accepts."""
 
     def __init__(self, endpoint: Endpoint, entrant: Entrant) -> None:
         super().__init__(f"{endpoint.provider}:{endpoint.model}", "model", endpoint.provider, endpoint.model)
         self.info["endpoint"] = endpoint.url
         if entrant.params:
             self.info["params"] = entrant.params
-        overrides = {"cap_field", "min_cap", "max_output", "efforts"}
+        overrides = {"cap_field", "min_cap", "max_output", "efforts", "api"}
         if given := entrant.model_dump(include=overrides, exclude_defaults=True):
             self.info["overrides"] = given
         if price := price_of(endpoint, entrant.price):
             self.info["price"] = price
         self._endpoint = endpoint
         self._entrant = entrant
-        self._cap_field = endpoint.cap_field
-        self._min_cap = entrant.min_cap or 1
-        self._max_output = entrant.max_output
-        self._refused: list[dict[str, Any]] = []
-        self._offered: list[str] = []
+        self._learned = Learned.from_settings(endpoint, entrant)
         self._checked = False
-        self._client: ProviderClient | None = None
+        self._opened: Connection | None = None
 
     @property
-    def _api(self) -> ProviderClient:
-        """Return the SDK's client, creating it on first use."""
-        if self._client is None:
-            # Imported only now, because loading an SDK takes over a second.
-            self._client = import_module(f"{__package__}.{self._endpoint.sdk}_wire").Client(self._endpoint)
-        return self._client
+    def _connection(self) -> Connection:
+        """Return the connection to the endpoint, creating it on first use."""
+        if self._opened is None:
+            self._opened = Connection(self._endpoint)
+        return self._opened
+
+    @property
+    def facts(self) -> ModelFacts:
+        """What the endpoint says of the model. It is empty until `check` has run."""
+        return self._learned.facts
 
     async def check(self) -> None:
         """Check that the endpoint is reachable and accepts the key, and look up what it says of the model."""
-        if self._checked:
-            return
-        described = await self._inquire(self._api.describe()) or {}
-        self._max_output = self._max_output or count(described.get("max_tokens")) or None
-        if "id" not in described:
-            self._offered = await self._inquire(self._api.models()) or []
+        if not self._checked:
+            self._learned.add(facts := await look_up(self._connection, self._endpoint))
             # Aliases are not listed, and some servers take any name, so the call may still work.
-            self.doubtful = bool(self._offered) and self._endpoint.model not in self._offered
-        self._checked = True
-
-    async def _inquire(self, request: Any) -> Any:
-        """Await a free request for information, and return its result, or None if it fails.
-
-        Many servers do not offer such requests, so only a failed connection or a bad key raises a Fault.
-        """
-        try:
-            return await request
-        except Rejected as error:
-            # A key may be allowed to chat and not to list models.
-            if rejections.is_bad_key(error) and "scope" not in error.detail:
-                raise rejections.fault(error, self._endpoint) from None
-        except Fault as fault:
-            if isinstance(fault, Unreachable):
-                raise
-        return None
+            self.doubtful, self._checked = (
+                not facts.entry and bool(facts.offered or self._endpoint.in_cloud),
+                True,
+            )
 
     async def join(self) -> Agent:
-        return self._act
+        return self.act
 
-    async def _act(self, turn: Turn) -> Answer:
+    async def act(self, turn: Turn, before_request: BeforeRequest | None = None) -> Answer:
         """Answer a turn with one reply from the model. Raises Overflow if the conversation no longer fits."""
         reserve = 0 if self._endpoint.reasoning_hidden else turn.reserve
         cap = turn.cap and turn.cap - reserve
         try:
-            answer = await self.ask(turn.messages, cap, turn.effort, turn.conversation, turn.phase)
+            answer = await self._ask(turn, cap, before_request)
         except Overflow as overflow:
             if turn.phase != "answer":
                 raise
@@ -128,8 +113,11 @@ class Model(Player):
 
         That is so if no cap explains the cut, and the prompt was longer than the reply.
         """
-        usage, allowed = answer.usage, min(cap or UNMETERED_CAP, self._max_output or cap or UNMETERED_CAP)
+        usage, wanted = answer.usage, cap or UNMETERED_CAP
+        allowed = min(wanted, self._learned.max_output or wanted)
         if answer.finish != "length" or usage is None or not usage.output < (usage.input or 0):
+            return False
+        if "lowered_for_rate" in (answer.call or {}):
             return False
         if (answer.sent_cap or allowed) < allowed:
             return True  # The cap had to be lowered to fit in the context beside this prompt.
@@ -137,85 +125,116 @@ class Model(Player):
         limited = usage.output % 256 == 0 or usage.output % 500 == 0 or usage.output > allowed - 16
         return not limited and (usage.input or 0) + usage.output >= SMALLEST_CONTEXT
 
-    async def ask(
-        self,
-        messages: list[Message],
-        cap: int | None,
-        effort: str | None,
-        cache_messages: bool = False,
-        phase: Phase | None = None,
-    ) -> Answer:
-        """Get one reply, with a cap and a reasoning effort as close to those given as the endpoint allows.
-
-        If the endpoint rejects a field of the request, the request is adjusted and sent again. Any other
-        failure raises Fault. Set `cache_messages` if all these messages will be sent again, as in a
-        conversation.
-        """
-        wanted = cap or UNMETERED_CAP
-        refused: list[dict[str, Any]] = []
-        blamed: list[dict[str, Any]] = []
+    async def _ask(self, turn: Turn, cap: int | None, before_request: BeforeRequest | None) -> Answer:
+        """Get one reply. A request that the endpoint refuses is adjusted and sent again, if that can help."""
+        builder = RequestBuilder(
+            self._endpoint,
+            self._entrant.params,
+            self._learned,
+            turn.messages,
+            cap or UNMETERED_CAP,
+            turn.effort,
+            turn.phase,
+            turn.conversation,
+        )
         rejected: list[str] = []
-        fields_tried = set()
-        for _ in range(_MAX_ADJUSTMENTS):
-            field = self._cap_field
-            fields_tried.add(field)
-            sent = max(self._min_cap, min(wanted, self._max_output or wanted))
-            options = switches(self._endpoint, effort, phase, sent)
-            switch = next((s for s in options if s.pattern not in refused + self._refused), NO_SWITCH)
-            sent, fields = max(sent, switch.least_cap), self._entrant.params | switch.fields
+        for _ in range(_MAX_REQUESTS):
+            request, received = builder.next_request(), Received()
+            if before_request:
+                await before_request(request.cap)
             try:
-                answer = await self._complete(messages, {field: sent}, fields, cache_messages)
-            except Rejected as error:
-                fault = rejections.fault(error, self._endpoint, self._offered)
-                fault.partial = partial = self._api.read(error.in_200) if error.in_200 else None
-                if (partial and partial.usage) or not rejections.is_about_request(error):
-                    raise fault from None
-                if rejections.hit_the_cap(error):
-                    answer = Answer("", finish="length", call={"finish_reason": "HTTP 400: output limit"})
-                else:
-                    if switch.budget and "budget" in error.detail and rejections.is_about_size(error):
-                        refused.append(switch.pattern)  # Only for this call: the next has another budget.
-                    elif least := rejections.lowest_cap(error, sent):
-                        self._min_cap = least
-                    elif most := rejections.highest_cap(error, sent):
-                        self._max_output = most
-                    elif fits := rejections.cap_that_fits(error, sent):
-                        wanted = fits
-                    elif (other := rejections.wanted_field(error, field)) and other not in fields_tried:
-                        self._cap_field = other
-                    elif switch.fields and not isinstance(fault, Overflow):
-                        refused.append(switch.pattern)
-                        if rejections.is_about_thinking(error):
-                            blamed.append(switch.pattern)
-                    else:
+                answer = await self._send(APIS[builder.api], request, received, turn.side)
+            except rejections.Rejected as error:
+                partial = self._answer(APIS[builder.api], request, received)
+                if (found := _answer_in(error, partial)) is None:
+                    fault = rejections.fault(error, self._endpoint, self.facts.offered)
+                    if received.events or received.characters or partial.usage:
+                        fault.partial = partial
+                        raise fault.mark_maybe_billed(
+                            partial.usage is None or partial.usage.input is None
+                        ) from None
+                    if fault.maybe_billed or not builder.adjust(request, error):
                         raise fault from None
                     rejected.append(str(fault))
                     continue
-            # The call worked without the blamed switches, which confirms that they caused the errors.
-            self._refused += [pattern for pattern in blamed if pattern not in self._refused]
+                answer = found
+            builder.confirm()
             self.doubtful = False
-            call = (answer.call or {}) | {"sent": {field: sent} | switch.fields}
-            if rejected:
-                call["rejected"] = rejected
-            limit: ThoughtLimit | None = "budget" if switch.budget else None
-            return answer._replace(sent_cap=None if sent == cap else sent, call=call, limited_by=limit)
+            return answer._replace(
+                sent_cap=None if request.cap == cap else request.cap,
+                call=(answer.call or {}) | _details(builder, request, answer, rejected),
+                limited_by="budget" if builder.switch.budget else None,
+            )
         raise Fault(rejected[-1])
 
-    async def _complete(
-        self, messages: list[Message], cap: dict[str, int], fields: dict[str, Any], cache_messages: bool
-    ) -> Answer:
-        """Send one request, and raise a Fault that can be retried if the whole call takes too long."""
-        seconds = self._entrant.timeout or timeout_for(*cap.values())
+    async def _send(self, api: Api, request: Request, received: Received, side: int) -> Answer:
+        """Send one request, and return its reply. A Fault that this raises has whatever part of it came."""
+        connection, seconds = self._connection, self._entrant.timeout or timeout_for(request.cap)
         try:
-            # The SDKs time each read, so a server that trickles bytes would never time out.
-            async with asyncio.timeout(seconds):
-                return await self._api.complete(messages, cap, fields, seconds + 1, cache_messages)
-        except TimeoutError:
-            raise Fault(
-                f"The call to {self._endpoint.url} timed out after {seconds:g} s.", retry=True
-            ).mark_maybe_billed() from None
+            with shown_while_arriving(ArrivingReply(side, received, connection.without_secrets)):
+                await connection.complete(api, request, seconds, received)
+        except Fault as fault:
+            fault.partial = self._answer(api, request, received)._replace(usage=None)
+            if received.streamed and not (received.events or isinstance(fault, Unreachable)):
+                self._learned.features.discard("stream")  # Its stream holds nothing that the SDK can read.
+            raise
+        if received.streamed and not received.broke_off and api.read_usage(received.usage) is None:
+            self._learned.features.discard("stream")  # The bank needs the count more than it needs a stream.
+        return self._answer(api, request, received)
+
+    def _answer(self, api: Api, request: Request, received: Received) -> Answer:
+        """Return what was received as an Answer that is safe to log, with only such usage as can be right."""
+        text, reasoning, refusal = (
+            storable(self._connection.without_secrets("".join(pieces)))
+            for pieces in (received.text, received.reasoning, received.refusal)
+        )
+        given = {"model": received.model, "finish_reason": received.finish_reason}
+        call: dict[str, Any] = {
+            key: storable(self._connection.without_secrets(value)[:200])
+            for key, value in given.items()
+            if value and isinstance(value, str)
+        }
+        if refusal:
+            call["refusal"] = refusal[:2000]
+        if usage := api.read_usage(received.usage):
+            usage, problem = checked(usage, prompt_bytes(request.messages), len(text.encode()))
+            if problem:
+                call["impossible_usage"] = problem
+            elif usage and self._endpoint.reports_cost:
+                usage = usage._replace(cost_usd=billed_cost(received.usage))
+        finish = "refusal" if refusal else api.FINISH.get(str(received.finish_reason), "other")
+        return Answer(text, reasoning, usage, finish, call=call)
 
     async def close(self) -> None:
-        if self._client is not None:
-            await self._client.close()
-            self._client = None
+        if self._opened is not None:
+            await self._opened.close()
+            self._opened = None
+
+
+def _answer_in(error: rejections.Rejected, partial: Answer) -> Answer | None:
+    """Return the reply that an error stands for, if it only says that the reply was cut off or filtered."""
+    call = (partial.call or {}) | {"finish_reason": f"HTTP {error.status}"}
+    if rejections.is_about_request(error) and rejections.hit_the_cap(error):
+        return partial._replace(finish="length", call=call)
+    if rejections.is_content_filter(error):
+        return partial._replace(finish="refusal", call=call | {"refusal": storable(error.message[:2000])})
+    return None
+
+
+def _details(
+    builder: RequestBuilder, request: Request, answer: Answer, rejected: list[str]
+) -> dict[str, Any]:
+    """Return what the log records of how a reply was asked for. docs/reference/log-format.md lists the keys."""
+    unseen = (answer.usage and answer.usage.reasoning) or (answer.finish == "length" and not answer.text)
+    thought = bool(unseen or answer.reasoning.strip() or re.match(r"\s*<think>\s*[^<\s]", answer.text))
+    # With `between_tools`, Claude may return brief notes as thinking blocks.
+    switched_off = turns_thinking_off(builder.switch.fields) and "between_tools" not in str(
+        builder.switch.fields
+    )
+    details = {
+        "sent": {request.cap_field: request.cap} | builder.switch.fields,
+        "rejected": rejected,
+        "lowered_for_rate": builder.lowered_for_rate,
+        "switch_ignored": switched_off and thought,
+    }
+    return {key: value for key, value in details.items() if value}

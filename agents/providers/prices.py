@@ -1,30 +1,110 @@
-"""Finding a model's prices, from the entrant's settings or from the table in the genai-prices package."""
+"""Finding a model's prices: from the entrant's settings, the endpoint's own list, or the genai-prices table."""
 
-from tokenbrawl.agents.entrant import Price
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from tokenbrawl.agents.entrant import Price, PriceTier, Rates
+from tokenbrawl.agents.player import Fault
+from tokenbrawl.agents.providers.api import as_dict, as_dicts
+from tokenbrawl.agents.providers.connection import Connection
 from tokenbrawl.agents.providers.endpoints import Endpoint
+from tokenbrawl.agents.providers.model_facts import look_up
+
+_OPENROUTER_NAMES = {
+    "input": "prompt",
+    "output": "completion",
+    "cache_read": "input_cache_read",
+    "cache_write": "input_cache_write",
+}
+_looked_up: dict[tuple[str, str], Price | None] = {}
+"""What each endpoint said of each model's price, so that it is asked only once in a process."""
 
 
-def price_of(endpoint: Endpoint, stated: Price | None) -> dict[str, float] | None:
-    """Return the dollars per million tokens of each kind: as `stated`, or else as listed, or else None."""
-    price = stated or _listed(endpoint)
+def price_of(endpoint: Endpoint, stated: Price | None) -> dict[str, Any] | None:
+    """Return a model's prices in the form that the log stores, or None if they are unknown."""
+    price = stated or _from_endpoint(endpoint) or _from_table(endpoint)
     if price is None:
         return None
-    return {kind: float(price.input if rate is None else rate) for kind, rate in price.model_dump().items()}
+    tiers = [{"above": tier.above} | tier.filled() for tier in sorted(price.tiers, key=lambda t: t.above)]
+    return price.filled() | ({"tiers": tiers} if tiers else {})
 
 
-def _listed(endpoint: Endpoint) -> Price | None:
-    """Return the model's list price from genai-prices, or None if it is not listed."""
+def _from_endpoint(endpoint: Endpoint) -> Price | None:
+    """Return the price in OpenRouter's list of models. None for other providers, or if the request fails."""
+    if not (endpoint.reports_cost and endpoint.official):
+        return None
+
+    async def ask() -> Price | None:
+        connection = Connection(endpoint)
+        with suppress(Fault):
+            try:
+                return _parse(as_dict((await look_up(connection, endpoint)).entry.get("pricing")))
+            finally:
+                await connection.close()
+        return None
+
+    key = (endpoint.url, endpoint.model)
+    if key not in _looked_up:
+        # The caller is not async, and its thread may already be running an event loop.
+        with ThreadPoolExecutor(1) as pool:
+            _looked_up[key] = pool.submit(asyncio.run, ask()).result()
+    return _looked_up[key]
+
+
+def _parse(pricing: dict[str, Any]) -> Price | None:
+    """Read OpenRouter's `pricing`, which is in dollars a token. None if it is missing, or negative for "varies"."""
+
+    def rates(listed: dict[str, Any]) -> dict[str, Any]:
+        given = {kind: listed.get(name) for kind, name in _OPENROUTER_NAMES.items()}
+        return {kind: round(float(rate) * 1e6, 9) for kind, rate in given.items() if rate is not None}
+
+    try:
+        tiers = [
+            PriceTier(above=override["min_prompt_tokens"], **rates(pricing | override))
+            for override in as_dicts(pricing.get("overrides"))
+            if override.get("min_prompt_tokens")
+        ]
+        return Price(**rates(pricing), tiers=tiers)
+    except (ValueError, TypeError):
+        return None
+
+
+def _from_table(endpoint: Endpoint) -> Price | None:
+    """Return the model's list price from genai-prices, or None if it is not listed.
+
+    If the price depends on the time of day, this is the highest, so that a spending limit holds at any hour.
+    """
     if endpoint.prices is None:
         return None
     from genai_prices import Usage, calc_price
 
     try:
-        listed = calc_price(Usage(input_tokens=1), endpoint.model, provider_id=endpoint.prices).model_price
+        model = calc_price(Usage(input_tokens=1), endpoint.model, provider_id=endpoint.prices).model
     except LookupError:
         return None
-    rates = {}
-    for kind in Price.model_fields:
-        if (rate := getattr(listed, f"{kind}_mtok", None)) is not None:
-            # Higher tiers start at prompts many times longer than a match's.
-            rates[kind] = float(getattr(rate, "base", rate))
-    return Price(**rates) if "input" in rates and "output" in rates else None
+    now = datetime.now(UTC)
+    through_the_day = (_convert(model.get_prices(now + timedelta(hours=hour))) for hour in range(24))
+    return max(filter(None, through_the_day), key=lambda price: price.output, default=None)
+
+
+def _convert(listed: Any) -> Price | None:
+    """Convert one set of prices from genai-prices, in which each rate has its own tiers."""
+    given = {kind: getattr(listed, f"{kind}_mtok", None) for kind in Rates.model_fields}
+    rates = {kind: rate for kind, rate in given.items() if rate is not None}
+    if not {"input", "output"} <= rates.keys():
+        return None
+
+    def above(tokens: int) -> dict[str, Any]:
+        return {kind: _rate_above(rate, tokens) for kind, rate in rates.items()}
+
+    starts = {tier.start for rate in rates.values() for tier in getattr(rate, "tiers", ())}
+    return Price(**above(0), tiers=[PriceTier(above=start, **above(start)) for start in starts])
+
+
+def _rate_above(rate: Any, tokens: int) -> float:
+    """Return what a rate from genai-prices, with or without tiers, is for a prompt of just over `tokens`."""
+    reached = [tier.price for tier in getattr(rate, "tiers", ()) if tier.start <= tokens]
+    return float(reached[-1] if reached else getattr(rate, "base", rate))

@@ -3,7 +3,9 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
+from tokenbrawl.agents.providers.api import as_dict
 from tokenbrawl.agents.providers.endpoints import Endpoint
+from tokenbrawl.sim.answer import count
 from tokenbrawl.sim.ruling import Phase
 
 BUDGET = "$budget"
@@ -13,6 +15,9 @@ TIME_IS_UP = (
     "\n\nMy thinking time is over. I will now give only the final answer, in the form that was asked for.\n"
 )
 """The text that a server appends to a thought which has used up its budget, if it has that feature."""
+_LEAST_CLAUDE_BUDGET = 1024
+_HOW_MUCH = ("type", "budget_tokens", "enabled", "effort", "max_tokens")
+"""The keys of a `thinking` or `reasoning` table that say how much to think. They cannot be mixed."""
 
 
 class Switch(NamedTuple):
@@ -49,6 +54,44 @@ def switches(endpoint: Endpoint, effort: str | None, phase: Phase | None, cap: i
     yield from (Switch(fields, fields) for fields in endpoint.efforts[effort] if _fixed_budget(fields) < cap)
 
 
+def turns_thinking_off(fields: Mapping[str, Any]) -> bool:
+    """Return whether these request fields ask for no thinking at all, and not just for little."""
+    reasoning = as_dict(fields.get("reasoning"))
+    return (
+        "none" in (fields.get("reasoning_effort"), reasoning.get("effort"))
+        or reasoning.get("enabled") is False
+        or as_dict(fields.get("thinking")).get("type") in ("disabled", "between_tools")
+        or as_dict(fields.get("chat_template_kwargs")).get("enable_thinking") is False
+    )
+
+
+def merged(params: Mapping[str, Any], switch: Mapping[str, Any], cap: int) -> dict[str, Any]:
+    """Return an entrant's `params` with a switch's fields merged into them, table by table.
+
+    The switch decides how much to think. A thinking budget in `params` is lowered to fit under the cap, or
+    left out if it cannot be, so that the match can go on when the bank runs low.
+    """
+    kept = dict(params)
+    for table in {"thinking", "reasoning"} & kept.keys() & switch.keys():
+        others = {key: value for key, value in as_dict(kept[table]).items() if key not in _HOW_MUCH}
+        kept[table] = {} if turns_thinking_off(switch) else others
+    if _fixed_budget(kept) >= cap:
+        kept["thinking"] = kept["thinking"] | {
+            "budget_tokens": max(_LEAST_CLAUDE_BUDGET, _budget_within(cap))
+        }
+        if cap <= _LEAST_CLAUDE_BUDGET:
+            del kept["thinking"]
+    return _merged_in_depth(kept, switch)
+
+
+def _merged_in_depth(base: Mapping[str, Any], added: Mapping[str, Any]) -> dict[str, Any]:
+    """Return `base` with `added` laid over it. Where both have a table under one key, those are merged too."""
+    return dict(base) | {
+        key: _merged_in_depth(as_dict(base.get(key)), value) if isinstance(value, dict) else value
+        for key, value in added.items()
+    }
+
+
 def _budget_within(cap: int) -> int:
     """Return the thinking budget that leaves room under the cap for a short answer."""
     return cap - min(cap // 2, max(ANSWER_ROOM, min(512, cap // 8)))
@@ -56,8 +99,7 @@ def _budget_within(cap: int) -> int:
 
 def _fixed_budget(fields: Mapping[str, Any]) -> int:
     """Return the thinking budget that is written into these request fields, or 0 if there is none."""
-    thinking = fields.get("thinking")
-    return int(thinking.get("budget_tokens", 0)) if isinstance(thinking, dict) else 0
+    return count(as_dict(fields.get("thinking")).get("budget_tokens")) or 0
 
 
 def _filled(value: Any, values: Mapping[str, Any]) -> Any:

@@ -8,25 +8,20 @@ from hashlib import sha256
 from pathlib import Path
 
 from filelock import FileLock, Timeout
-from platformdirs import user_state_path
 
 from tokenbrawl.agents.remote.messages import Request, call_of
 from tokenbrawl.sim.errors import InputError
+from tokenbrawl.sim.files import state_folder
 
 
 def _digest(text: str) -> str:
     return sha256(text.encode(errors="replace")).hexdigest()[:32]
 
 
-def _folder() -> Path:
-    """Return the folder for the client's state: `TOKENBRAWL_STATE`, or else the user's state folder."""
-    return Path(os.environ.get("TOKENBRAWL_STATE") or user_state_path("tokenbrawl", appauthor=False))
-
-
 def _storage_error(error: OSError) -> InputError:
     """Return the error to raise when the state folder cannot be written."""
     return InputError(
-        f"Cannot keep answers in {_folder()}: {error.strerror}. Name a folder in TOKENBRAWL_STATE."
+        f"Cannot keep answers in {state_folder()}: {error.strerror}. Name a folder in TOKENBRAWL_STATE."
     )
 
 
@@ -35,7 +30,7 @@ def arena_token(url: str, name: str) -> str:
 
     It is the same on every visit under that name, so that an unfinished match can be rejoined.
     """
-    path = _folder() / f"arena-{_digest(f'{url} {name}')}"
+    path = state_folder() / f"arena-{_digest(f'{url} {name}')}"
     try:
         path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
         with os.fdopen(os.open(path, os.O_RDWR | os.O_CREAT, 0o600), "r+", encoding="ascii") as file:
@@ -54,7 +49,7 @@ class AnswerStore:
     """
 
     def __init__(self, token: str, agent: str | None) -> None:
-        self._folder, self._agent = _folder() / f"answers-{_digest(token)}", agent
+        self._folder, self._agent = state_folder() / f"answers-{_digest(token)}", agent
         self._kept: dict[str, dict[tuple[int, str], bytes]] = {}
 
     @contextmanager

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
-from tokenbrawl.replays.bank_use import BankUse, warnings_for
+from tokenbrawl.replays.bank_use import BankUse
 from tokenbrawl.replays.bench.plan import BenchPlan, BenchState, benches_under, item_of, read_bench
 from tokenbrawl.replays.bench.rates import grouped
 from tokenbrawl.replays.bench.suite import Suite, TaskResult
@@ -21,6 +21,7 @@ from tokenbrawl.replays.runs.folder import FolderReader, Visit
 from tokenbrawl.replays.runs.match_summary import summarise_match
 from tokenbrawl.replays.runs.schedule import ScheduledMatch
 from tokenbrawl.replays.summary import contest_of, thinking_settings, total
+from tokenbrawl.replays.warnings import warnings_for
 from tokenbrawl.sim.errors import InputError
 
 

@@ -6,6 +6,7 @@ maximum.
 """
 
 import json
+import os
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -32,9 +33,9 @@ class Ledger:
     """Whether the file may end in a partly written line."""
 
     @classmethod
-    def read(cls, folder: Path) -> "Ledger":
-        """Read the ledger in a run's folder. A missing file gives an empty ledger. Raises InputError."""
-        ledger = cls(folder / LEDGER_FILE)
+    def read(cls, folder: Path, name: str = LEDGER_FILE) -> "Ledger":
+        """Read the ledger in a folder. A missing file gives an empty ledger. Raises InputError."""
+        ledger = cls(folder / name)
         try:
             with suppress(FileNotFoundError), ledger.path.open("rb") as file:
                 for line in file:
@@ -66,6 +67,11 @@ class Ledger:
         self._torn = False
         self._apply(entry)
 
+    def sync(self) -> None:
+        """Wait until every line so far is safely on disk. Another thread may call this."""
+        with self.path.open("ab") as file:
+            os.fsync(file.fileno())
+
     def open_call(self, most: float) -> int:
         """Record a call that is about to be sent and may cost up to `most` dollars. Return its number."""
         self._append({"call": self._last + 1, "most": most})
@@ -78,3 +84,4 @@ class Ledger:
     def record_probe(self, model: str, report: dict[str, Any]) -> None:
         """Record the report from probing a model."""
         self._append({"probed": model, "report": report})
+        self.sync()

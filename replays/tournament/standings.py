@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from tokenbrawl.replays.bank_use import warnings_for
 from tokenbrawl.replays.summary import contest_of, total
 from tokenbrawl.replays.tournament.formats.base import BYE, EntrantRecord, Meeting
 from tokenbrawl.replays.tournament.ratings import Observation, Ratings, rate, ratio_interval
 from tokenbrawl.replays.tournament.state import MeetingState, TournamentState
+from tokenbrawl.replays.warnings import warnings_for
 
 _NEAR_ORACLE, _NEAR_ORACLE_DECISIONS = 0.98, 30
 """A remote entrant gets a warning if its accuracy is this high over at least this many live decisions."""

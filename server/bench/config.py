@@ -3,12 +3,13 @@
 from math import inf
 from pathlib import Path
 
+from tokenbrawl.agents.entrant import Entrant
 from tokenbrawl.agents.prompts.template import shipped_templates
 from tokenbrawl.replays.bench.plan import SOLVER, BenchPlan
 from tokenbrawl.replays.bench.suites import suite_named, tasks_for
 from tokenbrawl.replays.bench.tasks import BANK_OPTIONS, BenchOptions
 from tokenbrawl.server.match_setup import AgentSpec, enter, settings_of
-from tokenbrawl.server.runs.config import MAX_CONCURRENCY, RunConfig, RunEntrant, parse_entrant, require_price
+from tokenbrawl.server.runs.config import MAX_CONCURRENCY, RunConfig, parse_entrant, require_price
 from tokenbrawl.server.sides import shared_settings
 from tokenbrawl.sim.errors import InputError
 from tokenbrawl.sim.games import make_game
@@ -52,4 +53,4 @@ def bench_config(
         items=tasks.items,
         cells=tasks.cells,
     )
-    return RunConfig(plan, [entrant, RunEntrant(agent=SOLVER["name"])], concurrency, max_cost)
+    return RunConfig(plan, [entrant, Entrant(agent=SOLVER["name"])], concurrency, max_cost)

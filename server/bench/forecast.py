@@ -6,6 +6,7 @@ from typing import Any
 
 from tokenbrawl.agents import bots
 from tokenbrawl.agents.prompts.template import prompter_for
+from tokenbrawl.agents.providers.usage import MESSAGE_OVERHEAD, prompt_bytes
 from tokenbrawl.agents.turn import Turn
 from tokenbrawl.replays import records
 from tokenbrawl.replays.bench.plan import SOLVER, BenchPlan
@@ -15,14 +16,12 @@ from tokenbrawl.replays.records import Header, Side
 from tokenbrawl.server.bench.directory import inspect_folder
 from tokenbrawl.server.costs import (
     BYTES_A_TOKEN,
-    MESSAGE_OVERHEAD,
     forecast_cost,
     max_calibration_totals,
     max_call_output,
     max_calls,
     max_match_output,
     max_resent_tokens,
-    prompt_bytes,
 )
 from tokenbrawl.server.probe import PROBE_CALLS, PROBE_OUTPUT
 from tokenbrawl.server.runs.config import RunConfig
@@ -38,7 +37,7 @@ _TURN_REPORT_BYTES = 300
 def _first_prompt_bytes(game: Game[Any], header: Header) -> tuple[int, int]:
     """Return the size of a match's first prompt, and of its last message, which each turn adds again."""
     turn = Turn(Log(header, game).match, 0, 0, prompter_for(game, header))
-    return prompt_bytes(turn), len(turn.messages[-1]["content"].encode()) + 2 * MESSAGE_OVERHEAD
+    return prompt_bytes(turn.messages), len(turn.messages[-1]["content"].encode()) + 2 * MESSAGE_OVERHEAD
 
 
 def _perfect_calls(game: Game[Any], header: Header) -> Counter[int]:

@@ -8,8 +8,10 @@ from tokenbrawl.server.cli import view
 from tokenbrawl.server.cli.options import (
     AGENT_HELP,
     BankOption,
+    DryRunFlag,
     GameOption,
     JsonFlag,
+    MaxCostOption,
     MaxThoughtOption,
     OutOption,
     PacingOption,
@@ -76,8 +78,9 @@ def match(
         str | None,
         typer.Option(
             metavar="LEFT,RIGHT,METER",
-            help="Start from this position instead of the one that the seed picks. In the fighter, write it "
-            "like 2,5,0. In Chopsticks, write it like 12-13.",
+            help="Start from this position instead of the one that the seed picks. In the fighter, give each "
+            "side's cell and the meter that both start with, like 2,5,0. In Chopsticks, give A's hands and "
+            "then B's, like 12-13.",
         ),
     ] = None,
     bank: BankOption = None,
@@ -89,6 +92,8 @@ def match(
     out: OutOption = None,
     set_a: SetAOption = None,
     set_b: SetBOption = None,
+    max_cost: MaxCostOption = None,
+    dry_run: DryRunFlag = False,
     retries: RetriesOption = 6,
     watch: Annotated[bool, typer.Option("--watch", help="Show the match live, in a window.")] = False,
     as_json: JsonFlag = False,
@@ -102,11 +107,14 @@ def match(
       standin:saver  standin:spender  standin:random
       bot:planner  bot:switcher  bot:explorer  bot:stubborn   (Farm and Battle)
       anthropic:MODEL  openai:MODEL   (add @BASE_URL for any compatible server)
-      openrouter:MODEL  ollama:MODEL  groq:MODEL  gemini:MODEL
+      openrouter:MODEL  ollama:MODEL  groq:MODEL  gemini:MODEL  deepseek:MODEL
+      azure:DEPLOYMENT  bedrock:MODEL  vertex:MODEL
       python:FILE_OR_MODULE:CLASS
     """
     from tokenbrawl.server.display import match_outcome as outcome
+    from tokenbrawl.server.display.standings import print_bounds
     from tokenbrawl.server.interrupts import blocking
+    from tokenbrawl.server.match_limits import forecast
     from tokenbrawl.server.match_setup import arrange
     from tokenbrawl.server.sides import shared_settings
     from tokenbrawl.server.single_match import play_prepared_match
@@ -121,11 +129,18 @@ def match(
     shared = shared_settings(
         bank=bank, thoughts=thoughts, pacing=pacing, reflex=reflex, max_thought=max_thought
     )
+    with running_agents():
+        setup = arrange(
+            load_game(game, rules), specs, seed, parse_opening(opening), shared, prompt, not dry_run
+        )
+    if dry_run:
+        data = forecast(setup, out, max_cost)
+        print_json(data) if as_json else print_bounds(console(), data, 1, "One whole match takes at most:")
+        return
     with live_window() as open_window:
         with running_agents():
-            setup = arrange(load_game(game, rules), specs, seed, parse_opening(opening), shared, prompt)
             log = blocking(play_prepared_match)(
-                setup, out, retries, progress=True, opened=open_window if watch else None
+                setup, out, retries, max_cost, progress=True, opened=open_window if watch else None
             )
         if as_json:
             print_json(log.summary() | {"log": str(log.path)})
@@ -142,15 +157,16 @@ def probe(
     settings: SettingsOption = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Check with three calls that an agent is fit to play.
+    """Check with a few calls whether an agent can be measured, how, and at what cost.
 
-    It shows whether the endpoint works, reports the tokens that it uses, obeys a limit on tokens, and can
-    answer in the few tokens that an agent gets once its bank is empty (Reflex Mode).
+    It shows whether the endpoint works, reports the tokens that it uses, and obeys a limit on tokens. It tries
+    the few tokens that an agent gets once its bank is empty (Reflex Mode), and asks a model for one thought.
+    In all, it generates at most about 2,600 tokens.
     """
     import asyncio
 
     from tokenbrawl.server.display.checks import print_probe
-    from tokenbrawl.server.probe import probe_agent
+    from tokenbrawl.server.probe_advice import probe_agent
 
     with running_agents(), console(stderr=True).status("Probing..."):
         report = asyncio.run(probe_agent(agent_settings(agent, settings)))

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from tokenbrawl.sim.errors import InputError
+from tokenbrawl.sim.files import MAX_KEY_PARTS, has_deep_key
 from tokenbrawl.sim.games import NAMES
 
 AGENT_HELP = "Give a name such as bot:rush or openai:MODEL. `tokenbrawl match --help` lists the kinds."
@@ -20,6 +21,9 @@ DryRunFlag = Annotated[
     typer.Option(
         "--dry-run", help="Print what would be played and the most that it could cost, and call no agent."
     ),
+]
+MaxCostOption = Annotated[
+    float | None, typer.Option(metavar="USD", help="Stop before spending more than this many dollars.")
 ]
 NoProbeFlag = Annotated[
     bool, typer.Option("--no-probe", help="Skip the three test calls that check each model before it plays.")
@@ -131,6 +135,8 @@ def agent_settings(agent: str, pairs: list[str] | None) -> dict[str, Any]:
         key, equals, text = (part.strip() for part in pair.partition("="))
         if not equals or not key:
             raise InputError("Write each agent setting as KEY=VALUE, such as pacing=even.")
+        if has_deep_key(pair):
+            raise InputError(f"A setting has a key that is over the limit of {MAX_KEY_PARTS} dotted parts.")
         *path, last = key.split(".")
         table = settings
         for part in path:

@@ -13,6 +13,7 @@ from tokenbrawl.server.cli.options import (
     DryRunFlag,
     GameOption,
     JsonFlag,
+    MaxCostOption,
     MaxThoughtOption,
     NoProbeFlag,
     PacingOption,
@@ -76,9 +77,7 @@ def compare(
     max_pairs: Annotated[
         int, typer.Option(metavar="N", help="Stop without a finding after this many pairs of matches.")
     ] = 200,
-    max_cost: Annotated[
-        float | None, typer.Option(metavar="USD", help="Stop before spending more than this many dollars.")
-    ] = None,
+    max_cost: MaxCostOption = None,
     concurrency: Annotated[int, typer.Option(metavar="N", help="Play up to this many matches at once.")] = 4,
     game: GameOption = "fighter",
     rules: RulesOption = None,

@@ -21,6 +21,8 @@ def print_probe(out: Console, report: Mapping[str, Any]) -> None:
         out.print(
             f"{len(report['calls'])} calls, {report['tokens']:,} tokens, cost {dollars(report['cost_usd'])}"
         )
+    for sentence in report["advice"]:
+        out.print(f"\n{one_line(sentence)}", soft_wrap=True)
 
 
 def print_balance(out: Console, report: Mapping[str, Any]) -> None:

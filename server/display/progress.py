@@ -18,6 +18,7 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
+from tokenbrawl.agents.providers.arriving import ArrivingReply, watch_arriving_replies
 from tokenbrawl.replays.runs.folder import C
 from tokenbrawl.replays.summary import dollars, is_free
 from tokenbrawl.replays.tournament.standings import ranking, records_of
@@ -41,6 +42,7 @@ class Progress(Generic[C]):
 
     def __init__(self, scheduler: Scheduler[C], extra: Callable[[], str] = str) -> None:
         self.scheduler, self._extra, self._began = scheduler, extra, time.monotonic()
+        self._arriving: Callable[[], list[ArrivingReply]] = list
 
     def total(self) -> tuple[int, str]:
         """Return the total number of matches, and a prefix such as "at most " if that number is not exact."""
@@ -65,6 +67,7 @@ class Progress(Generic[C]):
                 due = start + max(pause, 30 * (time.monotonic() - start))
 
         with ExitStack() as stack:
+            self._arriving = stack.enter_context(watch_arriving_replies())
             if enabled and in_notebook():
                 output = import_module("IPython.display").display(self._display(), display_id=True)
                 draw, pause, due = lambda: output.update(self._display()), 1, 0
@@ -83,6 +86,8 @@ class Progress(Generic[C]):
         """Return the status line: the matches done, calls in flight, money spent and time left."""
         scheduler, limiter, (total, words) = self.scheduler, self.scheduler.limiter, self.total()
         parts = [f"{scheduler.done:,} of {words}{total:,} {self.unit}", f"calls out: {limiter.in_flight}"]
+        if arriving := sum(reply.tokens for reply in self._arriving()):
+            parts[-1] += f" (about {arriving:,} tokens so far)"
         parts += [scheduler.preparation.activity] if scheduler.preparation.busy else []
         parts += [
             f"no recent answer from {one_line(scheduler.plan.names[n])}" for n in sorted(scheduler.stalled)

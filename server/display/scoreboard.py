@@ -1,6 +1,7 @@
 """The live scoreboard that a terminal shows while a slow match is played."""
 
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Self
 
@@ -9,6 +10,7 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
+from tokenbrawl.agents.providers.arriving import ArrivingReply
 from tokenbrawl.replays.log import Log
 from tokenbrawl.replays.summary import billed, cost, dollars, rulings_of
 from tokenbrawl.server.display.terminal import SIDE_MARKS, SIDE_STYLES, one_line
@@ -25,9 +27,12 @@ def _bar(level: int, full: int, style: str) -> Text:
 
 
 class Scoreboard:
-    """A context manager that shows a match's state live, if `enabled`. It shows only completed decisions."""
+    """A context manager that shows a match's state live, if `enabled`, and the replies that are `arriving`."""
 
-    def __init__(self, console: Console, log: Log, enabled: bool) -> None:
+    def __init__(
+        self, console: Console, log: Log, enabled: bool, arriving: Callable[[], list[ArrivingReply]]
+    ) -> None:
+        self._arriving = arriving
         self.interrupted = False
         self._enabled = enabled
         self._log = log
@@ -110,6 +115,7 @@ class Scoreboard:
                 f"waiting for {waiting} ({time.monotonic() - self._since:.0f} s)"
             )
         ]
+        lines += [self._arriving_line(reply) for reply in self._arriving() if reply.tokens]
         if faults := [f for f in log.faults[self._old_faults :] if f["index"] == self._decision]:
             lines.append(
                 Text(
@@ -119,3 +125,9 @@ class Scoreboard:
         if self.interrupted:
             lines.append(Text(STOPPING, "bold"))
         return Group(self._table, *lines)
+
+    def _arriving_line(self, reply: ArrivingReply) -> Text:
+        """Return a line with the length of a reply that is still being written, and its latest words."""
+        start = f"{SIDE_MARKS[reply.side]} has written about {reply.tokens:,} tokens: "
+        latest = one_line(reply.latest_text)[-max(1, self._live.console.width - len(start) - 1) :]
+        return Text.assemble((start, SIDE_STYLES[reply.side]), (latest, "dim"), no_wrap=True)

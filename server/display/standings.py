@@ -65,9 +65,14 @@ def print_forecast(out: Console, data: Mapping[str, Any]) -> None:
     left = f"{most:,}" if fewest == most else f"{fewest:,} to {most:,}"
     plan = f"{data['format']}, {len(data['entrants'])} entrants, {data['pairs']:,} pairs a meeting"
     out.print(f"{one_line(data['title'])}: {plan}.", style="bold", soft_wrap=True)
-    out.print(f"{data['matches_done']:,} matches are done, and {left} are left. At most:")
+    print_bounds(out, data, most, f"{data['matches_done']:,} matches are done, and {left} are left. At most:")
+
+
+def print_bounds(out: Console, data: Mapping[str, Any], matches: int, heading: str) -> None:
+    """Print a dry run's table of the most that each entrant can use and cost, in this many matches in all."""
+    out.print(heading)
     table = _table("entrant", "kind", "matches", "calls", "tokens in", "tokens out", "cost")
-    totals = data["at_most"] | {"name": "all", "kind": "", "matches": most}
+    totals = data["at_most"] | {"name": "all", "kind": "", "matches": matches}
     for row in (*data["entrants"], totals):
         counts = (f"{row[key]:,}" for key in ("matches", "calls", "input_tokens", "output_tokens"))
         table.add_row(Text(one_line(row["name"])), row["kind"], *counts, dollars(row["cost_usd"]))

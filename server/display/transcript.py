@@ -8,6 +8,7 @@ from rich.text import Text
 
 from tokenbrawl.replays.grades import Grade, by_decision, grade
 from tokenbrawl.replays.log import Log
+from tokenbrawl.replays.summary import refusal_reason
 from tokenbrawl.replays.thought_effect import choice_to_think, effect_of_thought
 from tokenbrawl.server.display.match_outcome import graded_summary, print_outcome
 from tokenbrawl.server.display.terminal import SIDE_MARKS, SIDE_STYLES, one_line, safe
@@ -132,7 +133,7 @@ def _print_reply_text(out: Console, match: Match, ruling: Ruling, full: bool) ->
     bare = _BARE_THINK.sub("", text) if ruling.phase == "instinct" and not full else text
     if bare.lower() in (ruling.action, f"action: {ruling.action}", match.game.say(ruling.action)):
         text = ""
-    for label, words in (("(thinking) ", reasoning), ("", text)):
+    for label, words in (("(thinking) ", reasoning), ("", text), ("(refused) ", refusal_reason(ruling))):
         if not words:
             continue
         shown = safe(words) if full else one_line(words)

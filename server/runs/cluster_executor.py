@@ -81,11 +81,11 @@ class _WorkerPermits:
     def _send(self, kind: str, *details: Any) -> None:
         self._worker.log_event(self._run_info.run_id, [kind, self._job, self._attempt, *details])
 
-    async def acquire(self, entrant: int, max_cost: float) -> int:
+    async def acquire(self, entrant: int, max_cost: float, tokens: int) -> int:
         """Wait for the coordinator to grant a permit. Raises Halted if it refuses or has died."""
         request, began = uuid4().hex, time.monotonic()
         answer = asyncio.wrap_future(_pending_requests.setdefault(request, Future()))
-        self._send("acquire", self._worker.address, request, entrant, max_cost)
+        self._send("acquire", self._worker.address, request, entrant, max_cost, tokens)
         while not (await asyncio.wait([answer], timeout=1))[0]:
             # A coordinator that has died will never answer. Stop, so that the next run can lock the log.
             silent = time.monotonic() - max(began, _last_heartbeat.get(self._run_info.run_id, 0))
@@ -221,16 +221,16 @@ class ClusterExecutor:
         for task in job.permit_requests:
             task.cancel()
         while job.permits:
-            self._limiter.release(job.permits.pop(), CallOutcome(None))
+            self._limiter.release(job.permits.pop(), CallOutcome(None, stored="nowhere"))
 
     async def _grant(
-        self, job: _Job | None, worker: str, request: str, entrant: int, max_cost: float
+        self, job: _Job | None, worker: str, request: str, entrant: int, max_cost: float, tokens: int
     ) -> None:
         """Get a permit from the limiter and send it to the worker. With no `job`, send a refusal."""
         permit = None
         with suppress(Halted, asyncio.CancelledError):
             if job:
-                permit = await self._limiter.acquire(entrant, max_cost)
+                permit = await self._limiter.acquire(entrant, max_cost, tokens)
                 job.permits.add(permit)
         with suppress(Exception):  # A worker that has died is dealt with when its task runs again.
             await self._client.run(_deliver_permit, request, permit, workers=[worker], on_error="ignore")
@@ -276,14 +276,14 @@ class ClusterExecutor:
             any(sides[n]["kind"] not in SCRIPTS for n in scheduled_matches[0].sides),
         )
 
-    def interrupt(self, tasks: Sequence[asyncio.Task[Any]]) -> None:
-        """Note the first interrupt, and stop waiting for the workers on the second.
+    def interrupt(self, tasks: Sequence[asyncio.Task[Any]], by_user: bool) -> None:
+        """Note a user's first interrupt, and stop waiting for the workers on the second.
 
         Nothing is cancelled the first time, because workers stop by themselves once they are refused permits.
         """
-        for task in tasks if self._interrupted else ():
+        for task in tasks if self._interrupted and by_user else ():
             task.cancel()
-        self._interrupted = True
+        self._interrupted |= by_user
 
     async def close(self) -> None:
         await self._exit.aclose()

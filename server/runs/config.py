@@ -4,9 +4,7 @@ import re
 import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Generic, TypeVar
-
-from pydantic import Field
+from typing import Any, Generic, TypeVar
 
 from tokenbrawl.agents.entrant import Entrant
 from tokenbrawl.replays.records import Side
@@ -17,13 +15,6 @@ P = TypeVar("P", bound=Schedule, covariant=True)
 MAX_CONCURRENCY = 2000
 
 
-class RunEntrant(Entrant):
-    """An entrant with limits for its endpoint. Where several share an endpoint, the strictest limits hold."""
-
-    max_concurrent: Annotated[int, Field(ge=1)] | None = None
-    requests_per_minute: Annotated[float, Field(ge=0.01)] | None = None
-
-
 @dataclass(frozen=True)
 class RunConfig(Generic[P]):
     """A plan, with the entrants' settings and the limits that are needed to play it.
@@ -32,12 +23,12 @@ class RunConfig(Generic[P]):
     """
 
     plan: P
-    entrants: list[RunEntrant]
+    entrants: list[Entrant]
     concurrency: int
     max_cost: float | None
 
 
-def parse_entrant(settings: dict[str, Any], place: str, base: Path) -> RunEntrant:
+def parse_entrant(settings: dict[str, Any], place: str, base: Path) -> Entrant:
     """Check an entrant's settings, and return the entrant.
 
     `place` names the entrant in error messages. A relative path to a Python agent starts from `base`.
@@ -51,13 +42,17 @@ def parse_entrant(settings: dict[str, Any], place: str, base: Path) -> RunEntran
         settings["name"] = unicodedata.normalize("NFC", settings["name"])
     if found := re.fullmatch(r"python:(.+\.py)(:\w+)", str(settings.get("agent"))):
         settings["agent"] = f"python:{(base / found[1]).absolute()}{found[2]}"
-    return RunEntrant.parse(settings, place)
+    return Entrant.parse(settings, place)
 
 
 def require_price(side: Side, place: str, how: str = "set price = { input = 0, output = 0 }") -> None:
     """Refuse an entrant whose cost a spending limit could not count. `how` says how to mark it as free."""
     if side["kind"] in ("model", "custom") and "price" not in side:
-        alternative = " Or give the dollars for a million tokens." if side["kind"] == "model" else ""
+        alternative = (
+            " Otherwise put in its dollars for a million tokens, from its provider's price list."
+            if side["kind"] == "model"
+            else ""
+        )
         raise InputError(
             f"{place}: the spending limit cannot be enforced: {side['name']} has no price. "
             f"If it is free, {how}.{alternative}"

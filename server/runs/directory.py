@@ -6,7 +6,9 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from tokenbrawl.replays.rescue import take_back_all
 from tokenbrawl.replays.runs.folder import C, FolderReader, RunFolder
+from tokenbrawl.replays.writer import advice_after
 from tokenbrawl.sim.errors import InputError
 
 
@@ -29,12 +31,17 @@ def first_of(problems: list[str]) -> str:
 
 @contextmanager
 def locked(path: Path) -> Iterator[None]:
-    """Keep other runs out of a folder. The folder is made if it does not exist."""
+    """Keep other runs out of a folder. The folder is made if it does not exist.
+
+    Any replies that were rescued when its disk failed are put back in their logs.
+    """
     _must_be_folder(path)
     with explaining_write_errors(path):
         path.mkdir(parents=True, exist_ok=True)
         held = FileLock(path / ".lock", blocking=False).acquire()
     with held:
+        with explaining_write_errors(path):
+            take_back_all(path)
         yield
 
 
@@ -51,4 +58,4 @@ def explaining_write_errors(path: Path) -> Iterator[None]:
     except Timeout:
         raise InputError(f"Another run is using {path}. Wait for it, or use another folder.") from None
     except OSError as error:
-        raise InputError(f"Cannot write to {path}: {error.strerror}. Choose another place.") from None
+        raise InputError(f"Cannot write to {path}: {error.strerror}. {advice_after(error)}") from None

@@ -16,6 +16,7 @@ from tokenbrawl.server.retry import RetryPolicy
 from tokenbrawl.server.runs.config import RunConfig
 from tokenbrawl.server.runs.limiter import Limiter
 from tokenbrawl.server.runs.local_executor import LocalExecutor
+from tokenbrawl.server.runs.saved_replies import replies_elsewhere
 from tokenbrawl.server.runs.scheduler import Executor, Ready, Scheduler
 from tokenbrawl.sim.errors import InputError
 from tokenbrawl.sim.solving import watcher
@@ -78,7 +79,7 @@ class Run(Generic[C]):
             await executor.close()
 
     def _interrupt(self) -> None:
-        self.scheduler.interrupt()
+        self.scheduler.interrupt(by_user=True)
         if not self.interrupted and self.limiter.in_flight:
             watcher.get().warn(STOPPING)
         self.interrupted = True
@@ -98,10 +99,13 @@ class Run(Generic[C]):
             if any("max_thought" in side for side in self.config.plan.entrants) and not self.folder.logs():
                 advice += " A lower max_thought would make each call's bound smaller."
         causes += filter(None, [limiter.problem, INTERRUPTED if self.interrupted else ""])
-        advice = f"Suspended, with every reply in {self.folder.path}. {advice}"
-        if self.scheduler.problems and not self.folder.logs():
+        if elsewhere := replies_elsewhere(limiter, self.folder.path):
+            advice = f"Suspended, with some replies missing from {self.folder.path}. {elsewhere} {advice}"
+        elif self.scheduler.problems and not self.folder.logs():
             advice = "Suspended before any match began. Put that right, and run it again."
             advice += " The calibration so far is kept." if self.folder.calibrations else ""
+        else:
+            advice = f"Suspended, with every reply in {self.folder.path}. {advice}"
         suspended = Suspended("\n".join(causes), self.folder.path)
         suspended.causes, suspended.results = causes, results
         suspended.add_note(advice)

@@ -2,18 +2,22 @@
 
 import asyncio
 import math
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import count
 from typing import NamedTuple, Protocol
 
+from tokenbrawl.agents.entrant import Entrant
+from tokenbrawl.agents.player import Stored
 from tokenbrawl.replays.records import Side
-from tokenbrawl.replays.runs.ledger import LEDGER_FILE, Ledger
+from tokenbrawl.replays.runs.ledger import Ledger
 from tokenbrawl.replays.summary import dollars
 from tokenbrawl.server.retry import Halted, RetryPolicy
-from tokenbrawl.server.runs.config import RunEntrant
 
+_MINUTE = 61.0
+"""The seconds for which a call counts toward `tokens_per_minute`. One is for its way to the endpoint."""
 STALLED_AFTER = 60.0
 """The seconds without an answer after which an entrant that has a call in flight counts as stalled."""
 
@@ -30,13 +34,16 @@ class CallOutcome(NamedTuple):
     """The seconds that the endpoint asked to wait before the next call, if it said."""
     probe: bool = False
     """Whether it was part of a probe, whose cost no match log records."""
+    markup: float = 1
+    """What the endpoint says it billed, divided by the cost at the entrant's prices."""
+    stored: Stored = "log"
 
 
 class CallPermits(Protocol):
     """A source of permits for calls: the limiter itself, or a cluster worker's link to it."""
 
-    async def acquire(self, entrant: int, max_cost: float) -> int:
-        """Wait for a permit for a call that can cost up to `max_cost` dollars. Raises Halted if refused."""
+    async def acquire(self, entrant: int, max_cost: float, tokens: int) -> int:
+        """Wait for a permit for a call of up to `max_cost` dollars and `tokens` tokens. Raises Halted."""
 
     def release(self, permit: int, outcome: CallOutcome) -> None:
         """Give back a permit, and report how its call went."""
@@ -60,6 +67,21 @@ class EndpointLimits:
     """How many times a 429 has cut `allowed_now` since the last answer. Each doubles the pause."""
     queue: asyncio.Lock = field(default_factory=asyncio.Lock)
     """Held while a call waits for its permit, so that permits are granted in the order of the requests."""
+    tokens_per_minute: float = math.inf
+    recent: dict[int, tuple[float, int]] = field(default_factory=dict)
+    """The start and the tokens of each call in the last minute, by permit, if tokens are limited."""
+
+    def pause_before(self, tokens: int, now: float) -> float:
+        """Return the seconds to wait before a call of this many tokens. It is 0 or less if there is no need.
+
+        A call that is over the limit by itself waits until the last minute has had no other.
+        """
+        self.recent = {permit: call for permit, call in self.recent.items() if call[0] + _MINUTE > now}
+        room, ready_at = self.tokens_per_minute - tokens, self.next_call_at
+        for began, used in reversed(self.recent.values()):
+            if (room := room - used) < 0:
+                ready_at = max(ready_at, began + _MINUTE)
+        return ready_at - now
 
 
 class _Call(NamedTuple):
@@ -80,7 +102,7 @@ class Limiter:
 
     def __init__(
         self,
-        entrants: Sequence[tuple[RunEntrant, Side]],
+        entrants: Sequence[tuple[Entrant, Side]],
         limit: float | None,
         retry_policy: RetryPolicy,
         ledger: Ledger | None = None,
@@ -96,6 +118,10 @@ class Limiter:
         self.problem = ""
         self.failures = [0] * len(entrants)
         """For each entrant, how many of its matches have been suspended since it last answered."""
+        self.stored: Counter[Stored] = Counter()
+        """How many calls' results went to each place."""
+        self._markups = [1.0] * len(entrants)
+        """For each entrant, the highest `CallOutcome.markup` so far. Its reservations are multiplied by that."""
         self._ledger, self._retry_policy = ledger, retry_policy
         self._answered_at = [-math.inf] * len(entrants)
         self._calls: dict[int, _Call] = {}
@@ -107,6 +133,9 @@ class Limiter:
             endpoint.max_concurrent = min(endpoint.max_concurrent, entrant.max_concurrent or math.inf)
             endpoint.allowed_now = endpoint.max_concurrent
             endpoint.min_interval = max(endpoint.min_interval, 60 / (entrant.requests_per_minute or math.inf))
+            endpoint.tokens_per_minute = min(
+                endpoint.tokens_per_minute, entrant.tokens_per_minute or math.inf
+            )
             self.endpoints.append(endpoint)
 
     @property
@@ -152,17 +181,32 @@ class Limiter:
             raise Halted
         return fits
 
-    async def acquire(self, entrant: int, max_cost: float) -> int:
-        """Wait until the entrant may make a call that can cost up to `max_cost` dollars, and return a permit.
+    async def acquire(self, entrant: int, max_cost: float, tokens: int = 0) -> int:
+        """Wait until the entrant may make a call, and return a permit once the ledger has the call on disk.
 
-        Raises Halted if the run is stopping or the spending limit is reached.
+        The call can cost up to `max_cost` dollars, and its prompt and cap have `tokens` tokens. Raises Halted
+        if the run is stopping or the spending limit is reached.
         """
+        permit = await self._wait_for_turn(entrant, max_cost * self._markups[entrant], tokens)
+        try:
+            if self._ledger and max_cost:
+                await asyncio.to_thread(self._ledger.sync)
+        except BaseException as error:
+            self.release(permit, CallOutcome(0))
+            if not isinstance(error, OSError):
+                raise
+            self.cannot_write(error)
+            raise Halted from None
+        return permit
+
+    async def _wait_for_turn(self, entrant: int, max_cost: float, tokens: int) -> int:
+        """Wait until a call fits every limit, then count it as in flight and return its permit."""
         endpoint, clock = self.endpoints[entrant], asyncio.get_running_loop().time
         async with endpoint.queue:
             while True:
                 if self.stopped:
                     raise Halted
-                pause = endpoint.next_call_at - clock()
+                pause = endpoint.pause_before(tokens, clock())
                 if (
                     self._affordable(max_cost)
                     and pause <= 0
@@ -181,6 +225,8 @@ class Limiter:
             endpoint.next_call_at = clock() + endpoint.min_interval
             permit = next(self._numbers)
             self._calls[permit] = _Call(entrant, max_cost, ledger_id, clock())
+            if endpoint.tokens_per_minute < math.inf:
+                endpoint.recent[permit] = (clock(), tokens)
             return permit
 
     def release(self, permit: int, outcome: CallOutcome) -> None:
@@ -209,11 +255,20 @@ class Limiter:
             endpoint.slowdowns = 0
             self.failures[call.entrant] = 0
             self._answered_at[call.entrant] = now
+        if outcome.cost == 0 and not outcome.answered:
+            endpoint.recent.pop(permit, None)  # A request that was refused used no tokens.
         endpoint.in_flight -= 1
+        self.stored[outcome.stored] += 1
+        self._markups[call.entrant] = max(self._markups[call.entrant], outcome.markup)
         self.all_costs_known &= outcome.cost is not None
         self.spent += call.max_cost if outcome.cost is None else outcome.cost
         try:
-            if self._ledger and call.ledger_id is not None and outcome.cost is not None:
+            if (
+                self._ledger
+                and call.ledger_id is not None
+                and outcome.cost is not None
+                and outcome.stored == "log"
+            ):
                 self._ledger.close_call(call.ledger_id, outcome.cost if outcome.probe else 0)
         except OSError as error:
             self.cannot_write(error)
@@ -221,5 +276,7 @@ class Limiter:
 
     def cannot_write(self, error: OSError) -> None:
         """Stop the run because one of its files cannot be written, and keep the reason in `problem`."""
-        self.problem = f"Cannot write {error.filename or LEDGER_FILE}: {error.strerror}."
+        self.problem = (
+            f"Cannot write {error.filename or (self._ledger and self._ledger.path)}: {error.strerror}."
+        )
         self.stop()

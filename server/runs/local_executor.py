@@ -15,9 +15,8 @@ from tokenbrawl.replays.runs.match_summary import MatchSummary, summarise_match
 from tokenbrawl.replays.runs.schedule import Schedule, ScheduledMatch
 from tokenbrawl.replays.writer import LogBusy, LogWriter
 from tokenbrawl.server.calibration import Measurement, calibrate
-from tokenbrawl.server.match_setup import Participant
-from tokenbrawl.server.probe import probe
-from tokenbrawl.server.referee import Referee, Suspended
+from tokenbrawl.server.probe import probe, probe_folder
+from tokenbrawl.server.referee import RUN_STOPPED, Referee, Suspended
 from tokenbrawl.server.retry import Halted, RetryPolicy
 from tokenbrawl.server.runs.config import RunConfig
 from tokenbrawl.server.runs.limited_player import LimitedPlayer
@@ -72,12 +71,11 @@ class LocalExecutor:
     async def probe(self, entrant: int) -> dict[str, Any] | str:
         """Probe an entrant, and return the report or the reason that there is none."""
         try:
-            participant = Participant(self._player(entrant, self.game, True), self._plan.entrants[entrant])
-            return await probe(participant, self.game, self._retry_policy)
-        except (Halted, InputError) as error:
+            side, player = self._plan.entrants[entrant], self._player(entrant, self.game, True)
+            logs = probe_folder(self._folder, side, self.game)
+            return await probe(player, side, self.game, logs, self._retry_policy)
+        except (Halted, Suspended, InputError) as error:
             return str(error)
-        finally:
-            await asyncio.sleep(0)  # Let LimitedPlayer's deferred release of the last permit run.
 
     async def calibrate(self, entrant: int) -> Measurement | str:
         """Calibrate an entrant, and return the measurement or the reason that there is none.
@@ -94,15 +92,13 @@ class LocalExecutor:
             return str(error)
         except (Halted, asyncio.CancelledError):
             return ""
-        finally:
-            await asyncio.sleep(0)  # Let LimitedPlayer's deferred release of the last permit run.
 
     async def play(self, scheduled_matches: Sequence[ScheduledMatch]) -> list[MatchReport]:
         """Play the matches one after another, and return a report on each."""
         reports = []
         for scheduled in scheduled_matches:
             reports.append(await self._play(scheduled))
-            await asyncio.sleep(0)  # Let deferred releases and other matches run, even between bots.
+            await asyncio.sleep(0)  # Let other matches run, even between bots.
         return reports
 
     async def _play(self, scheduled: ScheduledMatch) -> MatchReport:
@@ -156,10 +152,10 @@ class LocalExecutor:
                     raise
                 await asyncio.sleep(0.25)
 
-    def interrupt(self, tasks: Sequence[asyncio.Task[Any]]) -> None:
+    def interrupt(self, tasks: Sequence[asyncio.Task[Any]], by_user: bool) -> None:
         """Cancel the tasks, which ends any wait to retry. The referee still waits for replies in flight."""
         for task in tasks:
-            task.cancel()
+            task.cancel(None if by_user else RUN_STOPPED)
 
     async def close(self) -> None:
         for player in self._players.values():

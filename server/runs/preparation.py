@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import shutil
 from collections.abc import Callable, Coroutine
 from functools import partial
 from typing import Any, Protocol
@@ -13,7 +14,7 @@ from tokenbrawl.replays.records import Side
 from tokenbrawl.replays.runs.folder import RunFolder
 from tokenbrawl.replays.runs.schedule import RunState, Schedule
 from tokenbrawl.server.calibration import Measurement, calibration_name, share_reflex_bot
-from tokenbrawl.server.probe import found_endless_thinking
+from tokenbrawl.server.probe import PROBE_CALLS, found_endless_thinking, probe_folder
 from tokenbrawl.server.runs.limiter import Limiter
 from tokenbrawl.sim.bank import INSTINCT_CAP
 from tokenbrawl.sim.solving import watcher
@@ -107,6 +108,8 @@ class Preparation:
         if isinstance(report, dict) and report["calls"]:
             try:
                 ledger.record_probe(model, report)
+                if len(report["calls"]) == PROBE_CALLS:
+                    shutil.rmtree(probe_folder(self._folder.path, sides[0], self._plan.make_game()), True)
             except OSError as error:
                 self._limiter.cannot_write(error)
         if isinstance(report, str) or _failures(report):

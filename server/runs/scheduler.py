@@ -38,8 +38,8 @@ class Executor(PreparationExecutor, Protocol):
     async def play(self, scheduled_matches: Sequence[ScheduledMatch]) -> list[MatchReport]:
         """Play or resume the matches, and return a report on each."""
 
-    def interrupt(self, tasks: Sequence[asyncio.Task[Any]]) -> None:
-        """Stop the tasks once their replies in flight are saved. Called again, abandon those replies."""
+    def interrupt(self, tasks: Sequence[asyncio.Task[Any]], by_user: bool) -> None:
+        """Stop the tasks once their replies in flight are saved. A user's second interrupt abandons those."""
 
     async def close(self) -> None: ...
 
@@ -87,11 +87,11 @@ class Scheduler(Generic[C]):
         instant = not left[False]
         return left[instant] / self._finished_this_run[instant] if self._finished_this_run[instant] else None
 
-    def interrupt(self) -> None:
-        """Start no more matches or calls. If this is called again, abandon the replies in flight."""
+    def interrupt(self, by_user: bool = False) -> None:
+        """Start no more matches or calls. A user's second interrupt abandons the replies in flight."""
         self.limiter.stop()
         if tasks := [*self.running, *set(self.preparation.tasks.values())]:
-            self._executor.interrupt(tasks)
+            self._executor.interrupt(tasks, by_user)
         self.wake()
 
     def wake(self) -> None:

@@ -8,13 +8,13 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from tokenbrawl.agents.entrant import BankSettings
+from tokenbrawl.agents.entrant import BankSettings, Entrant
 from tokenbrawl.agents.prompts.template import default_template, load_template
 from tokenbrawl.replays.records import Side
 from tokenbrawl.replays.tournament.formats import FILE_FORMATS, format_named
 from tokenbrawl.replays.tournament.plan import MOST_ENTRANTS, MOST_PAIRS, TournamentPlan
 from tokenbrawl.server.match_setup import AgentSpec, enter, settings_of
-from tokenbrawl.server.runs.config import MAX_CONCURRENCY, RunConfig, RunEntrant, parse_entrant, require_price
+from tokenbrawl.server.runs.config import MAX_CONCURRENCY, RunConfig, parse_entrant, require_price
 from tokenbrawl.server.sides import remote_side
 from tokenbrawl.sim.answer import storable
 from tokenbrawl.sim.errors import InputError, suggest
@@ -170,7 +170,7 @@ def _config(
     return RunConfig(plan, entrants, options.concurrency, options.max_cost_usd)
 
 
-def _checked_remote_side(entrant: RunEntrant, shared: BankSettings, game: Game[Any]) -> Side:
+def _checked_remote_side(entrant: Entrant, shared: BankSettings, game: Game[Any]) -> Side:
     """Describe a remote entrant for the log, refusing any setting that only its owner may choose."""
     if entrant.name is None:
         raise InputError("a remote entrant needs a name.")
@@ -179,8 +179,8 @@ def _checked_remote_side(entrant: RunEntrant, shared: BankSettings, game: Game[A
     return remote_side(entrant, shared, game)
 
 
-def _checked_entrant(data: dict[str, Any], place: str, base: Path) -> RunEntrant:
+def _checked_entrant(data: dict[str, Any], place: str, base: Path) -> Entrant:
     """Parse an entrant's settings, refusing any that belong to the whole tournament."""
-    for key in data.keys() & TournamentSettings.model_fields.keys() - RunEntrant.model_fields.keys():
+    for key in data.keys() & TournamentSettings.model_fields.keys() - Entrant.model_fields.keys():
         raise InputError(f"{place}: {key} is for the whole tournament. Move it above the first [[entrants]].")
     return parse_entrant(data, place, base)

@@ -37,6 +37,9 @@ def one_word(text: str) -> str | None:
 class Grammar(ABC):
     """One version of the rules for finding the answer in a reply. The game says what the answer means."""
 
+    full_cap_means_cut_off = True
+    """Whether a reply that used its whole cap and has no answer was cut off, whatever the server says."""
+
     @abstractmethod
     def read(
         self, text: str, reasoning: str, cut_off: bool, read_action: ReadAction

@@ -29,6 +29,8 @@ _DIRECTIVE = re.compile(rf"^[-*_`#> \t]{{0,8}}(effort|note){_FORMATTING}:(.*)$",
 class Version1(Grammar):
     """The first grammar, which knows `<think>` tags, the `ACTION:` marker, and `EFFORT` and `NOTE` lines."""
 
+    full_cap_means_cut_off = False
+
     def read(
         self, text: str, reasoning: str, cut_off: bool, read_action: ReadAction
     ) -> tuple[str | None, bool, Directives]:

@@ -1,0 +1,149 @@
+"""The `probe` command's conclusion: whether a model can be measured, how, and what a match should cost."""
+
+import shlex
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from tokenbrawl.agents.prompts.template import default_template
+from tokenbrawl.agents.providers.model import Model
+from tokenbrawl.replays import records
+from tokenbrawl.replays.bank_use import shows_reasoning
+from tokenbrawl.replays.log import Log
+from tokenbrawl.replays.records import Side
+from tokenbrawl.replays.summary import dollars, is_free, spent, total, usage_cost
+from tokenbrawl.server.calibration import POSITIONS
+from tokenbrawl.server.match_setup import AgentSpec, Participant, enter
+from tokenbrawl.server.one_decision import one_decision_header, play_one_decision
+from tokenbrawl.server.probe import Finding, probe
+from tokenbrawl.server.referee import Suspended
+from tokenbrawl.server.retry import RetryPolicy
+from tokenbrawl.sim.answer import Usage
+from tokenbrawl.sim.bank import THOUGHTS_IN_A_BANK
+from tokenbrawl.sim.game import Game
+from tokenbrawl.sim.games import load_game
+from tokenbrawl.sim.ruling import Ruling
+
+TRIAL_THOUGHT = 1500
+"""The cap on the one thought that the command asks a model for."""
+SUGGESTED_MAX_THOUGHT = 4000
+_HISTORY_TOKENS = 250
+"""The tokens that the history of earlier exchanges adds to the fighter's prompt, on average over a match."""
+_LIMITED_BY = {
+    "budget": "a thinking budget was sent",
+    "reserve": "tokens were held back for its answer",
+    "effort": "only its effort could limit it",
+}
+
+
+async def probe_agent(spec: AgentSpec) -> dict[str, Any]:
+    """Probe an agent in the fighter under its standard rules, and return what `tokenbrawl probe --json` prints.
+
+    A model that passes is also asked for one thought, on which the `advice` is based.
+    """
+    game = load_game("fighter")
+    participant = enter(spec, game)
+    player, side = participant.player, participant.side
+    try:
+        with TemporaryDirectory() as folder:
+            report = await probe(player, side, game, Path(folder), RetryPolicy())
+            failed = {check["check"] for check in report["checks"] if check["status"] == "fail"}
+            if "endpoint" in failed:
+                advice = ["It cannot be measured until its endpoint answers."]
+            elif "cap" in failed:
+                advice = ["It cannot be measured yet. It ignores the cap on tokens, so no bank can limit it."]
+            elif isinstance(player, Model):
+                advice = await _try_a_thought(participant, player, game, Path(folder), report)
+            else:
+                advice = []
+    finally:
+        await player.close()
+    return report | {"advice": advice}
+
+
+async def _try_a_thought(
+    participant: Participant, model: Model, game: Game[Any], folder: Path, report: dict[str, Any]
+) -> list[str]:
+    """Ask a model for an instinct and a thought, add them to the probe's report, and return the advice."""
+    side = participant.side
+    changes = {"pacing": "always", "max_thought": TRIAL_THOUGHT, "bank": THOUGHTS_IN_A_BANK * TRIAL_THOUGHT}
+    header = one_decision_header(side, changes, game, 0, default_template(game.name))
+    try:
+        log = await play_one_decision(model, header, game, folder / "thought.tbc", RetryPolicy(1))
+    except Suspended as suspended:
+        report["checks"].append(Finding("thought", "warn", str(suspended))._asdict())
+        return ["It can play, but the call for a thought failed. Put that right before using --thoughts."]
+    decision = log.match.steps[-1].rulings[0]
+    thought = decision.thought or decision
+    report["calls"] += map(records.reply, decision.calls)
+    report["tokens"] += decision.tokens
+    report["cost_usd"] = total([report["cost_usd"], spent(header, log.match, 0, log.faults)])
+    report["checks"].append(_check_thought(thought)._asdict())
+    return _advice(participant, model, log, decision)
+
+
+def _check_thought(thought: Ruling) -> Finding:
+    """Check that a thought held reasoning, and ended in an action."""
+    if not shows_reasoning(thought):
+        return Finding(
+            "thought", "warn", f"it answered in {thought.tokens} tokens, with no sign of reasoning"
+        )
+    how = (
+        f"{thought.tokens:,} tokens of {thought.cap:,}; {_LIMITED_BY[thought.answer.limited_by or 'effort']}"
+    )
+    if thought.verdict == "ok":
+        return Finding("thought", "pass", f"played {thought.action} after {how}")
+    return Finding("thought", "warn", f"its reply was {thought.verdict} after {how}")
+
+
+def _advice(participant: Participant, model: Model, log: Log, decision: Ruling) -> list[str]:
+    """Return sentences that say how to measure a model, given its one decision with a thought in `log`."""
+    instinct, thought = decision.replies[0], decision.thought or decision
+    command = f"tokenbrawl match {shlex.quote(str(participant.entrant.agent))} bot:spacing"
+    decisions = log.match.game.most_left(log.match.steps[0].state, 0)
+    if not shows_reasoning(thought):
+        return [
+            "It can play, and its moves can be graded. But it did not think when asked to, so it has no use of "
+            "a thinking budget to measure. If it can reason, the switch for that has no effect here: set `efforts`.",
+            f"To play: {command}",
+            _cost_sentence(participant.side, instinct, decisions, decisions * instinct.tokens),
+        ]
+    advice, instinct_tokens, thought_tokens = ["It can be measured."], instinct.tokens, thought.tokens
+    command += f" --thoughts {THOUGHTS_IN_A_BANK}"
+    if thought.tokens >= 0.75 * TRIAL_THOUGHT:
+        advice[0] += " It thinks for a long time, so give its thoughts a limit."
+        command, thought_tokens = f"{command} --max-thought {SUGGESTED_MAX_THOUGHT}", SUGGESTED_MAX_THOUGHT
+    if model.facts.stops_thinking is False or log.match.only_thought(instinct):
+        advice[0] += (
+            " It cannot stop thinking, so its instincts will get a higher cap, and a bot will play for it once "
+            "its bank is empty."
+        )
+        instinct_tokens = max(instinct_tokens, thought_tokens // 2)
+    if thought.metering == "estimated":
+        advice[0] += " Its tokens are only estimated, so compare it with other models cautiously."
+    thoughts, instincts = THOUGHTS_IN_A_BANK + POSITIONS, decisions + POSITIONS
+    written = thoughts * thought_tokens + instincts * instinct_tokens
+    return [
+        *advice,
+        f"To measure it: {command}",
+        _cost_sentence(participant.side, instinct, thoughts + instincts, written),
+    ]
+
+
+def _cost_sentence(side: Side, sample: Ruling, calls: int, written: int) -> str:
+    """Return the estimated cost of a match with this many calls like `sample`, and this many output tokens."""
+    if is_free(side):
+        return f"That match should generate about {written:,} tokens, at no cost."
+    prompt = sample.answer.usage and sample.answer.usage.input
+    if "price" not in side or not prompt:
+        how = (
+            ""
+            if "price" in side
+            else " To price it, add -a 'price={input=3,output=15}', with its dollars for a million tokens."
+        )
+        return f"That match should generate about {written:,} tokens, at an unknown cost.{how}"
+    estimate = usage_cost(side, *[Usage(written // calls, prompt + _HISTORY_TOKENS)] * calls)
+    return (
+        f"That match should cost about {dollars(estimate)} if it runs to the end, with no caching. This is estimated "
+        "from one decision: --dry-run gives the most that it can cost, and --max-cost sets a limit."
+    )
