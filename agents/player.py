@@ -13,7 +13,7 @@ Agent = Callable[[Turn], Answer | Awaitable[Answer]]
 """A function that answers a turn. It returns an Answer if its player is `instant`, and else an awaitable."""
 
 Stored = Literal["log", "copy", "nowhere"]
-"""Where the result of a call is stored: in its match's log, only in a rescued copy of that log, or nowhere."""
+"""Where a call's result is stored: in its match's log, only in a rescued copy of that log, or nowhere."""
 
 _SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
 

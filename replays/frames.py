@@ -83,7 +83,10 @@ class Scanner:
             raise LogError(f"the record at byte {self.offset} is not plain msgpack data") from None
 
     def _counted(self, container: Sized) -> Sized:
-        """Return a list or map that has just been decoded. Raises LogError if the log now has too many values."""
+        """Return a list or map that has just been decoded.
+
+        Raises LogError if the log now has too many values.
+        """
         self._values += 1 + len(container)
         if self._values > MAX_VALUES:
             raise LogError(f"it is over the limit of {MAX_VALUES:,} values")

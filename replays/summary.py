@@ -74,7 +74,10 @@ def _call_cost(side: Side, usage: Usage | None) -> float | None:
 
 
 def rates_up_to(price: Price, prompt_tokens: float) -> list[Rates]:
-    """Return the rates that apply to prompts of up to this length. The last applies to exactly that length."""
+    """Return the rates that apply to prompts of up to this length.
+
+    The last applies to exactly that length.
+    """
     return [price, *(tier for tier in price.get("tiers", ()) if prompt_tokens > tier["above"])]
 
 

@@ -189,7 +189,8 @@ def _impossible_usage(side: Side, use: BankUse) -> str | None:
     if not use.impossible_usage:
         return None
     return (
-        f"'s endpoint reported token counts that cannot be right for {use.impossible_usage:,} of its replies. "
+        f"'s endpoint reported token counts that cannot be right for {use.impossible_usage:,} of its "
+        "replies. "
         "Their cost is unknown, and a spending limit counts each at the most that it could have cost. "
         "Check the provider's bill, and any gateway in between."
     )
@@ -199,7 +200,8 @@ def _switch_ignored(side: Side, use: BankUse) -> str | None:
     if not use.switch_ignored:
         return None
     return (
-        f" thought in {use.switch_ignored:,} of the replies for which thinking was switched off, so that switch "
+        f" thought in {use.switch_ignored:,} of the replies for which thinking was switched off, so "
+        "that switch "
         "has no effect at its endpoint. A gateway may be dropping it. Set `efforts` to a switch that the "
         "endpoint obeys, or call the model's own provider."
     )

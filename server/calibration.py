@@ -1,4 +1,4 @@
-"""Measuring the length of an agent's typical instinct and thought, so that its bank can be sized in thoughts."""
+"""Measuring an agent's typical instinct and thought, so that its bank can be sized in thoughts."""
 
 import json
 from collections.abc import Callable, Iterator, Sequence

@@ -5,14 +5,18 @@ import threading
 from collections.abc import Callable
 
 CLOSE = 2
-"""Windows' number for a closing console. Ctrl-C and Ctrl-Break are lower; logging off and shutting down, higher."""
+"""Windows' number for a closing console.
+
+Ctrl-C and Ctrl-Break are lower; logging off and shutting down, higher.
+"""
 
 
 class ConsoleHandler:
-    """Passes console events to `on_event`, and keeps a closing console's process alive until `remove` is called.
+    """Passes console events to `on_event`, and keeps a closing console's process alive until `remove` is
+    called.
 
-    `on_event` is called on a thread that Windows starts. Its argument is True for a key press, and False if the
-    console is closing. Windows allows a closing console about five seconds, whatever a handler does.
+    `on_event` is called on a thread that Windows starts. Its argument is True for a key press, and False if
+    the console is closing. Windows allows a closing console about five seconds, whatever a handler does.
     """
 
     def __init__(self, on_event: Callable[[bool], object]) -> None:

@@ -89,7 +89,7 @@ class Forecast:
         )
 
     def as_data(self, spent: float, max_cost: float | None) -> dict[str, Any]:
-        """Return the fields of a dry run's JSON that give each entrant's bounds, their totals and the limit."""
+        """Return the fields of a dry run's JSON for each entrant's bounds, their totals and the limit."""
         totals = {
             key: None if None in (column := [row[key] for row in self._rows]) else round(sum(column), 6)
             for key in ("calls", "input_tokens", "output_tokens", "cost_usd", "likely_cost_usd")

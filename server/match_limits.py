@@ -23,7 +23,7 @@ from tokenbrawl.sim.errors import InputError
 
 
 def check_limit(setup: MatchSetup, max_cost: float | None) -> None:
-    """Raise InputError unless a spending limit, if there is one, is valid and can be enforced in this match."""
+    """Raise InputError if the spending limit is not valid, or cannot be enforced in this match."""
     if max_cost is None:
         return
     if not (isinstance(max_cost, int | float) and 0 <= max_cost < inf):
@@ -61,7 +61,8 @@ def _ledger_beside(log: Path) -> Ledger:
 def _spent(setup: MatchSetup, path: Path) -> float:
     """Return the dollars that count toward the limit of the match whose log is at `path`.
 
-    That is the known cost of the match and its calibration, plus the most that each unrecorded call can have cost.
+    That is the known cost of the match and its calibration, plus the most that each unrecorded call can have
+    cost.
     """
     prices = {each.side["name"]: each.side["price"] for each in setup.participants if "price" in each.side}
     spent = sum(_ledger_beside(path).open.values())
@@ -72,7 +73,7 @@ def _spent(setup: MatchSetup, path: Path) -> float:
 
 
 def forecast(setup: MatchSetup, out: Path | None, max_cost: float | None) -> dict[str, Any]:
-    """Return the JSON of a match's dry run: the most that the whole match can cost, and what it has so far."""
+    """Return the JSON of a match's dry run: the most that it can cost, and what it has cost so far."""
     check_limit(setup, max_cost)
     header = setup.header()
     bounds = Forecast(setup.game, header["prompt"], header["wording"])

@@ -1,7 +1,7 @@
 """Asking an agent about one position, as probes and calibration do.
 
-The question is played as a match of one decision, with a log of its own. So the referee's retries and resuming
-cover it, and no reply is paid for twice.
+The question is played as a match of one decision, with a log of its own. So the referee's retries and
+resuming cover it, and no reply is paid for twice.
 """
 
 from pathlib import Path

@@ -37,7 +37,8 @@ _LIMITED_BY = {
 
 
 async def probe_agent(spec: AgentSpec) -> dict[str, Any]:
-    """Probe an agent in the fighter under its standard rules, and return what `tokenbrawl probe --json` prints.
+    """Probe an agent in the fighter under its standard rules, and return what `tokenbrawl probe --json`
+    prints.
 
     A model that passes is also asked for one thought, on which the `advice` is based.
     """
@@ -103,8 +104,10 @@ def _advice(participant: Participant, model: Model, log: Log, decision: Ruling) 
     decisions = log.match.game.most_left(log.match.steps[0].state, 0)
     if not shows_reasoning(thought):
         return [
-            "It can play, and its moves can be graded. But it did not think when asked to, so it has no use of "
-            "a thinking budget to measure. If it can reason, the switch for that has no effect here: set `efforts`.",
+            "It can play, and its moves can be graded. But it did not think when asked to, so it has "
+            "no use of "
+            "a thinking budget to measure. If it can reason, the switch for that has no effect here: "
+            "set `efforts`.",
             f"To play: {command}",
             _cost_sentence(participant.side, instinct, decisions, decisions * instinct.tokens),
         ]
@@ -115,7 +118,8 @@ def _advice(participant: Participant, model: Model, log: Log, decision: Ruling) 
         command, thought_tokens = f"{command} --max-thought {SUGGESTED_MAX_THOUGHT}", SUGGESTED_MAX_THOUGHT
     if model.facts.stops_thinking is False or log.match.only_thought(instinct):
         advice[0] += (
-            " It cannot stop thinking, so its instincts will get a higher cap, and a bot will play for it once "
+            " It cannot stop thinking, so its instincts will get a higher cap, and a bot will play "
+            "for it once "
             "its bank is empty."
         )
         instinct_tokens = max(instinct_tokens, thought_tokens // 2)
@@ -131,7 +135,7 @@ def _advice(participant: Participant, model: Model, log: Log, decision: Ruling) 
 
 
 def _cost_sentence(side: Side, sample: Ruling, calls: int, written: int) -> str:
-    """Return the estimated cost of a match with this many calls like `sample`, and this many output tokens."""
+    """Estimate the cost of a match that has this many calls like `sample`, and this many output tokens."""
     if is_free(side):
         return f"That match should generate about {written:,} tokens, at no cost."
     prompt = sample.answer.usage and sample.answer.usage.input
@@ -144,6 +148,7 @@ def _cost_sentence(side: Side, sample: Ruling, calls: int, written: int) -> str:
         return f"That match should generate about {written:,} tokens, at an unknown cost.{how}"
     estimate = usage_cost(side, *[Usage(written // calls, prompt + _HISTORY_TOKENS)] * calls)
     return (
-        f"That match should cost about {dollars(estimate)} if it runs to the end, with no caching. This is estimated "
+        f"That match should cost about {dollars(estimate)} if it runs to the end, with no caching. "
+        "This is estimated "
         "from one decision: --dry-run gives the most that it can cost, and --max-cost sets a limit."
     )

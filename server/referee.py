@@ -162,7 +162,8 @@ class Referee:
 
         If the log cannot be written, this raises WriteFailed, but only when the reply is safe elsewhere.
         """
-        player, stored = self._players[turn.side], cast(Stored, "nowhere")
+        player = self._players[turn.side]
+        stored: Stored = "nowhere"
         try:
             self._writer.write(records.reply(self._log.match.rule(turn.side, await self._call(turn))))
             self._writer.flush()
@@ -189,7 +190,8 @@ class Referee:
                 with suppress(OSError):  # Standard error may be a file on the same disk.
                     watcher.get().warn(
                         f"{self._cannot_write(error)} Nor can a copy be saved in {rescue_folder()}. Its last "
-                        "reply is held in memory until there is room in either place, so do not stop this process."
+                        "reply is held in memory until there is room in either place, so do not stop "
+                        "this process."
                     )
             await asyncio.sleep(_SECONDS_BETWEEN_SAVES)
 

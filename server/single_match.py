@@ -161,7 +161,8 @@ def _resume_advice(log: Log, interrupted: bool, limiter: Limiter | None) -> str:
     assert log.path is not None
     match, calibration = log.match, folder_beside(log.path)
     if elsewhere := replies_elsewhere(limiter, log.path, calibration):
-        return f"Suspended, with some replies missing from {log.path}. {elsewhere} Run the same command to resume."
+        missing = f"Suspended, with some replies missing from {log.path}."
+        return f"{missing} {elsewhere} Run the same command to resume."
     unplayed = (reply for side in range(match.game.sides) for reply in match.unplayed(side))
     if len(match.steps) > match.inherited or any(reply.metering != "none" for reply in unplayed):
         return f"Suspended, with its replies in {log.path}. Run the same command to resume."

@@ -71,5 +71,5 @@ def read_toml(path: Path, what: str) -> dict[str, Any]:
 
 
 def state_folder() -> Path:
-    """Return the folder for what must outlive a process: `TOKENBRAWL_STATE`, or else the user's state folder."""
+    """Return the folder for files that must outlive a process. `TOKENBRAWL_STATE` can name it."""
     return Path(os.environ.get("TOKENBRAWL_STATE") or user_state_path("tokenbrawl", appauthor=False))

@@ -224,7 +224,7 @@ def _answer_in(error: rejections.Rejected, partial: Answer) -> Answer | None:
 def _details(
     builder: RequestBuilder, request: Request, answer: Answer, rejected: list[str]
 ) -> dict[str, Any]:
-    """Return what the log records of how a reply was asked for. docs/reference/log-format.md lists the keys."""
+    """Return what the log records of how a reply was asked for (see docs/reference/log-format.md)."""
     unseen = (answer.usage and answer.usage.reasoning) or (answer.finish == "length" and not answer.text)
     thought = bool(unseen or answer.reasoning.strip() or re.match(r"\s*<think>\s*[^<\s]", answer.text))
     # With `between_tools`, Claude may return brief notes as thinking blocks.

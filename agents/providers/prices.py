@@ -1,4 +1,4 @@
-"""Finding a model's prices: from the entrant's settings, the endpoint's own list, or the genai-prices table."""
+"""Finding a model's prices, in the entrant's settings, the endpoint's list or the genai-prices table."""
 
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
@@ -55,7 +55,10 @@ def _from_endpoint(endpoint: Endpoint) -> Price | None:
 
 
 def _parse(pricing: dict[str, Any]) -> Price | None:
-    """Read OpenRouter's `pricing`, which is in dollars a token. None if it is missing, or negative for "varies"."""
+    """Read OpenRouter's `pricing`, which is in dollars a token.
+
+    None if it is missing, or negative for "varies".
+    """
 
     def rates(listed: dict[str, Any]) -> dict[str, Any]:
         given = {kind: listed.get(name) for kind, name in _OPENROUTER_NAMES.items()}

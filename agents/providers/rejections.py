@@ -59,7 +59,7 @@ _STATUS_OF_TYPE = {
 }
 """The HTTP status that an error would have had, by the `type` or `code` that it has inside a stream."""
 _GAVE_UP_WAITING = (408, 502, 504, 520, 524)
-"""The statuses with which a gateway reports that it lost the model's server, which may still bill the call."""
+"""The statuses of a gateway that has lost the model's server, which may still bill the call."""
 _CONTEXT_OVERFLOW = re.compile(
     r"context[_ ](length|window|size|limit)|(prompt|input) is too long|too many (input )?tokens"
     r"|input token count.*exceeds|reduce the length of the messages|maximum (prompt|model) length"
@@ -78,7 +78,7 @@ class Rejected(Exception):
         self.status = status
         self.message = str(message or error or "no reason given")
         self.detail = re.sub(r"(?<=\d),(?=\d{3})", "", str(error)[:4000].lower())
-        """The whole error, codes included, in lower case and with plain digits, for searching with patterns."""
+        """The whole error, codes included, in lower case and with no commas in numbers, for searching."""
         self.retry_after = _retry_after(headers, self.detail)
         self.should_retry = {"true": True, "false": False}.get(headers.get("x-should-retry", ""))
         self.in_200 = False
@@ -224,7 +224,7 @@ def highest_cap(error: Rejected, sent: int) -> int | None:
 
 
 def context_size(error: Rejected, sent: int) -> int | None:
-    """Return the size of the model's context, if the error says that the prompt and the cap `sent` exceed it."""
+    """Return the model's context size, if the error says that the prompt and the cap `sent` exceed it."""
     context = _CONTEXT.search(error.detail)
     # A server that names neither the cap nor the prompt's size has refused the prompt alone.
     about_cap = _PROMPT_SIZE.search(error.detail) or re.search(rf"\b{sent}\b", error.detail)
@@ -254,7 +254,8 @@ def _fault(error: Rejected, endpoint: Endpoint, offered: Sequence[str]) -> Fault
     url = endpoint.url
     if over := over_tokens_a_minute(error):
         return Fault(
-            f"The prompt is too long for this account's limit of {over[0]:,} tokens a minute at {url} ({said}). "
+            f"The prompt is too long for this account's limit of {over[0]:,} tokens a minute at {url} "
+            f"({said}). "
             "Raise that limit, or use a shorter `prompt`."
         )
     if is_quota(error):

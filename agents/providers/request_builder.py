@@ -189,5 +189,8 @@ class RequestBuilder:
         return True
 
     def confirm(self) -> None:
-        """Note that a request worked. That confirms that the switches which were left out had been at fault."""
+        """Note that a request worked.
+
+        That confirms that the switches which were left out had been at fault.
+        """
         self.learned.refused += [blamed for blamed in self._blamed if blamed not in self.learned.refused]

@@ -85,7 +85,10 @@ def merged(params: Mapping[str, Any], switch: Mapping[str, Any], cap: int) -> di
 
 
 def _merged_in_depth(base: Mapping[str, Any], added: Mapping[str, Any]) -> dict[str, Any]:
-    """Return `base` with `added` laid over it. Where both have a table under one key, those are merged too."""
+    """Return `base` with `added` laid over it.
+
+    Where both have a table under one key, those are merged too.
+    """
     return dict(base) | {
         key: _merged_in_depth(as_dict(base.get(key)), value) if isinstance(value, dict) else value
         for key, value in added.items()

@@ -159,9 +159,9 @@ def probe(
 ) -> None:
     """Check with a few calls whether an agent can be measured, how, and at what cost.
 
-    It shows whether the endpoint works, reports the tokens that it uses, and obeys a limit on tokens. It tries
-    the few tokens that an agent gets once its bank is empty (Reflex Mode), and asks a model for one thought.
-    In all, it generates at most about 2,600 tokens.
+    It shows whether the endpoint works, reports the tokens that it uses, and obeys a limit on tokens. It
+    tries the few tokens that an agent gets once its bank is empty (Reflex Mode), and asks a model for one
+    thought. In all, it generates at most about 2,600 tokens.
     """
     import asyncio
 

@@ -27,7 +27,7 @@ def _bar(level: int, full: int, style: str) -> Text:
 
 
 class Scoreboard:
-    """A context manager that shows a match's state live, if `enabled`, and the replies that are `arriving`."""
+    """A context manager that, if `enabled`, shows a match's state and its `arriving` replies live."""
 
     def __init__(
         self, console: Console, log: Log, enabled: bool, arriving: Callable[[], list[ArrivingReply]]

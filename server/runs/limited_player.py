@@ -18,8 +18,8 @@ from tokenbrawl.sim.answer import Answer
 class LimitedPlayer(Player):
     """A wrapper that gets a permit before each of a player's calls. It makes one call at a time.
 
-    The permit is held until `call_stored` is called. So if the process dies before a reply is on disk, its call
-    is still open in the ledger.
+    The permit is held until `call_stored` is called. So if the process dies before a reply is on disk, its
+    call is still open in the ledger.
     """
 
     def __init__(

@@ -121,7 +121,10 @@ class Limiter:
         self.stored: Counter[Stored] = Counter()
         """How many calls' results went to each place."""
         self._markups = [1.0] * len(entrants)
-        """For each entrant, the highest `CallOutcome.markup` so far. Its reservations are multiplied by that."""
+        """For each entrant, the highest `CallOutcome.markup` so far.
+
+        Its reservations are multiplied by that.
+        """
         self._ledger, self._retry_policy = ledger, retry_policy
         self._answered_at = [-math.inf] * len(entrants)
         self._calls: dict[int, _Call] = {}

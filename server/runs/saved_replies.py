@@ -15,7 +15,8 @@ def replies_elsewhere(limiter: Limiter | None, *places: Path) -> str:
         )
     elif limiter and limiter.stored["copy"]:
         sentences.append(
-            "The latest replies may be only in a worker's rescue folder, and resuming on that worker takes them back."
+            "The latest replies may be only in a worker's rescue folder, and resuming on that worker "
+            "takes them back."
         )
     if limiter and (lost := limiter.stored["nowhere"] + limiter.in_flight):
         sentences.append(f"Calls that were abandoned with no reply saved, and will be made again: {lost:,}.")

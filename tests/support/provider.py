@@ -1,9 +1,12 @@
-"""A scripted model server on loopback. It speaks enough of both APIs for the real SDKs."""
+"""A scripted model server on loopback. It speaks enough of each API for the real SDKs."""
 
 import json
 import threading
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from support.api_shapes import BODIES, EVENTS, bedrock_frame, server_sent
 
 
 @dataclass
@@ -15,6 +18,23 @@ class Say:
     cut: bool = False
     reasoning: str = ""
     usage: dict | None = None
+    input: int = 100
+    finish: str | None = None
+    stop_details: dict | None = None
+    edit: Callable[[list], Iterable] = iter
+    """If the reply is streamed, this is given its events, and returns those to send."""
+
+
+DROP = object()
+"""In place of an event, this drops the connection."""
+
+
+@dataclass
+class Stream:
+    """A response that is sent a part at a time. A part is an event, raw bytes, or DROP."""
+
+    parts: Iterable
+    content_type: str = "text/event-stream"
 
 
 @dataclass
@@ -38,11 +58,24 @@ class Request:
 
     @property
     def cap(self):
-        return self.body.get("max_tokens", self.body.get("max_completion_tokens"))
+        fields = ("max_tokens", "max_completion_tokens", "max_output_tokens")
+        return next((self.body[name] for name in fields if name in self.body), None)
+
+    @property
+    def api(self):
+        return {"completions": "chat", "responses": "responses"}.get(self.path.rpartition("/")[2], "messages")
+
+    @property
+    def streamed(self):
+        return bool(self.body.get("stream")) or self.path.endswith("invoke-with-response-stream")
+
+    @property
+    def messages(self):
+        return self.body.get("messages") or self.body["input"]
 
     @property
     def prompt(self):
-        content = self.body["messages"][-1]["content"]
+        content = self.messages[-1]["content"]
         return content if isinstance(content, str) else content[0]["text"]
 
     @property
@@ -57,6 +90,9 @@ class Provider:
         self.script = []
         self.answer = lambda request: Say()
         self.models = ["m", "other"]
+        """Each model's name or whole entry, or else the Raw response to every lookup."""
+        self.streams = True
+        """Whether a request for a stream gets one."""
         self.requests = []
         self.lookups = []
         self._server = _Server(("127.0.0.1", 0), _Handler)
@@ -93,21 +129,38 @@ class _Handler(BaseHTTPRequestHandler):
         provider = self.server.provider
         provider.lookups.append(self._request({}))
         if isinstance(provider.models, Raw):
-            self._send(provider.models)
-        elif self.path.partition("?")[0].endswith("/models"):
-            self._send(Raw(200, {"data": [{"id": name} for name in provider.models]}))
-        else:
-            self._send(error(404, "not found"))
+            return self._send(provider.models)
+        entries = [model if isinstance(model, dict) else {"id": model} for model in provider.models]
+        pages = {f"/models/{entry['id']}": entry for entry in entries} | {"/models": {"data": entries}}
+        found = [page for path, page in pages.items() if self.path.partition("?")[0].endswith(path)]
+        return self._send(Raw(200, found[0]) if found else error(404, "not found"))
 
     def do_POST(self):
         provider = self.server.provider
         request = self._request(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
         provider.requests.append(request)
         response = provider.script.pop(0) if provider.script else provider.answer(request)
-        if isinstance(response, Say):
-            shape = _anthropic if self.path.endswith("/messages") else _openai
-            response = Raw(200, shape(response))
-        self._send(response)
+        if isinstance(response, Say) and request.streamed and provider.streams:
+            response = Stream(response.edit(list(EVENTS[request.api](response, request.body))))
+        elif isinstance(response, Say):
+            response = Raw(200, BODIES[request.api](response))
+        (self._stream if isinstance(response, Stream) else self._send)(response)
+
+    def _stream(self, stream):
+        bedrock = self.path.endswith("invoke-with-response-stream")
+        self.send_response(200)
+        self.send_header(
+            "Content-Type", "application/vnd.amazon.eventstream" if bedrock else stream.content_type
+        )
+        self.send_header("Transfer-Encoding", "chunked")
+        self.end_headers()
+        for part in stream.parts:
+            if part is DROP:
+                self.close_connection = True
+                return
+            data = part if isinstance(part, bytes) else (bedrock_frame if bedrock else server_sent)(part)
+            self.wfile.write(b"%x\r\n%s\r\n" % (len(data), data))
+        self.wfile.write(b"0\r\n\r\n")
 
     def _send(self, response):
         if response.body is None:
@@ -120,25 +173,3 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_header("Content-Length", str(len(data)))
         self.end_headers()
         self.wfile.write(data)
-
-
-def _openai(say):
-    message = {"role": "assistant", "content": say.text, "reasoning_content": say.reasoning or None}
-    usage = {"prompt_tokens": 100, "completion_tokens": say.tokens, "total_tokens": 100 + say.tokens}
-    return {
-        "model": "m-2026",
-        "choices": [{"index": 0, "message": message, "finish_reason": "length" if say.cut else "stop"}],
-        "usage": usage if say.usage is None else say.usage,
-    }
-
-
-def _anthropic(say):
-    content = [{"type": "thinking", "thinking": say.reasoning}] if say.reasoning else []
-    content += [] if say.text is None else [{"type": "text", "text": say.text}]
-    return {
-        "type": "message",
-        "model": "m-2026",
-        "content": content,
-        "stop_reason": "max_tokens" if say.cut else "end_turn",
-        "usage": {"input_tokens": 100, "output_tokens": say.tokens} if say.usage is None else say.usage,
-    }

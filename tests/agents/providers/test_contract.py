@@ -10,17 +10,19 @@ from tokenbrawl.server import Suspended
 
 pytestmark = pytest.mark.parametrize("name", PROVIDERS)
 
-REQUIRED = {"sdk", "url", "cap_field", "efforts"}
+REQUIRED = {"sdk", "cap_field", "efforts"}
+ADDRESS = {"url", "own_urls", "url_env", "key_env", "prices", "client", "like", "elsewhere"}
 OPTIONAL = {
-    "url_env",
-    "key_env",
-    "prices",
-    "instinct",
-    "thought",
-    "least_budget",
-    "most_budget",
-    "reasoning_hidden",
+    *("instinct", "thought", "least_budget", "most_budget", "reasoning_hidden"),
+    *("reports_cost", "cache_mark", "cache_fields", "cache_models"),
 }
+
+
+@pytest.fixture(autouse=True)
+def cloud_settings(isolated, monkeypatch):
+    monkeypatch.setenv("AZURE_OPENAI_ENDPOINT", "https://mine.openai.azure.com/")
+    monkeypatch.setenv("AWS_REGION", "eu-west-1")
+    monkeypatch.setenv("ANTHROPIC_VERTEX_PROJECT_ID", "my-project")
 
 
 def on_loopback(name, provider):
@@ -29,7 +31,7 @@ def on_loopback(name, provider):
 
 def test_its_table_has_only_known_keys_and_a_switch_for_every_effort(name):
     table = PROVIDERS[name]
-    assert REQUIRED <= table.keys() <= REQUIRED | OPTIONAL | {"elsewhere"}
+    assert REQUIRED <= table.keys() <= REQUIRED | OPTIONAL | ADDRESS
     assert table.get("elsewhere", {}).keys() <= REQUIRED | OPTIONAL
     assert table["efforts"].keys() == {"off", "low", "medium", "high"}
     assert resolve(name, "m", Entrant(agent=f"{name}:m"), need_key=False).official
