@@ -6,6 +6,7 @@ match finished first.
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import zip_longest
 from typing import NamedTuple
 
 from tokenbrawl.replays.runs.match_summary import MatchSummary
@@ -168,8 +169,11 @@ class TournamentState:
 
     def _redraw(self) -> list[MeetingState]:
         """Ask the format for the rounds again, and return the meetings that are new."""
-        self.rounds = self.plan.pairing.draw(self.result_of)
-        meetings = [meeting for drawn in self.rounds for meeting in drawn.meetings if meeting.real]
+        earlier, self.rounds = self.rounds, self.plan.pairing.draw(self.result_of, self.rounds)
+        changed = [
+            drawn for drawn, before in zip_longest(self.rounds, earlier) if drawn and drawn is not before
+        ]
+        meetings = [meeting for drawn in changed for meeting in drawn.meetings if meeting.real]
         new = [MeetingState(self.plan, meeting) for meeting in meetings if meeting not in self.meeting_states]
         self.meeting_states |= {meeting_state.meeting: meeting_state for meeting_state in new}
         return new
@@ -196,4 +200,5 @@ class TournamentState:
 
     @property
     def finished(self) -> bool:
-        return all(meeting_state.result for meeting_state in self.meeting_states.values())
+        # The newest meetings are the likeliest to be unfinished, so they are checked first.
+        return all(meeting_state.result for meeting_state in reversed(self.meeting_states.values()))

@@ -163,7 +163,7 @@ class Format(ABC):
     """Set this to have the report show a grid of everyone against everyone, instead of a list of rounds."""
 
     @abstractmethod
-    def draw(self, result_of: ResultOf) -> list[Round]:
+    def draw(self, result_of: ResultOf, earlier: list[Round]) -> list[Round]:
         """Return every round that is known from the results so far, in order.
 
         It is called before any match is played, and again after each meeting if `depends_on_results` is set.
@@ -173,6 +173,9 @@ class Format(ABC):
         A resumed tournament is rebuilt by calling it again, so the same results must always give the same
         rounds. Later results may add meetings and fill in `UNKNOWN` entrants, but must never change or remove
         a `real` meeting.
+
+        `earlier` is what the last call returned, and is empty at first. A format may build on it to save
+        time, but must not change that list.
         """
 
     @abstractmethod

@@ -23,7 +23,7 @@ class SingleElimination(Format):
     lives = 1
     """The number of lost meetings that puts an entrant out."""
 
-    def draw(self, result_of: ResultOf) -> list[Round]:
+    def draw(self, result_of: ResultOf, earlier: list[Round]) -> list[Round]:
         return _Bracket(result_of).draw(self.entrants, double=self.lives == 2)
 
     def ranking_keys(

@@ -10,7 +10,7 @@ class Gauntlet(Format):
 
     name = title = "gauntlet"
 
-    def draw(self, result_of: ResultOf) -> list[Round]:
+    def draw(self, result_of: ResultOf, earlier: list[Round]) -> list[Round]:
         return [
             Round(self.name.capitalize(), [Meeting("", 0, 0, other) for other in range(1, self.entrants)])
         ]

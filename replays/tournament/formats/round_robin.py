@@ -18,7 +18,7 @@ class RoundRobin(Format):
 
     name, title, cross_table = "round-robin", "round robin", True
 
-    def draw(self, result_of: ResultOf) -> list[Round]:
+    def draw(self, result_of: ResultOf, earlier: list[Round]) -> list[Round]:
         return [
             Round(f"Round {number}", [Meeting("", 0, *pair) for pair in pairs if BYE not in pair])
             for number, pairs in enumerate(round_robin_rounds(self.entrants), 1)

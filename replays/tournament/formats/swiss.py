@@ -21,32 +21,30 @@ class Swiss(Format):
 
     name, title, depends_on_results = "swiss", "Swiss", True
 
-    def draw(self, result_of: ResultOf) -> list[Round]:
+    def draw(self, result_of: ResultOf, earlier: list[Round]) -> list[Round]:
         """Return the rounds so far. A round is drawn only once the one before it has finished."""
-        count, total = self.entrants, self.checked_rounds()
-        rounds: list[Round] = []
-        met: set[tuple[int, int]] = set()
-        sides = count + count % 2
-        for number in range(total):
-            if any(m.real and not result_of(m) for last in rounds[-1:] for m in last.meetings):
-                break
-            table = swiss_table(count, rounds, result_of)
-            if 2 * total > sides:
-                # With this many rounds, pairing neighbours could leave no way to avoid a rematch. Choose
-                # the unplayed round-robin round whose opponents are closest in points instead.
-                points = {BYE: -0.5} | {entrant: row[0] for entrant, row in enumerate(table)}
-                unplayed = (pairs for pairs in round_robin_rounds(count) if pairs[0] not in met)
-                pairs = min(unplayed, key=lambda pairs: sum((points[a] - points[b]) ** 2 for a, b in pairs))
-            elif number == 0:
-                half = count // 2
-                pairs = [(n, n + half) for n in range(half)] + ([(count - 1, BYE)] if count % 2 else [])
-            else:
-                pairs = _neighbours(sorted(range(count), key=table.__getitem__, reverse=True), met)
-            met.update(pairs)
-            rounds.append(
-                Round(f"Round {number + 1}", [Meeting(f"R{number + 1}", number, *p) for p in pairs])
-            )
-        return rounds
+        count, total, number = self.entrants, self.checked_rounds(), len(earlier)
+        if number == total or any(
+            m.real and not result_of(m) for last in earlier[-1:] for m in last.meetings
+        ):
+            return earlier
+        met = {(meeting.a, meeting.b) for drawn in earlier for meeting in drawn.meetings}
+        table = swiss_table(count, earlier, result_of)
+        if 2 * total > count + count % 2:
+            # With this many rounds, pairing neighbours could leave no way to avoid a rematch. Choose
+            # the unplayed round-robin round whose opponents are closest in points instead.
+            points = {BYE: -0.5} | {entrant: row[0] for entrant, row in enumerate(table)}
+            unplayed = (pairs for pairs in round_robin_rounds(count) if pairs[0] not in met)
+            pairs = min(unplayed, key=lambda pairs: sum((points[a] - points[b]) ** 2 for a, b in pairs))
+        elif number == 0:
+            half = count // 2
+            pairs = [(n, n + half) for n in range(half)] + ([(count - 1, BYE)] if count % 2 else [])
+        else:
+            pairs = _neighbours(sorted(range(count), key=table.__getitem__, reverse=True), met)
+        return [
+            *earlier,
+            Round(f"Round {number + 1}", [Meeting(f"R{number + 1}", number, *p) for p in pairs]),
+        ]
 
     def ranking_keys(
         self, records: Sequence[EntrantRecord], rounds: Sequence[Round], result_of: ResultOf
