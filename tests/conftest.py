@@ -1,4 +1,5 @@
 import os
+import re
 import sys
 from types import SimpleNamespace
 
@@ -7,6 +8,8 @@ from hypothesis import settings
 
 from support.hosting import Processes
 from support.provider import Provider
+from tokenbrawl.agents.providers import prices
+from tokenbrawl.agents.providers.endpoints import PROVIDERS
 from tokenbrawl.server.cli import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
@@ -31,20 +34,7 @@ def isolated(tmp_path, monkeypatch):
     monkeypatch.delenv("TOKENBRAWL_TOKEN", raising=False)
     monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
     for name in list(os.environ):
-        if name.startswith(
-            (
-                "OPENAI_",
-                "ANTHROPIC_",
-                "OPENROUTER_",
-                "GROQ_",
-                "GEMINI_",
-                "DEEPSEEK_",
-                "AWS_",
-                "AZURE_",
-                "GOOGLE_",
-                "CLOUD_ML_",
-            )
-        ):
+        if name.startswith(("AWS_", "GOOGLE_", "CLOUD_ML_", *(f"{known.upper()}_" for known in PROVIDERS))):
             monkeypatch.delenv(name)
     monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
     monkeypatch.setenv("NO_GCE_CHECK", "true")
@@ -55,6 +45,30 @@ def provider():
     server = Provider()
     yield server
     server.close()
+
+
+@pytest.fixture
+def as_itself(provider, monkeypatch):
+    """Name a model at the loopback server as if that were a provider's own address."""
+    monkeypatch.setattr(prices, "_looked_up", {})
+
+    def agent(name, model="m"):
+        url = provider.url + ("" if name in ("anthropic", "bedrock") else "/v1")
+        monkeypatch.setitem(PROVIDERS[name], "url", url)
+        monkeypatch.setitem(PROVIDERS[name], "own_urls", re.escape(url))
+        monkeypatch.setenv(PROVIDERS[name].get("key_env", "UNUSED_KEY"), "a-made-up-key")
+        return f"{name}:{model}"
+
+    return agent
+
+
+@pytest.fixture(params=["chat", "responses", "messages", "bedrock", "vertex"])
+def any_api(request, provider, monkeypatch):
+    """The settings of a model on the loopback server, once for each way of calling one."""
+    monkeypatch.setenv("ANTHROPIC_VERTEX_PROJECT_ID", "my-project")
+    if request.param in ("chat", "responses"):
+        return {"agent": provider.agent(), "api": request.param}
+    return {"agent": provider.agent(request.param.replace("messages", "anthropic"))}
 
 
 @pytest.fixture

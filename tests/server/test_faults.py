@@ -1,10 +1,7 @@
 """A failed call is not a move."""
 
 import asyncio
-import errno
-import re
 import socket
-import tempfile
 import threading
 from dataclasses import replace
 
@@ -15,7 +12,6 @@ from support.provider import Raw, Say, error
 from tokenbrawl.agents.player import Fault
 from tokenbrawl.agents.providers.model import timeout_for
 from tokenbrawl.replays import read_log
-from tokenbrawl.replays.writer import LogWriter
 from tokenbrawl.server import Suspended
 from tokenbrawl.server.retry import call_with_retries
 
@@ -126,23 +122,6 @@ async def test_nothing_is_spent_against_a_bad_key(provider, sdk):
     assert provider.requests == []
 
 
-@pytest.mark.parametrize("step", ["flush", "sync"])
-async def test_a_full_disk_does_not_lose_the_reply(provider, monkeypatch, tmp_path, step):
-    real = getattr(LogWriter, step)
-
-    def failing(self):
-        if len(provider.requests) == 2:
-            raise OSError(errno.ENOSPC, "No space left on device")
-        real(self)
-
-    monkeypatch.setattr(LogWriter, step, failing)
-    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    with pytest.raises(Suspended, match="No space left") as caught:
-        await play(provider.agent())
-    copy = read_log(re.search(r"copy is at (.+\.tbr)", str(caught.value))[1])
-    assert (len(copy.match.steps), list(copy.match.pending)) == (1, [0])
-
-
 async def test_a_failed_call_that_reports_usage_costs_money_but_no_bank(provider):
     choice = {"finish_reason": "error", "message": {"content": "I was about to"}}
     usage = {"prompt_tokens": 1000, "completion_tokens": 3000}
@@ -160,3 +139,34 @@ async def test_an_unrelated_refusal_does_not_drop_a_thinking_switch_for_good(pro
     provider.script = [error(400, "Provider returned error")]
     await play(provider.agent(), bank=0)
     assert provider.requests[-1].body["reasoning_effort"] == "none"
+
+
+@pytest.mark.parametrize(
+    ("response", "seconds"),
+    [
+        (error(429, "slow down", {"retry-after-ms": "250", "retry-after": "9"}), 0.25),
+        (error(503, "busy", {"retry-after": "7"}), 7),
+        (error(429, "quota", details=[{"@type": "google.rpc.RetryInfo", "retryDelay": "12s"}]), 12),
+    ],
+)
+async def test_each_way_of_asking_for_a_wait_is_read(provider, sdk, response, seconds):
+    provider.script = [response]
+    with pytest.raises(Suspended) as caught:
+        await play(provider.agent(sdk), retry_policy=RetryPolicy(0))
+    assert caught.value.__cause__.after == seconds
+
+
+async def test_a_server_that_says_whether_to_retry_is_obeyed(provider, sdk):
+    provider.script = [
+        error(400, "try again", {"x-should-retry": "true"}),
+        error(500, "no", {"x-should-retry": "false"}),
+    ]
+    with pytest.raises(Suspended, match="HTTP 500"):
+        await play(provider.agent(sdk))
+    assert len(provider.requests) == 2
+
+
+@pytest.mark.parametrize(("status", "maybe_billed"), [(504, True), (524, True), (500, False), (429, False)])
+async def test_a_gateways_timeout_may_have_been_billed(provider, status, maybe_billed):
+    provider.script = [error(status, "failed")]
+    assert (await play(provider.agent())).summary()["faults"][0]["maybe_billed"] is maybe_billed

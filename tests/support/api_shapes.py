@@ -1,6 +1,4 @@
-"""A reply in the form of each API, whole and as a stream. test_streams.py checks these against the SDKs'
-types.
-"""
+"""A reply in each API's form, whole and streamed. test_streams.py checks these against the SDKs' types."""
 
 import base64
 import json

@@ -65,6 +65,15 @@ def decisions_of(log, side=0):
     return [decision for decision in log.summary()["decisions"] if decision["side"] == side]
 
 
+def agent_of(log, side=0):
+    return log.summary()["agents"][side]
+
+
+def calls_in(path="match.tbr"):
+    """The `call` details of each reply from a provider."""
+    return [record["call"] for record in records_in(path) if "call" in record]
+
+
 def run(*arguments, **options):
     """The real command in a process of its own."""
     return subprocess.run(

@@ -50,7 +50,9 @@ async def test_a_redirect_is_not_followed(provider, sdk):
     assert elsewhere.requests == []
 
 
-@pytest.mark.parametrize("name", [name for name in PROVIDERS if name != "ollama"])
+@pytest.mark.parametrize(
+    "name", [name for name, table in PROVIDERS.items() if {"url", "key_env"} <= table.keys()]
+)
 def test_each_shorthand_needs_its_own_key_and_only_at_its_own_address(name, monkeypatch):
     variable, entrant = f"{name.upper()}_API_KEY", Entrant(agent="unused")
     with pytest.raises(InputError, match=f"Set the environment variable {variable}"):

@@ -1,11 +1,13 @@
 """Replies and their debits, through the real SDKs."""
 
+import asyncio
 import re
 
 import pytest
 
-from support.playing import decisions_of, play, records_in
-from support.provider import Raw, Say
+from support.playing import decisions_of, play, records_in, run
+from support.provider import Raw, Say, error
+from tokenbrawl.agents.providers.api import text_of
 from tokenbrawl.replays import read_log
 
 
@@ -45,7 +47,8 @@ async def test_every_example_answer_in_the_prompt_parses(provider, sdk):
 @pytest.mark.parametrize("whole", [True, False])
 async def test_the_prompt_echoed_back_is_no_move(provider, sdk, whole, bank):
     def echo(request):
-        return Say("\n\n".join(m["content"] for m in request.body["messages"]) if whole else request.prompt)
+        text = "\n\n".join(text_of(m["content"]) for m in request.messages) if whole else request.prompt
+        return Say(text, tokens=min(request.cap, 500)) if bank else Say(text[-1000:], tokens=8)
 
     provider.answer = echo
     log = await play(provider.agent(sdk), bank=bank)
@@ -146,3 +149,36 @@ async def test_cost_without_a_price_or_a_count_is_unknown_not_zero(provider):
     provider.script = [Say(usage={})]
     log = await play({"agent": provider.agent(), "price": {"input": 1, "output": 1}}, out="priced.tbr")
     assert log.summary()["agents"][0]["cost_usd"] is None
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        error(400, "The response was filtered due to the prompt triggering a policy.", code="content_filter"),
+        error(400, "Invalid prompt: it was flagged as potentially violating our usage policy."),
+        error(400, "Output blocked by content filtering policy", type="invalid_request_error"),
+        error(403, "m requires moderation on its provider. Your input was flagged."),
+    ],
+)
+async def test_a_prompt_that_a_filter_always_refuses_is_a_refused_reply(provider, sdk, refusal):
+    provider.answer = lambda request: refusal if request.index == 1 else Say()
+    log = await play(provider.agent(sdk))
+    assert [d["verdict"] for d in decisions_of(log)] == ["ok", "refused", "ok"]
+    assert decisions_of(log)[1]["refusal"] == refusal.body["error"]["message"]
+
+
+async def test_claudes_reason_for_a_refusal_is_kept_shown_and_warned_of(provider):
+    details = {"type": "refusal", "category": "reasoning_extraction", "explanation": "It asks for reasoning."}
+    provider.script = [Say(None, finish="refusal", stop_details=details)]
+    log = await play(provider.agent("anthropic"))
+    assert decisions_of(log)[0]["refusal"] == "reasoning_extraction: It asks for reasoning."
+    assert "had 1 of its replies refused" in " ".join(log.summary()["warnings"])
+    assert "reasoning_extraction" in await asyncio.to_thread(lambda: run("show", "match.tbr").stdout)
+
+
+@pytest.mark.parametrize(
+    ("text", "verdict"), [(None, "truncated"), ("Let me", "truncated"), ("ACTION: jab", "ok")]
+)
+async def test_a_reply_that_used_exactly_its_cap_was_cut_off_unless_it_answered(provider, sdk, text, verdict):
+    provider.script = [Say(text, tokens=50)]
+    assert decisions_of(await play(provider.agent(sdk), bank=50))[0]["verdict"] == verdict

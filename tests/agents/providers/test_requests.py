@@ -8,7 +8,12 @@ from support.provider import Say, error
 
 async def test_a_plain_request_has_no_sampling_or_thinking_settings(provider, sdk):
     await play(provider.agent(sdk))
-    assert set(provider.requests[0].body) - {"system"} == {"model", "messages", "max_tokens"}
+    assert set(provider.requests[0].body) - {"system", "stream_options"} == {
+        "model",
+        "messages",
+        "max_tokens",
+        "stream",
+    }
     assert [request.cap for request in provider.requests] == [6000, 5996, 5992]
 
 

@@ -8,20 +8,7 @@ from support.playing import decisions_of, play, records_in
 from support.provider import Raw, Say, error
 from support.reasoners import Reasoner, phase_of
 from tokenbrawl.agents import Reply
-from tokenbrawl.agents.providers.endpoints import PROVIDERS
 from tokenbrawl.replays import read_log
-
-
-@pytest.fixture
-def as_itself(provider, monkeypatch):
-    """Name a model at the loopback server as if that were a provider's own address."""
-
-    def agent(name):
-        monkeypatch.setitem(PROVIDERS[name], "url", provider.url + ("" if name == "anthropic" else "/v1"))
-        monkeypatch.setenv(PROVIDERS[name].get("key_env", "UNUSED_KEY"), "a-made-up-key")
-        return f"{name}:m"
-
-    return agent
 
 
 async def test_an_instinct_buys_a_thought_about_the_same_position(provider, sdk):

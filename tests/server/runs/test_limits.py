@@ -10,7 +10,7 @@ from support.hosting import wait_for
 from support.provider import Provider, Raw, Say, error
 from tokenbrawl.replays.runs.ledger import Ledger
 from tokenbrawl.server.retry import RetryPolicy
-from tokenbrawl.server.runs.limiter import CallOutcome, Limiter
+from tokenbrawl.server.runs.limiter import CallOutcome, EndpointLimits, Limiter
 from tokenbrawl.server.tournament.file import read_file
 
 CENT_A_TOKEN = {"input": 0, "output": 10_000}
@@ -220,3 +220,19 @@ def test_an_endpoint_that_hangs_holds_up_nobody_else(cli, provider, monkeypatch,
     finally:
         hung.close()
     assert (hung_first.status, all(waits)) == (0, True)
+
+
+def test_tokens_a_minute_hold_a_call_until_older_ones_have_left_the_window():
+    limits = EndpointLimits(tokens_per_minute=6000, recent={0: (100.0, 2000), 1: (110.0, 3000)})
+    assert limits.pause_before(1000, now=120) <= 0
+    assert [limits.pause_before(tokens, now=120) for tokens in (1001, 3001, 9000)] == [41, 51, 51]
+    assert limits.pause_before(9000, now=171) <= 0
+
+
+def test_a_call_is_synced_to_the_ledger_before_it_is_sent(cli, provider, monkeypatch):
+    synced, real, late = [], Ledger.sync, []
+    monkeypatch.setattr(Ledger, "sync", lambda ledger: (real(ledger), synced.append(1)))
+    provider.answer = lambda request: late.append(len(synced) < len(provider.requests)) or Say()
+    write_event(model(provider), "bot:turtle", concurrency=1)
+    assert run_event(cli, "--no-probe").status == 0
+    assert late and not any(late)

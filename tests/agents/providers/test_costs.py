@@ -1,0 +1,129 @@
+"""What a call costs: usage that can and cannot be right, billed costs, tiers of prices, and caching."""
+
+import json
+
+import pytest
+
+from support.playing import agent_of, decisions_of, play
+from support.provider import Say, error
+from tokenbrawl.server.match_setup import enter
+from tokenbrawl.sim.games import load_game
+
+PRICE = {"price": {"input": 1, "output": 10}}
+
+
+async def test_reasoning_that_was_left_out_of_the_count_is_added(provider):
+    usage = {
+        "prompt_tokens": 900,
+        "completion_tokens": 290,
+        "completion_tokens_details": {"reasoning_tokens": 320},
+    }
+    provider.script = [Say(usage=usage)]
+    assert decisions_of(await play(provider.agent()))[0]["tokens"] == 610
+
+
+@pytest.mark.parametrize(
+    ("sdk", "usage"),
+    [
+        ("openai", {"prompt_tokens": 0, "completion_tokens": 40}),
+        ("openai", {"prompt_tokens": 1, "completion_tokens": 40}),
+        ("openai", {"prompt_tokens": 10**9, "completion_tokens": 40}),
+        (
+            "openai",
+            {
+                "prompt_tokens": 900,
+                "completion_tokens": 40,
+                "prompt_tokens_details": {"cached_tokens": 10**9},
+            },
+        ),
+        ("anthropic", {"input_tokens": 0, "output_tokens": 40}),
+        ("anthropic", {"input_tokens": 900, "output_tokens": 40, "cache_read_input_tokens": 10**9}),
+    ],
+)
+async def test_usage_that_cannot_be_right_gives_an_unknown_cost_and_a_warning(provider, sdk, usage):
+    provider.script = [Say(usage=usage)]
+    log = await play({"agent": provider.agent(sdk)} | PRICE)
+    assert (agent_of(log)["cost_usd"], decisions_of(log)[0]["tokens"]) == (None, 40)
+    assert "cannot be right for 1 of its replies" in " ".join(log.summary()["warnings"])
+
+
+async def test_a_long_reply_cannot_cost_one_token(provider, sdk):
+    provider.script = [Say("word " * 400 + "\nACTION: jab", tokens=1)]
+    decision = decisions_of(await play(provider.agent(sdk)))[0]
+    assert decision["metering"] == "estimated" and decision["tokens"] > 400
+
+
+@pytest.mark.parametrize(
+    ("billed", "cost"),
+    [
+        ({"cost": 0.25}, 0.25),
+        ({"cost": 0.01, "is_byok": True, "cost_details": {"upstream_inference_cost": 0.2}}, 0.21),
+        ({"cost": -1}, 0.00094),
+    ],
+)
+async def test_openrouters_billed_cost_comes_before_the_price(provider, as_itself, billed, cost):
+    provider.answer = lambda request: Say(usage={"prompt_tokens": 900, "completion_tokens": 4} | billed)
+    log = await play({"agent": as_itself("openrouter")} | PRICE, decisions=1)
+    assert agent_of(log)["cost_usd"] == pytest.approx(cost)
+
+
+def test_openrouters_own_list_prices_a_model_that_no_table_has(provider, as_itself):
+    pricing = {"prompt": "0.000002", "completion": "0.00001", "input_cache_read": "0.0000002"}
+    provider.models = [{"id": "new/model", "pricing": pricing}]
+    price = enter(as_itself("openrouter", "new/model"), load_game("fighter")).side["price"]
+    assert price == {"input": 2, "output": 10, "cache_read": 0.2, "cache_write": 2}
+
+
+@pytest.mark.parametrize(("prompt", "cost"), [(1000, 0.00104), (1001, 0.002082)])
+async def test_a_long_prompt_is_charged_at_its_tier(provider, prompt, cost):
+    provider.script = [Say(input=prompt)]
+    price = {"input": 1, "output": 10, "tiers": [{"above": 1000, "input": 2, "output": 20}]}
+    log = await play({"agent": provider.agent(), "price": price}, decisions=1)
+    assert agent_of(log)["cost_usd"] == pytest.approx(cost)
+
+
+def test_list_prices_keep_their_tiers(monkeypatch):
+    monkeypatch.setenv("GEMINI_API_KEY", "a-made-up-key")
+    price = enter("gemini:gemini-2.5-pro", load_game("fighter")).side["price"]
+    (tier,) = price["tiers"]
+    assert tier["above"] == 200_000 and tier["output"] > price["output"]
+
+
+@pytest.mark.parametrize(
+    ("name", "model", "mark"),
+    [
+        ("anthropic", "m", "cache_control"),
+        ("bedrock", "m", "cache_control"),
+        ("openrouter", "anthropic/claude", "cache_control"),
+        ("openai", "m", "prompt_cache_breakpoint"),
+        ("openrouter", "qwen/qwen", None),
+        ("groq", "m", None),
+    ],
+)
+async def test_only_what_will_be_sent_again_is_marked_for_the_cache(provider, as_itself, name, model, mark):
+    await play(as_itself(name, model))
+    body = provider.requests[-1].body
+    assert "cache" not in json.dumps(body["messages"][-1])
+    assert (
+        mark in json.dumps(body.get("system") or body["messages"][0])
+        if mark
+        else "cache" not in json.dumps(body)
+    )
+
+
+async def test_a_model_that_refuses_cache_marks_plays_without_them(provider, as_itself):
+    refusal = error(400, "prompt_cache_options is not supported on this model")
+    provider.answer = lambda request: refusal if "prompt_cache" in json.dumps(request.body) else Say()
+    assert (await play(as_itself("openai"))).finished
+    assert len(provider.requests) == 4
+
+
+async def test_a_cache_write_is_charged_at_its_own_price(provider):
+    details = {"cached_tokens": 0, "cache_write_tokens": 800}
+    provider.script = [
+        Say(usage={"prompt_tokens": 1000, "completion_tokens": 4, "prompt_tokens_details": details})
+    ]
+    log = await play(
+        {"agent": provider.agent(), "price": PRICE["price"] | {"cache_write": 1.25}}, decisions=1
+    )
+    assert agent_of(log)["cost_usd"] == pytest.approx((200 + 800 * 1.25 + 40) / 1e6)

@@ -1,0 +1,73 @@
+"""What `probe` tells a user about a model."""
+
+import json
+import shlex
+from dataclasses import replace
+
+import pytest
+
+from support.provider import Say, error
+from support.reasoners import Reasoner
+
+PRICE = "price={input=3,output=15}"
+
+
+@pytest.fixture
+def probe(cli, provider):
+    def probed(answer, *flags):
+        provider.answer = answer
+        report = json.loads(cli("probe", provider.agent(), "--json", *flags).out)
+        report["status"] = {check["check"]: check["status"] for check in report["checks"]}
+        report["said"] = " ".join(report["advice"])
+        return report
+
+    return probed
+
+
+def test_the_advised_match_runs_and_costs_about_what_was_said(probe, cli):
+    thinker = Reasoner(thought=600)
+
+    def answer(request):
+        return replace(thinker(request), input=len(json.dumps(request.messages)) // 4)
+
+    report = probe(answer, "-a", PRICE)
+    assert report["ok"] and report["advice"][0] == "It can be measured."
+    estimate = float(report["said"].split("cost about $")[1].split()[0])
+    command = shlex.split(report["advice"][1].partition("tokenbrawl ")[2])
+    played = json.loads(cli(*command, "--json").out)
+    assert played["agents"][0]["thoughts"] == 6
+    assert played["agents"][0]["cost_usd"] < 1.2 * estimate
+
+
+def test_an_unpriced_model_gets_a_hint_on_pricing(probe):
+    assert "add -a 'price=" in probe(Reasoner())["said"]
+
+
+def test_a_model_that_cannot_stop_thinking(probe):
+    report = probe(Reasoner(least=200))
+    assert report["status"]["reflex"] == "fail" and "cannot stop thinking" in report["said"]
+
+
+def test_a_model_that_never_thinks(probe):
+    assert "did not think when asked to" in probe(lambda request: Say())["said"]
+
+
+@pytest.mark.parametrize(("over", "status"), [(0, "pass"), (1, "warn"), (4, "warn"), (5, "fail")])
+def test_a_few_tokens_over_the_cap_are_tolerated(probe, over, status):
+    report = probe(lambda request: Say(tokens=24 + over) if request.cap == 24 else Say())
+    assert report["status"]["cap"] == status
+    assert ("cannot be measured" in report["said"]) == (status == "fail")
+
+
+def test_usage_that_cannot_be_right_does_not_pass(probe):
+    report = probe(lambda request: Say(input=0), "-a", PRICE)
+    assert (report["status"]["metered"], report["cost_usd"]) == ("warn", None)
+
+
+def test_a_switch_that_has_no_effect(probe):
+    assert probe(lambda request: Say(reasoning="Hm."))["status"]["switch"] == "warn"
+
+
+def test_an_endpoint_that_refuses_the_key(probe):
+    report = probe(lambda request: error(401, "invalid api key"))
+    assert not report["ok"] and "until its endpoint answers" in report["said"]
