@@ -32,7 +32,7 @@ class Scoreboard:
     def __init__(
         self, console: Console, log: Log, enabled: bool, arriving: Callable[[], list[ArrivingReply]]
     ) -> None:
-        self._arriving = arriving
+        self._console, self._arriving = console, arriving
         self.interrupted = False
         self._enabled = enabled
         self._log = log
@@ -129,5 +129,5 @@ class Scoreboard:
     def _arriving_line(self, reply: ArrivingReply) -> Text:
         """Return a line with the length of a reply that is still being written, and its latest words."""
         start = f"{SIDE_MARKS[reply.side]} has written about {reply.tokens:,} tokens: "
-        latest = one_line(reply.latest_text)[-max(1, self._live.console.width - len(start) - 1) :]
+        latest = one_line(reply.latest_text)[-max(1, self._console.width - len(start) - 1) :]
         return Text.assemble((start, SIDE_STYLES[reply.side]), (latest, "dim"), no_wrap=True)

@@ -13,7 +13,7 @@ from tokenbrawl.agents.player import Fault
 from tokenbrawl.agents.providers.model import timeout_for
 from tokenbrawl.replays import read_log
 from tokenbrawl.server import Suspended
-from tokenbrawl.server.retry import call_with_retries
+from tokenbrawl.server.retry import RetryPolicy, call_with_retries
 
 
 @pytest.mark.parametrize(

@@ -94,7 +94,7 @@ def test_a_limit_that_cannot_be_kept_is_refused_before_any_call(cli, provider, l
 def test_join_waits_for_its_calls_in_flight_and_plays_on(cli, provider, processes):
     provider.answer = bill = Bill(tokens=4)
     write_event(remote("ann"), "bot:turtle", pairs=4)
-    server = processes.serve("event.toml", "--port", 0, "--start")
+    server = processes.serve("event.toml", "--port", 0, "--start-now")
     joined = cli(
         "join", server.url, provider.agent(), *PRICED, "--token", tokens()["ann"], "--max-cost", 0.5, "--json"
     )

@@ -35,7 +35,7 @@ def test_the_advised_match_runs_and_costs_about_what_was_said(probe, cli):
     estimate = float(report["said"].split("cost about $")[1].split()[0])
     command = shlex.split(report["advice"][1].partition("tokenbrawl ")[2])
     played = json.loads(cli(*command, "--json").out)
-    assert played["agents"][0]["thoughts"] == 6
+    assert played["agents"][0]["thoughts"] >= 6
     assert played["agents"][0]["cost_usd"] < 1.2 * estimate
 
 

@@ -34,7 +34,7 @@ CONTEXT_ERRORS = [
 async def test_a_cap_that_fits_the_context_is_found_in_a_few_calls(provider, wording, context):
     def answer(request):
         prompt, cap = prompt_tokens(request), request.cap
-        numbers = {"least": context + 1 - cap, "over": context + 1, "total": prompt + cap}
+        numbers = {"least": max(1, context + 1 - cap), "over": context + 1, "total": prompt + cap}
         refusal = error(400, wording.format(context=context, prompt=prompt, cap=cap, **numbers))
         return refusal if prompt + cap > context else Say()
 

@@ -81,6 +81,7 @@ async def test_bedrock_gets_one_credential_either_a_key_or_a_signature(provider,
 async def test_bedrock_without_credentials_says_so_and_sends_nothing(provider, as_itself, monkeypatch):
     agent = as_itself("bedrock")
     monkeypatch.delenv("AWS_BEARER_TOKEN_BEDROCK")
+    monkeypatch.setenv("AWS_REGION", "ca-west-1")  # The SDK remembers the credentials of each region.
     for name in ("AWS_SHARED_CREDENTIALS_FILE", "AWS_CONFIG_FILE"):
         monkeypatch.setenv(name, "missing")
     with pytest.raises(Suspended, match="Cannot sign in"):

@@ -84,9 +84,9 @@ async def test_a_long_prompt_is_charged_at_its_tier(provider, prompt, cost):
 
 def test_list_prices_keep_their_tiers(monkeypatch):
     monkeypatch.setenv("GEMINI_API_KEY", "a-made-up-key")
-    price = enter("gemini:gemini-2.5-pro", load_game("fighter")).side["price"]
+    price = enter("gemini:gemini-1.5-pro", load_game("fighter")).side["price"]
     (tier,) = price["tiers"]
-    assert tier["above"] == 200_000 and tier["output"] > price["output"]
+    assert tier["above"] == 128_000 and tier["output"] > price["output"]
 
 
 @pytest.mark.parametrize(

@@ -48,7 +48,7 @@ async def test_every_example_answer_in_the_prompt_parses(provider, sdk):
 async def test_the_prompt_echoed_back_is_no_move(provider, sdk, whole, bank):
     def echo(request):
         text = "\n\n".join(text_of(m["content"]) for m in request.messages) if whole else request.prompt
-        return Say(text, tokens=min(request.cap, 500)) if bank else Say(text[-1000:], tokens=8)
+        return Say(text, tokens=min(request.cap, 500)) if bank else Say(text[-800:], tokens=7)
 
     provider.answer = echo
     log = await play(provider.agent(sdk), bank=bank)

@@ -66,7 +66,7 @@ async def test_an_error_inside_a_stream_is_retried_and_keeps_what_came(provider,
     failure = {"type": "error", "error": {"type": "overloaded_error", "message": "Overloaded"}}
     provider.script = [Say(reasoning=THOUGHT, edit=lambda events: [*events[:3], failure])]
     log = await play(any_api)
-    assert "Overloaded" in log.faults[0]["error"]
+    assert "Overloaded" in log.faults[0]["message"]
     assert log.faults[0]["reasoning"] and log.faults[0]["maybe_billed"] and log.finished
 
 
@@ -89,7 +89,7 @@ async def test_a_stream_that_trickles_for_ever_times_out(provider, sdk):
     provider.script = [Say(reasoning=THOUGHT, edit=trickle)]
     log = await play({"agent": provider.agent(sdk), "timeout": 1.5}, decisions=1)
     over.set()
-    assert "timed out" in log.faults[0]["error"] and log.faults[0]["maybe_billed"] and log.finished
+    assert "timed out" in log.faults[0]["message"] and log.faults[0]["maybe_billed"] and log.finished
 
 
 async def test_a_server_that_ignores_streaming_still_plays(provider, sdk):

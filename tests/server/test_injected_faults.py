@@ -1,0 +1,18 @@
+"""A small share of tests/benchmarks/faults.py."""
+
+import sys
+
+import pytest
+
+from support.injecting import bench, hosted, run_with_faults, tournament
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="It fills a running process's disk.")
+
+COUNTS = {"kill": 1, "full disk": 1, "cut stream": 2, "429": 2, "5xx": 2, "false usage": 2}
+
+
+@pytest.mark.parametrize(("scenario", "size", "hangs"), [(tournament, 1, 1), (bench, 40, 0), (hosted, 4, 0)])
+def test_replies_and_money_add_up(scenario, size, hangs):
+    counts = COUNTS | ({"hang": hangs} if hangs else {})
+    outcome = run_with_faults(scenario, size, counts, seed=0)
+    assert outcome.injected == counts and outcome.stops_at_the_limit

@@ -1,0 +1,102 @@
+"""A loopback provider that keeps its own bill, numbers its replies, and can be told to fail."""
+
+import json
+import re
+import threading
+import time
+import zlib
+from collections import Counter, deque
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from support.provider import DROP, Say, error
+from support.reasoners import phase_of
+from tokenbrawl.replays.frames import Scanner
+
+PRICE = {"input": 1, "output": 20}
+TIMEOUT = 6
+ACTIONS = ("jab", "kick", "block", "advance", "retreat")
+FAULTS = ("cut stream", "429", "5xx", "hang", "false usage")
+
+
+@dataclass
+class Call:
+    number: int
+    caller: str
+    """Which process made it."""
+    dollars: float
+    whole: bool
+    """Whether a whole reply was sent."""
+    sent_at: float
+
+
+class BillingProvider:
+    """An `answer` for a Provider. Its reply depends only on the request, apart from the reply's number."""
+
+    def __init__(self, delay=lambda: 0):
+        self.calls, self.delay = [], delay
+        self.faults = deque()
+        """What to do to the next requests: one of FAULTS, or None to answer."""
+        self.injected = Counter()
+        self._lock = threading.Lock()
+
+    def bill(self, *callers):
+        return sum(call.dollars for call in self.calls if not callers or call.caller in callers)
+
+    def __call__(self, request):
+        time.sleep(self.delay())
+        with self._lock:
+            fault, number = self.faults.popleft() if self.faults else None, len(self.calls)
+            self.injected.update(filter(None, [fault]))
+            say = _reply(request, number)
+            dollars = (
+                0
+                if fault in ("429", "5xx")
+                else (say.input * PRICE["input"] + say.tokens * PRICE["output"]) / 1e6
+            )
+            whole = fault in (None, "false usage")
+            self.calls.append(Call(number, request.headers.get("x-caller"), dollars, whole, time.monotonic()))
+        match fault:
+            case "429":
+                return error(429, "Rate limit reached", {"retry-after-ms": "20"})
+            case "5xx":
+                return error((500, 503, 504, 529)[number % 4], "The server failed", {"retry-after-ms": "20"})
+            case "cut stream":
+                return replace(say, edit=lambda events: events[: number % 4] + [DROP] * (number % 3 > 0))
+            case "hang":
+                return replace(say, edit=_hanging)
+            case "false usage":
+                return replace(say, input=(0, 10**9)[number % 2])
+        return say
+
+
+def _hanging(events):
+    yield from events[:2]
+    time.sleep(TIMEOUT + 5)
+    yield DROP
+
+
+def _reply(request, number):
+    luck = zlib.crc32(f"{request.body['model']} {request.prompt}".encode())
+    text, phase = f"[reply {number}]\nACTION: {ACTIONS[luck % 5]}", phase_of(request)
+    if phase == "instinct":
+        text += f"\nTHINK: {'no' if luck % 3 else 'yes'}"
+    tokens = min(request.cap - 1, 12 if phase == "instinct" else 20 + luck % 90)
+    return Say(text, tokens, input=len(json.dumps(request.messages)) // 4)
+
+
+def saved_replies(*folders):
+    """How many times each numbered reply is in the logs and the probe reports under these folders."""
+    texts = []
+    for path in (path for folder in folders for path in Path(folder).rglob("*")):
+        if path.suffix in (".tbr", ".tbc"):
+            texts += [r["text"] for r in Scanner().records(path.read_bytes()) if r["type"] == "reply"]
+        elif path.name == "calls.jsonl":
+            texts.append(path.read_text(encoding="ascii"))
+    return Counter(int(number) for text in texts for number in re.findall(r"\[reply (\d+)\]", text))
+
+
+def model(provider, name, sdk="openai", **settings):
+    """A priced model's settings. Its requests say which process made them."""
+    own = {"name": name, "agent": provider.agent(sdk, name), "price": PRICE, "timeout": TIMEOUT}
+    return own | {"headers": {"x-caller": {"env": "CALLER"}}} | settings
