@@ -190,9 +190,8 @@ def _impossible_usage(side: Side, use: BankUse) -> str | None:
         return None
     return (
         f"'s endpoint reported token counts that cannot be right for {use.impossible_usage:,} of its "
-        "replies. "
-        "Their cost is unknown, and a spending limit counts each at the most that it could have cost. "
-        "Check the provider's bill, and any gateway in between."
+        "replies. Their cost is unknown, and a spending limit counts each at the most that it could have "
+        "cost. Check the provider's bill, and any gateway in between."
     )
 
 
@@ -201,9 +200,8 @@ def _switch_ignored(side: Side, use: BankUse) -> str | None:
         return None
     return (
         f" thought in {use.switch_ignored:,} of the replies for which thinking was switched off, so "
-        "that switch "
-        "has no effect at its endpoint. A gateway may be dropping it. Set `efforts` to a switch that the "
-        "endpoint obeys, or call the model's own provider."
+        "that switch has no effect at its endpoint. A gateway may be dropping it. Set `efforts` to a switch "
+        "that the endpoint obeys, or call the model's own provider."
     )
 
 

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from tokenbrawl.agents.player import Fault
-from tokenbrawl.agents.providers.endpoints import PROVIDERS
+from tokenbrawl.agents.providers.endpoints import table_for
 from tokenbrawl.agents.providers.model import UNMETERED_CAP
 from tokenbrawl.agents.providers.switches import ANSWER_ROOM
 from tokenbrawl.replays.calibration import needs_calibration
@@ -27,7 +27,7 @@ def max_call_output(side: Side, cap: int | None, thought: bool = False) -> int:
     """
     limits = side.get("overrides", {})
     sent = min(cap or UNMETERED_CAP, limits.get("max_output", MAX_COUNT))
-    least_budget = PROVIDERS.get(side["provider"], {}).get("least_budget") if thought else None
+    least_budget = table_for(side["provider"], side["model"]).get("least_budget") if thought else None
     return int(
         max(sent, limits.get("min_cap", _DEFAULT_MIN_CAP), least_budget + ANSWER_ROOM if least_budget else 0)
     )

@@ -11,7 +11,7 @@ from tokenbrawl.replays import records
 from tokenbrawl.replays.bank_use import shows_reasoning
 from tokenbrawl.replays.log import Log
 from tokenbrawl.replays.records import Side
-from tokenbrawl.replays.summary import dollars, is_free, spent, total, usage_cost
+from tokenbrawl.replays.summary import dollars, is_free, refusal_reason, spent, total, usage_cost
 from tokenbrawl.server.calibration import POSITIONS
 from tokenbrawl.server.match_setup import AgentSpec, Participant, enter
 from tokenbrawl.server.one_decision import one_decision_header, play_one_decision
@@ -23,6 +23,7 @@ from tokenbrawl.sim.bank import THOUGHTS_IN_A_BANK
 from tokenbrawl.sim.game import Game
 from tokenbrawl.sim.games import load_game
 from tokenbrawl.sim.ruling import Ruling
+from tokenbrawl.sim.solving import watcher
 
 TRIAL_THOUGHT = 1500
 """The cap on the one thought that the command asks a model for."""
@@ -46,7 +47,7 @@ async def probe_agent(spec: AgentSpec) -> dict[str, Any]:
     participant = enter(spec, game)
     player, side = participant.player, participant.side
     try:
-        with TemporaryDirectory() as folder:
+        with TemporaryDirectory() as folder, watcher.get().task(f"Probing {side['name']}"):
             report = await probe(player, side, game, Path(folder), RetryPolicy())
             failed = {check["check"] for check in report["checks"] if check["status"] == "fail"}
             if "endpoint" in failed:
@@ -102,11 +103,25 @@ def _advice(participant: Participant, model: Model, log: Log, decision: Ruling) 
     instinct, thought = decision.replies[0], decision.thought or decision
     command = f"tokenbrawl match {shlex.quote(str(participant.entrant.agent))} bot:spacing"
     decisions = log.match.game.most_left(log.match.steps[0].state, 0)
+    if thought.verdict == "refused":
+        return [
+            "It cannot be measured with the standard prompt, because it refused to think: "
+            f"{refusal_reason(thought)}",
+            "Reword the section `[ask: thought]` of `tokenbrawl prompt --template`, and pass that "
+            "file as --prompt.",
+        ]
+    if thought.verdict != "ok" and not log.match.only_thought(decision.replies[1]):
+        return [
+            f"It is unlikely to give a useful result. Asked to think, it wrote {thought.tokens:,} "
+            "tokens that named "
+            "no legal action, so it may be too small to follow the prompt.",
+            f"To play anyway: {command}",
+        ]
     if not shows_reasoning(thought):
         return [
-            "It can play, and its moves can be graded. But it did not think when asked to, so it has "
-            "no use of "
-            "a thinking budget to measure. If it can reason, the switch for that has no effect here: "
+            "It can play, and its moves can be graded. But it did not think when asked to, so there "
+            "is no use "
+            "of a thinking budget to measure. If it can reason, the switch for that has no effect here: "
             "set `efforts`.",
             f"To play: {command}",
             _cost_sentence(participant.side, instinct, decisions, decisions * instinct.tokens),
@@ -118,9 +133,8 @@ def _advice(participant: Participant, model: Model, log: Log, decision: Ruling) 
         command, thought_tokens = f"{command} --max-thought {SUGGESTED_MAX_THOUGHT}", SUGGESTED_MAX_THOUGHT
     if model.facts.stops_thinking is False or log.match.only_thought(instinct):
         advice[0] += (
-            " It cannot stop thinking, so its instincts will get a higher cap, and a bot will play "
-            "for it once "
-            "its bank is empty."
+            " It cannot stop thinking, so its instincts will get a higher cap, and a bot will play for it "
+            "once its bank is empty."
         )
         instinct_tokens = max(instinct_tokens, thought_tokens // 2)
     if thought.metering == "estimated":
@@ -136,8 +150,9 @@ def _advice(participant: Participant, model: Model, log: Log, decision: Ruling) 
 
 def _cost_sentence(side: Side, sample: Ruling, calls: int, written: int) -> str:
     """Estimate the cost of a match that has this many calls like `sample`, and this many output tokens."""
+    tokens = f"{round(written, 2 - len(str(written))):,} tokens"
     if is_free(side):
-        return f"That match should generate about {written:,} tokens, at no cost."
+        return f"That match should generate about {tokens}, at no cost."
     prompt = sample.answer.usage and sample.answer.usage.input
     if "price" not in side or not prompt:
         how = (
@@ -145,10 +160,10 @@ def _cost_sentence(side: Side, sample: Ruling, calls: int, written: int) -> str:
             if "price" in side
             else " To price it, add -a 'price={input=3,output=15}', with its dollars for a million tokens."
         )
-        return f"That match should generate about {written:,} tokens, at an unknown cost.{how}"
+        return f"That match should generate about {tokens}, at an unknown cost.{how}"
     estimate = usage_cost(side, *[Usage(written // calls, prompt + _HISTORY_TOKENS)] * calls)
     return (
         f"That match should cost about {dollars(estimate)} if it runs to the end, with no caching. "
-        "This is estimated "
-        "from one decision: --dry-run gives the most that it can cost, and --max-cost sets a limit."
+        "This is estimated from one decision: --dry-run gives the most that it can cost, and --max-cost "
+        "sets a limit."
     )

@@ -25,6 +25,17 @@ PROVIDERS: dict[str, dict[str, Any]] = {
 }
 
 
+def table_for(provider: str, model: str) -> dict[str, Any]:
+    """Return a provider's table, with whatever differs for this model.
+
+    It is empty for an unknown provider.
+    """
+    table = PROVIDERS.get(provider, {})
+    return table | next(
+        (own for start, own in table.get("models", {}).items() if model.startswith(start)), {}
+    )
+
+
 @dataclass(frozen=True)
 class Endpoint:
     """Everything that is needed to call one model. endpoints.toml explains the fields from `efforts` on."""
@@ -92,7 +103,7 @@ def resolve(provider: str, target: str, entrant: Entrant, need_key: bool = True)
     if need_key:
         clouds.check_ready(provider)
     agent = f"{provider}:{model}"
-    here = known | elsewhere
+    here = table_for(provider, model) | elsewhere
     # An entrant that names its own switches knows its endpoint better than the defaults do.
     own_thinking = [
         switches for effort in ("low", "high", "medium") if (switches := entrant.efforts.get(effort))
@@ -122,7 +133,7 @@ def resolve(provider: str, target: str, entrant: Entrant, need_key: bool = True)
         most_budget=here.get("most_budget"),
         reasoning_hidden=here.get("reasoning_hidden", False),
         reports_cost=here.get("reports_cost", False),
-        cache_mark=here.get("cache_mark", {}) if model.startswith(here.get("cache_models", "")) else {},
+        cache_mark=here.get("cache_mark", {}),
         cache_fields=here.get("cache_fields", {}),
     )
 

@@ -49,8 +49,11 @@ def read_event(event: dict[str, Any], received: Received) -> None:
             received.add(text_of(delta.get("text")), text_of(delta.get("thinking")))
         case "message_delta":
             # These counts are totals so far. One that is null or 0 keeps its value from `message_start`.
-            received.usage |= {key: value for key, value in as_dict(event.get("usage")).items() if value}
+            usage = as_dict(event.get("usage"))
+            received.usage |= {key: value for key, value in usage.items() if value}
             _read_ending(delta, received)
+            if received.finish_reason == "refusal":  # It may really have no output.
+                received.usage["output_tokens"] = usage.get("output_tokens")
 
 
 def _read_ending(ending: dict[str, Any], received: Received) -> None:

@@ -47,7 +47,7 @@ class Model(Player):
         overrides = {"cap_field", "min_cap", "max_output", "efforts", "api"}
         if given := entrant.model_dump(include=overrides, exclude_defaults=True):
             self.info["overrides"] = given
-        if price := price_of(endpoint, entrant.price):
+        if price := price_of(endpoint, entrant):
             self.info["price"] = price
         self._endpoint = endpoint
         self._entrant = entrant
@@ -148,7 +148,7 @@ class Model(Player):
                 partial = self._answer(APIS[builder.api], request, received)
                 if (found := _answer_in(error, partial)) is None:
                     fault = rejections.fault(error, self._endpoint, self.facts.offered)
-                    if received.events or received.characters or partial.usage:
+                    if received.characters or partial.usage or (received.events and error.status >= 500):
                         fault.partial = partial
                         raise fault.mark_maybe_billed(
                             partial.usage is None or partial.usage.input is None
@@ -202,7 +202,9 @@ class Model(Player):
                 call["impossible_usage"] = problem
             elif usage and self._endpoint.reports_cost:
                 usage = usage._replace(cost_usd=billed_cost(received.usage))
-        finish = "refusal" if refusal else api.FINISH.get(str(received.finish_reason), "other")
+        # Gemini adds a detail to its reason, as in "content_filter: SAFETY".
+        reason = str(received.finish_reason).partition(":")[0]
+        finish = "refusal" if refusal else api.FINISH.get(reason, "other")
         return Answer(text, reasoning, usage, finish, call=call)
 
     async def close(self) -> None:

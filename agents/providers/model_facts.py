@@ -49,8 +49,14 @@ class ModelFacts:
         """Return False if the endpoint has said that it refuses these thinking controls for the model."""
         kind = as_dict(fields.get("thinking")).get("type")
         effort = as_dict(fields.get("output_config")).get("effort")
+        # OpenRouter ignores a budget for a model that describes its reasoning and does not list budgets.
+        reasoning, has_budget = (
+            as_dict(self.entry.get("reasoning")),
+            "max_tokens" in as_dict(fields.get("reasoning")),
+        )
         return not (
-            self._supports("thinking", "types", str(kind)) is False
+            (has_budget and "supported_efforts" in reasoning and not reasoning.get("supports_max_tokens"))
+            or self._supports("thinking", "types", str(kind)) is False
             or self._supports("effort", str(effort)) is False
             or (self.stops_thinking is False and turns_thinking_off(fields))
         )
@@ -85,6 +91,8 @@ async def look_up(connection: Connection, endpoint: Endpoint) -> ModelFacts:
         entry = await get(f"/v1/models/{quote(endpoint.model, safe='')}")
         if "id" in entry:
             return ModelFacts(entry)
+    if endpoint.reports_cost:
+        await get("/key")  # OpenRouter lists its models to anyone, so that would not find a bad key.
     listed = await get("/v1/models?limit=1000" if endpoint.client == "anthropic" else "/models")
     # Gemini lists its models as `models/NAME`, and takes either form.
     entries = {str(entry.get("id")).removeprefix("models/"): entry for entry in as_dicts(listed.get("data"))}

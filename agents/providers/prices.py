@@ -3,10 +3,10 @@
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from typing import Any
 
-from tokenbrawl.agents.entrant import Price, PriceTier, Rates
+from tokenbrawl.agents.entrant import Entrant, Price, PriceTier, Rates
 from tokenbrawl.agents.player import Fault
 from tokenbrawl.agents.providers.api import as_dict, as_dicts
 from tokenbrawl.agents.providers.connection import Connection
@@ -19,13 +19,17 @@ _OPENROUTER_NAMES = {
     "cache_read": "input_cache_read",
     "cache_write": "input_cache_write",
 }
+_USUAL_SERVICE = {"service_tier": ("auto", "default", "standard_only"), "speed": ("standard",)}
+"""The request fields that can select another price, each with its values that do not."""
+_REGIONAL_PREMIUM = 1.1
+"""The factor on the price for keeping calls in one region, at Vertex and at Anthropic."""
 _looked_up: dict[tuple[str, str], Price | None] = {}
 """What each endpoint said of each model's price, so that it is asked only once in a process."""
 
 
-def price_of(endpoint: Endpoint, stated: Price | None) -> dict[str, Any] | None:
+def price_of(endpoint: Endpoint, entrant: Entrant) -> dict[str, Any] | None:
     """Return a model's prices in the form that the log stores, or None if they are unknown."""
-    price = stated or _from_endpoint(endpoint) or _from_table(endpoint)
+    price = entrant.price or _from_endpoint(endpoint) or _from_table(endpoint, entrant.params)
     if price is None:
         return None
     tiers = [{"above": tier.above} | tier.filled() for tier in sorted(price.tiers, key=lambda t: t.above)]
@@ -75,33 +79,45 @@ def _parse(pricing: dict[str, Any]) -> Price | None:
         return None
 
 
-def _from_table(endpoint: Endpoint) -> Price | None:
-    """Return the model's list price from genai-prices, or None if it is not listed.
+def _from_table(endpoint: Endpoint, params: dict[str, Any]) -> Price | None:
+    """Return the list price from genai-prices for the model, and for any faster service that `params` ask
+    for.
 
-    If the price depends on the time of day, this is the highest, so that a spending limit holds at any hour.
+    Return None if either is not listed. If the price depends on the time of day, this is the highest, so that
+    a spending limit holds at any hour.
     """
     if endpoint.prices is None:
         return None
     from genai_prices import Usage, calc_price
 
     try:
-        model = calc_price(Usage(input_tokens=1), endpoint.model, provider_id=endpoint.prices).model
+        name = endpoint.model.removeprefix("models/")
+        model = calc_price(Usage(input_tokens=1), name, provider_id=endpoint.prices).model
     except LookupError:
         return None
-    now = datetime.now(UTC)
-    through_the_day = (_convert(model.get_prices(now + timedelta(hours=hour))) for hour in range(24))
-    return max(filter(None, through_the_day), key=lambda price: price.output, default=None)
+    service: Any = {
+        key: params[key] for key, usual in _USUAL_SERVICE.items() if params.get(key) not in (None, *usual)
+    }
+    listed = [item for variant in model.price_variants or () for item in variant.when.items()]
+    if any(item not in listed for item in service.items()):
+        return None
+    regional = params.get("inference_geo", "global") != "global" or (
+        endpoint.provider == "vertex" and endpoint.region != "global"
+    )
+    today = (model.get_prices(datetime.now(UTC).replace(hour=hour), service) for hour in range(24))
+    prices = (_convert(each, _REGIONAL_PREMIUM if regional else 1) for each in today)
+    return max(filter(None, prices), key=lambda price: price.output, default=None)
 
 
-def _convert(listed: Any) -> Price | None:
-    """Convert one set of prices from genai-prices, in which each rate has its own tiers."""
+def _convert(listed: Any, factor: float) -> Price | None:
+    """Convert one set of prices from genai-prices, in which each rate has its own tiers, times `factor`."""
     given = {kind: getattr(listed, f"{kind}_mtok", None) for kind in Rates.model_fields}
     rates = {kind: rate for kind, rate in given.items() if rate is not None}
     if not {"input", "output"} <= rates.keys():
         return None
 
     def above(tokens: int) -> dict[str, Any]:
-        return {kind: _rate_above(rate, tokens) for kind, rate in rates.items()}
+        return {kind: round(factor * _rate_above(rate, tokens), 9) for kind, rate in rates.items()}
 
     starts = {tier.start for rate in rates.values() for tier in getattr(rate, "tiers", ())}
     return Price(**above(0), tiers=[PriceTier(above=start, **above(start)) for start in starts])

@@ -30,7 +30,7 @@ _PROMPT_SIZE = re.compile(
 _TOKENS_A_MINUTE = re.compile(r"tokens per min|tpm\b")
 _CONTENT_FILTER = re.compile(
     r"content[_ ]?filter|content[_ ]policy|content management policy|content exists risk|prohibited_content"
-    r"|data_inspection_failed|violating our usage polic|requires moderation|input was flagged"
+    r"|data_inspection_failed|violating our usage polic|requires moderation|input was flagged|(bio|cyber)_policy"
 )
 _REFUSED = re.compile(r"unsupported|not (be )?(support|implement|allow|permitt|available|authoriz)|unknown")
 _FEATURES: list[tuple[Feature, str, str]] = [
@@ -50,6 +50,8 @@ _STATUS_OF_TYPE = {
     "invalid_prompt": 400,
     "context_length_exceeded": 400,
     "content_filter": 400,
+    "bio_policy": 400,
+    "cyber_policy": 400,
     "authentication_error": 401,
     "permission_error": 403,
     "rate_limit_error": 429,
@@ -76,7 +78,9 @@ class Rejected(Exception):
         error = body.get("error", body) if isinstance(body, dict) else body
         message = error.get("message") if isinstance(error, dict) else error
         self.status = status
-        self.message = str(message or error or "no reason given")
+        # OpenRouter passes on the error of the model's own vendor.
+        passed_on = as_dict(as_dict(error).get("metadata")).get("raw")
+        self.message = str(message or error or "no reason given") + (f": {passed_on}" if passed_on else "")
         self.detail = re.sub(r"(?<=\d),(?=\d{3})", "", str(error)[:4000].lower())
         """The whole error, codes included, in lower case and with no commas in numbers, for searching."""
         self.retry_after = _retry_after(headers, self.detail)
@@ -97,8 +101,8 @@ def error_in_200(error: Any, headers: Mapping[str, str]) -> Rejected:
 
 
 def _retry_after(headers: Mapping[str, str], detail: str) -> float | None:
-    """Return the seconds that the server asks to wait, in a header or, as Gemini does, in the error."""
-    in_error = re.search(r"retrydelay': '([\d.]+)s", detail)
+    """Return the seconds that the server asks to wait, in a header or in the error's text."""
+    in_error = re.search(r"(?:retrydelay': '|try again in )([\d.]+) ?s", detail)
     stated = [
         (headers.get("retry-after-ms", ""), 1000),
         (headers.get("retry-after", ""), 1),
@@ -257,6 +261,11 @@ def _fault(error: Rejected, endpoint: Endpoint, offered: Sequence[str]) -> Fault
             f"The prompt is too long for this account's limit of {over[0]:,} tokens a minute at {url} "
             f"({said}). "
             "Raise that limit, or use a shorter `prompt`."
+        )
+    if is_quota(error) and mentions_cap(error):
+        return Fault(
+            f"The credit at {url} does not cover a reply of this cap ({said}). Top it up, or set a "
+            "lower `max_output`."
         )
     if is_quota(error):
         return Fault(f"The quota or credit at {url} is spent ({said}). Top it up.")

@@ -33,9 +33,12 @@ def _anthropic(sdk: ModuleType, endpoint: Endpoint, **options: Any) -> Any:
 
 def _bedrock(sdk: ModuleType, endpoint: Endpoint, **options: Any) -> Any:
     headers = _with_own(_omitted(sdk, "ANTHROPIC_CUSTOM_HEADERS"), endpoint)
-    return sdk.AsyncAnthropicBedrock(
-        api_key=_cloud_key(endpoint), aws_region=endpoint.region, default_headers=headers, **options
+    key = _cloud_key(endpoint)
+    client = sdk.AsyncAnthropicBedrock(
+        api_key=key, aws_region=endpoint.region, default_headers=headers, **options
     )
+    client.api_key = key  # Given None, the SDK reads the key's variable, and would send even an empty one.
+    return client
 
 
 def _vertex(sdk: ModuleType, endpoint: Endpoint, **options: Any) -> Any:

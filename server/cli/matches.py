@@ -161,7 +161,7 @@ def probe(
 
     It shows whether the endpoint works, reports the tokens that it uses, and obeys a limit on tokens. It
     tries the few tokens that an agent gets once its bank is empty (Reflex Mode), and asks a model for one
-    thought. In all, it generates at most about 2,600 tokens.
+    thought. In all, it generates at most about 2,700 tokens.
     """
     import asyncio
 

@@ -170,3 +170,16 @@ async def test_a_server_that_says_whether_to_retry_is_obeyed(provider, sdk):
 async def test_a_gateways_timeout_may_have_been_billed(provider, status, maybe_billed):
     provider.script = [error(status, "failed")]
     assert (await play(provider.agent())).summary()["faults"][0]["maybe_billed"] is maybe_billed
+
+
+@pytest.mark.parametrize(
+    ("response", "words"),
+    [
+        (error(400, "Provider returned error", metadata={"raw": "top_k is wrong"}), "top_k is wrong"),
+        (error(402, "This request requires more credits, or fewer max_tokens."), "lower `max_output`"),
+    ],
+)
+async def test_openrouters_errors_name_their_cause(provider, response, words):
+    provider.answer = lambda request: response
+    with pytest.raises(Suspended, match=words):
+        await play(provider.agent())

@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from support.provider import Say, error
-from support.reasoners import Reasoner
+from support.reasoners import Reasoner, phase_of
 
 PRICE = "price={input=3,output=15}"
 
@@ -71,3 +71,18 @@ def test_a_switch_that_has_no_effect(probe):
 def test_an_endpoint_that_refuses_the_key(probe):
     report = probe(lambda request: error(401, "invalid api key"))
     assert not report["ok"] and "until its endpoint answers" in report["said"]
+
+
+@pytest.mark.parametrize(
+    ("thought", "words"),
+    [
+        (lambda cap: Say("and so on " * 100, cap, cut=True), "unlikely to give a useful result"),
+        (lambda cap: Say(None, cap, cut=True), "thinks for a long time"),
+        (lambda cap: error(400, "Blocked.", code="content_filter"), "refused to think: Blocked."),
+    ],
+)
+def test_a_thought_that_ends_in_no_action(probe, thought, words):
+    report = probe(
+        lambda request: thought(request.cap) if phase_of(request) in ("thought", "answer") else Say()
+    )
+    assert words in report["said"]

@@ -166,3 +166,21 @@ async def test_a_gateway_that_drops_the_switch_is_named_in_the_warnings(provider
     log = await play({"agent": provider.agent(), "effort": "off"})
     assert "has no effect" in warnings_of(log)
     assert "has no effect" not in warnings_of(await play(provider.agent(), out="thinking.tbr"))
+
+
+@pytest.mark.parametrize(
+    ("model", "reasoning", "sent", "limited_by"),
+    [
+        ("anthropic/new", {"supported_efforts": ["low", "high"]}, {"effort": "low"}, "reserve"),
+        ("anthropic/old", {"supports_max_tokens": True}, {"max_tokens": 1024}, "budget"),
+    ],
+)
+async def test_openrouter_gets_the_thinking_control_that_its_model_obeys(
+    provider, as_itself, model, reasoning, sent, limited_by
+):
+    provider.models = [{"id": model, "reasoning": reasoning}]
+    provider.script = [Say("ACTION: block\nTHINK: 900"), Say(tokens=500, reasoning="Hm.")]
+    log = await play(as_itself("openrouter", model), pacing="ask", decisions=1)
+    thought = provider.requests[1]
+    assert (thought.body["reasoning"], decisions_of(log)[0]["thought"]["limited_by"]) == (sent, limited_by)
+    assert thought.cap > sent.get("max_tokens", 0)

@@ -66,7 +66,7 @@ async def test_bedrock_gets_one_credential_either_a_key_or_a_signature(provider,
     monkeypatch.setenv("ANTHROPIC_API_KEY", SECRET)
     agent = as_itself("bedrock", "eu.anthropic.claude-v1:0")
     await play(agent, out="key.tbr")
-    monkeypatch.delenv("AWS_BEARER_TOKEN_BEDROCK")
+    monkeypatch.setenv("AWS_BEARER_TOKEN_BEDROCK", "")
     monkeypatch.setenv("AWS_ACCESS_KEY_ID", "AKIAMADEUP")
     monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", SECRET)
     await play(agent, out="signed.tbr")

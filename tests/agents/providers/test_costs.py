@@ -84,7 +84,7 @@ async def test_a_long_prompt_is_charged_at_its_tier(provider, prompt, cost):
 
 def test_list_prices_keep_their_tiers(monkeypatch):
     monkeypatch.setenv("GEMINI_API_KEY", "a-made-up-key")
-    price = enter("gemini:gemini-1.5-pro", load_game("fighter")).side["price"]
+    price = enter("gemini:models/gemini-1.5-pro", load_game("fighter")).side["price"]
     (tier,) = price["tiers"]
     assert tier["above"] == 128_000 and tier["output"] > price["output"]
 
@@ -127,3 +127,29 @@ async def test_a_cache_write_is_charged_at_its_own_price(provider):
         {"agent": provider.agent(), "price": PRICE["price"] | {"cache_write": 1.25}}, decisions=1
     )
     assert agent_of(log)["cost_usd"] == pytest.approx((200 + 800 * 1.25 + 40) / 1e6)
+
+
+@pytest.mark.parametrize(
+    ("agent", "params", "region", "factor"),
+    [
+        ("openai:gpt-5.5", {"service_tier": "priority"}, "global", 2.5),
+        ("openai:gpt-5.5", {"service_tier": "auto"}, "global", 1),
+        ("openai:gpt-5.5", {"service_tier": "unheard-of"}, "global", None),
+        ("anthropic:claude-opus-5-5", {"speed": "fast"}, "global", 2),
+        ("anthropic:claude-opus-5-5", {"inference_geo": "us"}, "global", 1.1),
+        ("vertex:claude-haiku-5-5", {}, "us-east5", 1.1),
+    ],
+)
+def test_a_dearer_service_or_region_has_its_own_price(agent, params, region, factor, monkeypatch):
+    for variable in ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GOOGLE_CLOUD_PROJECT"):
+        monkeypatch.setenv(variable, "made-up")
+    usual = enter(agent, load_game("fighter")).side["price"]["output"]
+    monkeypatch.setenv("CLOUD_ML_REGION", region)
+    price = enter({"agent": agent, "params": params}, load_game("fighter")).side.get("price")
+    assert price is None if factor is None else price["output"] == pytest.approx(usual * factor)
+
+
+async def test_a_streamed_refusal_with_no_output_has_a_known_cost(provider):
+    provider.script = [Say(None, tokens=0, finish="refusal")]
+    log = await play({"agent": provider.agent("anthropic")} | PRICE, decisions=2)
+    assert agent_of(log)["cost_usd"] == pytest.approx(0.00024) and provider.requests[1].streamed

@@ -182,3 +182,8 @@ async def test_claudes_reason_for_a_refusal_is_kept_shown_and_warned_of(provider
 async def test_a_reply_that_used_exactly_its_cap_was_cut_off_unless_it_answered(provider, sdk, text, verdict):
     provider.script = [Say(text, tokens=50)]
     assert decisions_of(await play(provider.agent(sdk), bank=50))[0]["verdict"] == verdict
+
+
+async def test_a_finish_reason_with_a_detail_is_still_a_refusal(provider):
+    provider.script = [Say(None, finish="content_filter: PROHIBITED_CONTENT")]
+    assert decisions_of(await play(provider.agent()))[0]["verdict"] == "refused"

@@ -149,3 +149,23 @@ async def test_the_scoreboard_shows_a_thought_as_it_grows(provider, sdk):
         assert arriving() == []
     shown = terminal.export_text()
     assert f"{tokens} tokens" in shown and "step back" in shown
+
+
+def failing_after_it_began(code, message):
+    def edit(events):
+        failed = events[0]["response"] | {"status": "failed", "error": {"code": code, "message": message}}
+        return [events[0], {"type": "response.failed", "response": failed, "sequence_number": 1}]
+
+    return Say(edit=edit)
+
+
+async def test_a_refusal_inside_a_stream_that_has_no_content_yet_is_free(provider):
+    provider.script = [
+        failing_after_it_began("rate_limit_exceeded", "Tokens per min (TPM): Limit 5000, Requested 7400."),
+        failing_after_it_began("rate_limit_exceeded", "Rate limit reached. Please try again in 0.01s."),
+        failing_after_it_began("bio_policy", "This request was blocked."),
+    ]
+    log = await play({"agent": provider.agent(), "api": "responses"})
+    assert provider.requests[1].cap == 3600
+    assert [fault["maybe_billed"] for fault in log.summary()["faults"]] == [False]
+    assert decisions_of(log)[0]["verdict"] == "refused"
