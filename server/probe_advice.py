@@ -102,6 +102,8 @@ def _advice(participant: Participant, model: Model, log: Log, decision: Ruling) 
     """Return sentences that say how to measure a model, given its one decision with a thought in `log`."""
     instinct, thought = decision.replies[0], decision.thought or decision
     command = f"tokenbrawl match {shlex.quote(str(participant.entrant.agent))} bot:spacing"
+    # The settings are not repeated, because a header may hold a secret.
+    also = ", with the same -a settings" if participant.entrant.model_fields_set - {"agent"} else ""
     decisions = log.match.game.most_left(log.match.steps[0].state, 0)
     if thought.verdict == "refused":
         return [
@@ -115,7 +117,7 @@ def _advice(participant: Participant, model: Model, log: Log, decision: Ruling) 
             f"It is unlikely to give a useful result. Asked to think, it wrote {thought.tokens:,} "
             "tokens that named "
             "no legal action, so it may be too small to follow the prompt.",
-            f"To play anyway: {command}",
+            f"To play anyway{also}: {command}",
         ]
     if not shows_reasoning(thought):
         return [
@@ -123,7 +125,7 @@ def _advice(participant: Participant, model: Model, log: Log, decision: Ruling) 
             "is no use "
             "of a thinking budget to measure. If it can reason, the switch for that has no effect here: "
             "set `efforts`.",
-            f"To play: {command}",
+            f"To play{also}: {command}",
             _cost_sentence(participant.side, instinct, decisions, decisions * instinct.tokens),
         ]
     advice, instinct_tokens, thought_tokens = ["It can be measured."], instinct.tokens, thought.tokens
@@ -143,7 +145,7 @@ def _advice(participant: Participant, model: Model, log: Log, decision: Ruling) 
     written = thoughts * thought_tokens + instincts * instinct_tokens
     return [
         *advice,
-        f"To measure it: {command}",
+        f"To measure it{also}: {command}",
         _cost_sentence(participant.side, instinct, thoughts + instincts, written),
     ]
 

@@ -30,7 +30,8 @@ _PROMPT_SIZE = re.compile(
 _TOKENS_A_MINUTE = re.compile(r"tokens per min|tpm\b")
 _CONTENT_FILTER = re.compile(
     r"content[_ ]?filter|content[_ ]policy|content management policy|content exists risk|prohibited_content"
-    r"|data_inspection_failed|violating our usage polic|requires moderation|input was flagged|(bio|cyber)_policy"
+    r"|data_inspection_failed|violating our usage polic|requires moderation|input was flagged"
+    r"|(bio|cyber)_policy"
 )
 _REFUSED = re.compile(r"unsupported|not (be )?(support|implement|allow|permitt|available|authoriz)|unknown")
 _FEATURES: list[tuple[Feature, str, str]] = [

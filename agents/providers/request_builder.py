@@ -153,10 +153,10 @@ class RequestBuilder:
         learned, switch, cap = self.learned, self.switch, request.cap
         if switch.budget and "budget" in error.detail and rejections.is_about_size(error):
             self._refused_now.append(switch.pattern)  # Only for this reply: the next has another budget.
-        elif least := rejections.lowest_cap(error, cap):
-            learned.min_cap = least
         elif context := rejections.context_size(error, cap):
             return self._fit_context(cap, context, rejections.prompt_tokens(error))
+        elif least := rejections.lowest_cap(error, cap):
+            learned.min_cap = least
         elif most := rejections.highest_cap(error, cap):
             learned.max_output = most
         elif (other := rejections.wanted_field(error, request.cap_field)) not in (

@@ -14,5 +14,6 @@ COUNTS = {"kill": 1, "full disk": 1, "cut stream": 2, "429": 2, "5xx": 2, "false
 @pytest.mark.parametrize(("scenario", "size", "hangs"), [(tournament, 1, 1), (bench, 40, 0), (hosted, 4, 0)])
 def test_replies_and_money_add_up(scenario, size, hangs):
     counts = COUNTS | ({"hang": hangs} if hangs else {})
-    outcome = run_with_faults(scenario, size, counts, seed=0)
+    outcome = run_with_faults(scenario, size, counts, seed=0, first_limit=0.9)
+    print(outcome)
     assert outcome.injected == counts and outcome.stops_at_the_limit

@@ -33,8 +33,9 @@ def test_the_advised_match_runs_and_costs_about_what_was_said(probe, cli):
     report = probe(answer, "-a", PRICE)
     assert report["ok"] and report["advice"][0] == "It can be measured."
     estimate = float(report["said"].split("cost about $")[1].split()[0])
+    assert report["advice"][1].startswith("To measure it, with the same -a settings: ")
     command = shlex.split(report["advice"][1].partition("tokenbrawl ")[2])
-    played = json.loads(cli(*command, "--json").out)
+    played = json.loads(cli(*command, "-a", PRICE, "--json").out)
     assert played["agents"][0]["thoughts"] >= 6
     assert played["agents"][0]["cost_usd"] < 1.2 * estimate
 

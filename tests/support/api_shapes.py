@@ -151,7 +151,7 @@ def bedrock_frame(event):
     headers = {":message-type": "event", ":event-type": "chunk"}
     payload = {"bytes": base64.b64encode(json.dumps(event).encode()).decode()}
     if event["type"] == "error":
-        headers = {":message-type": "exception", ":exception-type": event["error"]["type"]}
+        headers = {":message-type": "exception", ":exception-type": "serviceUnavailableException"}
         payload = {"message": event["error"]["message"]}
     head = b"".join(
         bytes([len(name)]) + name.encode() + struct.pack(">BH", 7, len(value)) + value.encode()

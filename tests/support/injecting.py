@@ -107,10 +107,11 @@ class Trial:
         for role, process in list(self.running.items()):
             if process.poll() is not None:
                 self._check_stopped(role, self.running.pop(role))
-        if len(self.running) < 1 + (self.scenario is hosted) and not self.finished:
-            for role, command in self.scenario(self.provider, self.out, self.size, self.limit).items():
-                if role not in self.running:
-                    self._start(role, command)
+        if "run" not in self.running and not self.finished:
+            self.commands = self.scenario(self.provider, self.out, self.size, self.limit)
+        for role, command in self.commands.items():
+            if role not in self.running and not self.finished:
+                self._start(role, command)
 
     def _start(self, role, command):
         caller = f"{role}{len(self.processes.all)}"
@@ -194,7 +195,8 @@ class Trial:
         assert max(Counter(call.caller for call in lost).values(), default=0) <= 2 * CONCURRENCY
         outcome.whole = len(whole)
         outcome.lost_at_kills = [self.killed_at[call.caller] - call.sent_at for call in lost]
-        spend, outcome.bill = read_run(self.out).data["spend"], self.billing.bill(*self.callers["run"])
+        data, outcome.bill = read_run(self.out).data, self.billing.bill(*self.callers["run"])
+        spend = (data["suites"][0]["agents"][0]["in_folder"] if self.scenario is bench else data)["spend"]
         outcome.reported = (spend["known_usd"], spend["known_usd"] + spend["unrecorded_usd_at_most"])
         assert outcome.reported[0] - ROUNDING <= outcome.bill <= outcome.reported[1] + ROUNDING, outcome
         assert not list(Path(os.environ["TOKENBRAWL_STATE"]).glob("rescued/*"))
@@ -208,8 +210,12 @@ def results_of(out):
     return [{key: value for key, value in row.items() if key not in ("cost_usd", "text")} for row in rows]
 
 
-def run_with_faults(scenario, size, counts, seed):
-    """Plays a scenario here with `counts` of each fault, checks it, and returns its Outcome."""
+def run_with_faults(scenario, size, counts, seed, first_limit):
+    """Plays a scenario here with `counts` of each fault, checks it, and returns its Outcome.
+
+    The spending limit starts at `first_limit` times an undisturbed run's bill, and rises by as much again
+    each time that the run stops at it.
+    """
     luck = Random(seed)
     faults = list(Counter(counts).elements())
     luck.shuffle(faults)
@@ -219,7 +225,7 @@ def run_with_faults(scenario, size, counts, seed):
         calm.play([], 1)
         needed = calm.check_accounts()
         own_disk = stack.enter_context(small_disk("disk", "64m"))
-        trial = Trial(scenario, size, "disk/out", round(calm.outcome.bill / 2, 4), luck)
+        trial = Trial(scenario, size, "disk/out", round(calm.outcome.bill * first_limit, 4), luck)
         stack.callback(trial.close)
         # A kill or a full disk lets about a dozen calls through, beyond those that are counted here.
         spare = needed - 14 * (counts.get("kill", 0) + counts.get("full disk", 0))

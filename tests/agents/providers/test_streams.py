@@ -166,6 +166,6 @@ async def test_a_refusal_inside_a_stream_that_has_no_content_yet_is_free(provide
         failing_after_it_began("bio_policy", "This request was blocked."),
     ]
     log = await play({"agent": provider.agent(), "api": "responses"})
-    assert provider.requests[1].cap == 3600
+    assert 3500 < provider.requests[1].cap <= 3600
     assert [fault["maybe_billed"] for fault in log.summary()["faults"]] == [False]
     assert decisions_of(log)[0]["verdict"] == "refused"

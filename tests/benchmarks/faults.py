@@ -1,0 +1,48 @@
+"""A thousand seeded faults in tournaments, a bench and a hosted event, against a provider with its own bill.
+
+python tests/benchmarks/faults.py [SEED]
+
+It needs Linux. As root, it also fills a real tmpfs. An assertion fails if a reply is lost or bought twice, if
+the bill passes the limit or lies outside the reported cost, or if the results differ from an undisturbed
+run's.
+"""
+
+import os
+import sys
+import tempfile
+import time
+from collections import Counter
+from contextlib import chdir
+from pathlib import Path
+
+sys.path.append(str(Path(__file__).parents[1]))
+
+from support.injecting import bench, hosted, run_with_faults, tournament
+
+COUNTS = {"kill": 20, "full disk": 15, "cut stream": 55, "429": 50, "5xx": 50, "hang": 20, "false usage": 40}
+SCENARIOS = [(tournament, 30), (tournament, 30), (bench, 600), (hosted, 120)]
+
+
+def main(seed):
+    injected = Counter()
+    for number, (scenario, size) in enumerate(SCENARIOS):
+        began = time.monotonic()
+        with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
+            os.environ["TOKENBRAWL_STATE"] = str(Path(scratch, "state"))
+            outcome = run_with_faults(scenario, size, COUNTS, seed + number, first_limit=0.3)
+        injected += outcome.injected
+        (least, most), lost = outcome.reported, outcome.lost_at_kills
+        print(
+            f"{scenario.__name__}: {outcome.injected.total()} faults, {outcome.whole:,} whole replies and "
+            f"{outcome.stops_at_the_limit} stops at the limit, in {time.monotonic() - began:.0f} s\n"
+            f"  billed ${outcome.bill:.4f}, reported ${least:.4f} to ${most:.4f}\n"
+            f"  {len(lost)} replies were in flight at a kill, sent at most {max(lost, default=0):.2f} "
+            "s before it",
+            flush=True,
+        )
+    print(f"{injected.total():,} faults (target: 1,000): {dict(injected)}")
+    return injected.total() >= 1000
+
+
+if __name__ == "__main__":
+    sys.exit(0 if main(int(sys.argv[1]) if sys.argv[1:] else 0) else 1)
