@@ -176,10 +176,11 @@ class Model(Player):
         except Fault as fault:
             fault.partial = self._answer(api, request, received)._replace(usage=None)
             if received.streamed and not (received.events or isinstance(fault, Unreachable)):
-                self._learned.features.discard("stream")  # Its stream holds nothing that the SDK can read.
+                self._learned.note_stream(usable=False)  # It held nothing that the SDK can read.
             raise
-        if received.streamed and not received.broke_off and api.read_usage(received.usage) is None:
-            self._learned.features.discard("stream")  # The bank needs the count more than it needs a stream.
+        if received.streamed and not received.broke_off:
+            # The bank needs the count of tokens more than it needs a stream.
+            self._learned.note_stream(usable=api.read_usage(received.usage) is not None)
         return self._answer(api, request, received)
 
     def _answer(self, api: Api, request: Request, received: Received) -> Answer:

@@ -50,6 +50,8 @@ class Learned:
     facts: ModelFacts = field(default_factory=ModelFacts)
     refused: list[tuple[dict[str, Any], int | None]] = field(default_factory=list)
     """Each thinking switch that was refused, with the cap that it was refused for, or None for any cap."""
+    has_streamed: bool = False
+    """Whether any stream has been usable."""
 
     @classmethod
     def from_settings(cls, endpoint: Endpoint, entrant: Entrant) -> "Learned":
@@ -61,6 +63,12 @@ class Learned:
             else None
         )
         return cls(endpoint.api, endpoint.cap_field, entrant.min_cap or 1, entrant.max_output, features, rate)
+
+    def note_stream(self, usable: bool) -> None:
+        """Note how a stream went. Streaming stops after a bad one, unless an earlier one was usable."""
+        self.has_streamed |= usable
+        if not self.has_streamed:
+            self.features.discard("stream")
 
     def add(self, facts: ModelFacts) -> None:
         """Add what the endpoint says of the model. The entrant's own settings come first."""

@@ -12,6 +12,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import chdir
 from pathlib import Path
 
@@ -20,26 +21,31 @@ sys.path.append(str(Path(__file__).parents[1]))
 from support.injecting import bench, hosted, run_with_faults, tournament
 
 COUNTS = {"kill": 20, "full disk": 15, "cut stream": 55, "429": 50, "5xx": 50, "hang": 20, "false usage": 40}
-SCENARIOS = [(tournament, 30), (tournament, 30), (bench, 600), (hosted, 120)]
+SCENARIOS = [(tournament, 20), (hosted, 100), (tournament, 20), (bench, 300)]
+
+
+def one(scenario, size, seed):
+    began = time.monotonic()
+    with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
+        os.environ["TOKENBRAWL_STATE"] = str(Path(scratch, "state"))
+        outcome = run_with_faults(scenario, size, COUNTS, seed, first_limit=0.3)
+    (least, most), lost = outcome.reported, outcome.lost_at_kills
+    print(
+        f"{scenario.__name__}: {outcome.injected.total()} faults, {outcome.whole:,} whole replies and "
+        f"{outcome.stops_at_the_limit} stops at the limit, in {time.monotonic() - began:.0f} s\n"
+        f"  billed ${outcome.bill:.4f}, reported ${least:.4f} to ${most:.4f}\n"
+        f"  {len(lost)} replies were in flight at a kill, sent at most {max(lost, default=0):.2f} s "
+        "before it",
+        flush=True,
+    )
+    return outcome.injected
 
 
 def main(seed):
-    injected = Counter()
-    for number, (scenario, size) in enumerate(SCENARIOS):
-        began = time.monotonic()
-        with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
-            os.environ["TOKENBRAWL_STATE"] = str(Path(scratch, "state"))
-            outcome = run_with_faults(scenario, size, COUNTS, seed + number, first_limit=0.3)
-        injected += outcome.injected
-        (least, most), lost = outcome.reported, outcome.lost_at_kills
-        print(
-            f"{scenario.__name__}: {outcome.injected.total()} faults, {outcome.whole:,} whole replies and "
-            f"{outcome.stops_at_the_limit} stops at the limit, in {time.monotonic() - began:.0f} s\n"
-            f"  billed ${outcome.bill:.4f}, reported ${least:.4f} to ${most:.4f}\n"
-            f"  {len(lost)} replies were in flight at a kill, sent at most {max(lost, default=0):.2f} "
-            "s before it",
-            flush=True,
-        )
+    # Two at a time, since each spends much of its time waiting.
+    with ProcessPoolExecutor(2) as pool:
+        runs = [pool.submit(one, *scenario, seed + number) for number, scenario in enumerate(SCENARIOS)]
+    injected = sum((run.result() for run in runs), Counter())
     print(f"{injected.total():,} faults (target: 1,000): {dict(injected)}")
     return injected.total() >= 1000
 

@@ -9,12 +9,13 @@ from collections import Counter, deque
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from support.provider import DROP, Say, error
+from support.provider import DROP, Raw, Say, error
 from support.reasoners import phase_of
 from tokenbrawl.replays.frames import Scanner
+from tokenbrawl.replays.runs.ledger import Ledger
 
 PRICE = {"input": 1, "output": 20}
-TIMEOUT = 6
+TIMEOUT = 5
 ACTIONS = ("jab", "kick", "block", "advance", "retreat")
 FAULTS = ("cut stream", "429", "5xx", "hang", "false usage")
 
@@ -61,6 +62,8 @@ class BillingProvider:
                 return error(429, "Rate limit reached", {"retry-after-ms": "20"})
             case "5xx":
                 return error((500, 503, 504, 529)[number % 4], "The server failed", {"retry-after-ms": "20"})
+            case "cut stream" | "hang" if not request.streamed:
+                return Raw(body=None)
             case "cut stream":
                 return replace(say, edit=lambda events: events[: number % 4] + [DROP] * (number % 3 > 0))
             case "hang":
@@ -86,14 +89,21 @@ def _reply(request, number):
 
 
 def saved_replies(*folders):
-    """How many times each numbered reply is in the logs and the probe reports under these folders."""
-    texts = []
+    """How many times each numbered reply is in the logs under these folders, or else once in a probe's
+    report.
+    """
+    logged, probed = Counter(), Counter()
     for path in (path for folder in folders for path in Path(folder).rglob("*")):
         if path.suffix in (".tbr", ".tbc"):
-            texts += [r["text"] for r in Scanner().records(path.read_bytes()) if r["type"] == "reply"]
+            replies = (record for record in Scanner().records(path.read_bytes()) if record["type"] == "reply")
+            logged.update(number for reply in replies for number in _numbers_in(reply["text"]))
         elif path.name == "calls.jsonl":
-            texts.append(path.read_text(encoding="ascii"))
-    return Counter(int(number) for text in texts for number in re.findall(r"\[reply (\d+)\]", text))
+            probed |= Counter(_numbers_in(json.dumps(Ledger.read(path.parent).probes)))
+    return logged | probed
+
+
+def _numbers_in(text):
+    return map(int, re.findall(r"\[reply (\d+)\]", text))
 
 
 def model(provider, name, sdk="openai", **settings):

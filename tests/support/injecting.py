@@ -189,7 +189,8 @@ class Trial:
         """Checks the logs and the reported cost against the provider's own record."""
         outcome, saved = self.outcome, saved_replies(self.out)
         whole = [call for call in self.billing.calls if call.whole]
-        assert set(saved.values()) == {1} and saved.keys() <= {call.number for call in whole}
+        assert not (repeated := [number for number, times in saved.items() if times > 1]), repeated
+        assert not (broken := saved.keys() - {call.number for call in whole}), broken
         lost = [call for call in whole if call.number not in saved]
         assert all(call.caller in self.killed_at for call in lost), lost
         assert max(Counter(call.caller for call in lost).values(), default=0) <= 2 * CONCURRENCY

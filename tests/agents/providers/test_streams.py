@@ -169,3 +169,10 @@ async def test_a_refusal_inside_a_stream_that_has_no_content_yet_is_free(provide
     assert 3500 < provider.requests[1].cap <= 3600
     assert [fault["maybe_billed"] for fault in log.summary()["faults"]] == [False]
     assert decisions_of(log)[0]["verdict"] == "refused"
+
+
+@pytest.mark.parametrize(("good_before", "streamed"), [(0, False), (1, True)])
+async def test_an_empty_stream_stops_streaming_only_if_none_has_worked(provider, sdk, good_before, streamed):
+    provider.script = [*[Say()] * good_before, Stream([])]
+    assert (await play(provider.agent(sdk))).finished
+    assert provider.requests[-1].streamed is streamed
