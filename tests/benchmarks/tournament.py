@@ -1,6 +1,6 @@
 """Tournaments: slow matches at once, speed beside TextArena, and growth. Needs the `bench` extra, and Linux.
 
-python tests/benchmarks/tournament.py [waiting] [speed] [growth]
+python tests/benchmarks/tournament.py [waiting] [speed] [growth] [swiss]
 """
 
 import json
@@ -97,8 +97,26 @@ def growth():
     return time_ratio < 11 and disk_ratio < 11 and runs[1][2] < 500
 
 
+def swiss():
+    def seconds_a_match(rounds):
+        """The CPU time for each match, to play the tournament and then to resume it."""
+        entrants = [{"name": f"e{n}", "agent": "bot:random"} for n in range(80)]
+        write_event(*entrants, format="swiss", rounds=rounds)
+        laps = [1 / rate(lambda: len(run_tournament("event.toml", f"swiss{rounds}").standings)) for _ in "12"]
+        return [lap / rounds for lap in laps]
+
+    seconds_a_match(1)
+    playing, resuming = (
+        long / short for short, long in zip(seconds_a_match(4), seconds_a_match(40), strict=True)
+    )
+    print(f"A Swiss of 80, time a match at 40 rounds over that at 4: {playing:.2f}, resuming {resuming:.2f}")
+    return max(playing, resuming) < 1.25
+
+
 if __name__ == "__main__":
-    parts = [part for part in (speed, waiting, growth) if part.__name__ in sys.argv or len(sys.argv) == 1]
+    parts = [
+        part for part in (speed, waiting, growth, swiss) if part.__name__ in sys.argv or len(sys.argv) == 1
+    ]
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
         sys.exit(0 if all([part() for part in parts]) else 1)  # noqa: C419 (each part must run)

@@ -89,9 +89,7 @@ def _reply(request, number):
 
 
 def saved_replies(*folders):
-    """How many times each numbered reply is in the logs under these folders, or else once in a probe's
-    report.
-    """
+    """How many times each numbered reply is in the logs in these folders. A probe's report counts as one."""
     logged, probed = Counter(), Counter()
     for path in (path for folder in folders for path in Path(folder).rglob("*")):
         if path.suffix in (".tbr", ".tbc"):
