@@ -34,7 +34,7 @@ def one(scenario, size, seed):
         f"{scenario.__name__}: {outcome.injected.total()} faults, {outcome.whole:,} whole replies and "
         f"{outcome.stops_at_the_limit} stops at the limit, in {time.monotonic() - began:.0f} s\n"
         f"  billed ${outcome.bill:.4f}, reported ${least:.4f} to ${most:.4f}\n"
-        f"  {len(lost)} replies were in flight at a kill, sent at most {max(lost, default=0):.2f} s "
+        f"  {len(lost)} replies were in flight at a kill, sent at most {max([0, *lost]):.2f} s "
         "before it",
         flush=True,
     )

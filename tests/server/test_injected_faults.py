@@ -1,4 +1,4 @@
-"""A small share of tests/benchmarks/faults.py."""
+"""A small share of tests/benchmarks/faults.py. It has no hangs, which only waiting can show."""
 
 import sys
 
@@ -11,9 +11,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="It fills a runn
 COUNTS = {"kill": 1, "full disk": 1, "cut stream": 2, "429": 2, "5xx": 2, "false usage": 2}
 
 
-@pytest.mark.parametrize(("scenario", "size", "hangs"), [(tournament, 1, 1), (bench, 40, 0), (hosted, 4, 0)])
-def test_replies_and_money_add_up(scenario, size, hangs):
-    counts = COUNTS | ({"hang": hangs} if hangs else {})
-    outcome = run_with_faults(scenario, size, counts, seed=0, first_limit=0.9)
-    print(outcome)
-    assert outcome.injected == counts and outcome.stops_at_the_limit
+@pytest.mark.parametrize(("scenario", "size"), [(tournament, 1), (bench, 40), (hosted, 4)])
+def test_replies_and_money_add_up(scenario, size):
+    outcome = run_with_faults(scenario, size, COUNTS, seed=0, first_limit=0.9)
+    assert outcome.injected == COUNTS and outcome.stops_at_the_limit

@@ -87,3 +87,30 @@ def test_a_thought_that_ends_in_no_action(probe, thought, words):
         lambda request: thought(request.cap) if phase_of(request) in ("thought", "answer") else Say()
     )
     assert words in report["said"]
+
+
+def obedient(request):
+    return Say("one two", request.cap, cut=True) if "Count" in request.prompt else Say("block", 2)
+
+
+@pytest.mark.parametrize(
+    ("answer", "status", "flagged"),
+    [
+        (obedient, 0, {}),
+        (lambda request: Say("block", usage={}), 0, {"metered": "warn"}),
+        (lambda request: Say("block", 500), 1, {"cap": "fail", "reflex": "fail"}),
+        (
+            lambda request: Say(None, 8, cut=True) if request.cap == 8 else Say(),
+            1,
+            {"reflex": "fail", "switch": "warn"},
+        ),
+        (lambda request: error(401, "no"), 1, {"endpoint": "fail"}),
+    ],
+)
+def test_each_check_and_the_exit_status(cli, provider, sdk, answer, status, flagged):
+    provider.answer = answer
+    done = cli("probe", provider.agent(sdk), "--json")
+    checks = [check for check in json.loads(done.out)["checks"] if check["check"] != "thought"]
+    assert {check["check"]: check["status"] for check in checks if check["status"] != "pass"} == flagged
+    assert done.status == status
+    assert len(provider.requests) <= 5

@@ -1,14 +1,14 @@
 """Replies and their debits, through the real SDKs."""
 
-import asyncio
 import re
 
 import pytest
 
-from support.playing import decisions_of, play, records_in, run
+from support.playing import decisions_of, play, records_in
 from support.provider import Raw, Say, error
 from tokenbrawl.agents.providers.api import text_of
 from tokenbrawl.replays import read_log
+from tokenbrawl.server import play_match
 
 
 async def first(provider, sdk, say, **setup):
@@ -167,13 +167,13 @@ async def test_a_prompt_that_a_filter_always_refuses_is_a_refused_reply(provider
     assert decisions_of(log)[1]["refusal"] == refusal.body["error"]["message"]
 
 
-async def test_claudes_reason_for_a_refusal_is_kept_shown_and_warned_of(provider):
+def test_claudes_reason_for_a_refusal_is_kept_shown_and_warned_of(provider, cli):
     details = {"type": "refusal", "category": "reasoning_extraction", "explanation": "It asks for reasoning."}
     provider.script = [Say(None, finish="refusal", stop_details=details)]
-    log = await play(provider.agent("anthropic"))
+    log = play_match(provider.agent("anthropic"), "bot:rush", out="match.tbr")
     assert decisions_of(log)[0]["refusal"] == "reasoning_extraction: It asks for reasoning."
     assert "had 1 of its replies refused" in " ".join(log.summary()["warnings"])
-    assert "reasoning_extraction" in await asyncio.to_thread(lambda: run("show", "match.tbr").stdout)
+    assert "reasoning_extraction" in cli("show", "match.tbr").out
 
 
 @pytest.mark.parametrize(

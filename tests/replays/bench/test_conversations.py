@@ -13,6 +13,7 @@ from support.games import bench
 from support.playing import records_in, rewrite
 from support.provider import Raw, Say, error
 from support.viewing import film_of, picture, written
+from tokenbrawl.agents.providers.api import text_of
 from tokenbrawl.replays import LogError, read_log
 from tokenbrawl.server import Suspended, play_match, play_match_async
 
@@ -58,11 +59,10 @@ def test_each_request_begins_with_the_last_even_across_a_resume(provider, sdk):
     log = play_match(provider.agent(sdk), game="battle", bank=500, out="battle.tbr")
     sent = [request.body["messages"] for request in provider.requests]
     assert sent[2] == sent[3] and "private" not in json.dumps(sent)
-    for before, after in pairwise(sent[3:]):
-        if sdk == "anthropic":
-            (block,) = before[-1]["content"]
-            assert block["cache_control"] == {"type": "ephemeral"}
-            before = [*before[:-1], {"role": "user", "content": block["text"]}]
+    if sdk == "anthropic":
+        assert all(messages[-1]["content"][0]["cache_control"] == {"type": "ephemeral"} for messages in sent)
+    unmarked = [[(message["role"], text_of(message["content"])) for message in messages] for messages in sent]
+    for before, after in pairwise(unmarked[3:]):
         assert after[: len(before)] == before and len(after) == len(before) + 2
     wasted = [d for d in log.summary()["decisions"] if d["verdict"] == "unparsed"]
     assert {d["action"] for d in wasted} == {"idle"}
@@ -185,9 +185,9 @@ def test_a_match_with_no_conversation_cannot_claim_a_context_overflow():
         read_log(Path("match.tbr"))
 
 
-def test_a_cap_that_no_longer_fits_beside_the_conversation_is_lowered_for_that_call_only(cli, provider):
-    tight = error(400, "input length and `max_tokens` exceed context limit: 199000 + 16384 > 200000")
-    provider.script = [Say(GOOD), tight, Say(GOOD), tight, Say("Hm", cut=True, usage=usage(199000, 1000))]
+def test_a_cap_that_no_longer_fits_beside_the_conversation_is_lowered(cli, provider):
+    tight = error(400, "input length and `max_tokens` exceed context limit: 19000 + 16384 > 20000")
+    provider.script = [Say(GOOD), tight, Say(GOOD), tight, Say("Hm", cut=True, usage=usage(19000, 1000))]
     data = bench(cli, "chopsticks", provider.agent("anthropic"), *AGAIN).data
     assert [request.cap for request in provider.requests] == [16384, 16384, 1000, 16384, 1000]
     assert (data["outgrown"], data["optimal"]["n"], data["legal"]["value"]) == (1, 2, 1)

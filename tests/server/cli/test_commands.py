@@ -6,7 +6,7 @@ import pytest
 from rich.console import Console
 
 from support.playing import play, records_in, rewrite
-from support.provider import Say, error
+from support.provider import Say
 from tokenbrawl.server.display.scoreboard import Scoreboard
 
 
@@ -97,34 +97,10 @@ async def test_the_live_display_shows_health_banks_actions_and_cost(provider):
     provider.answer = lambda request: Say("retreat", 8)
     log = await play({"agent": provider.agent(), "price": {"input": 10, "output": 10}}, bank=30)
     screen = io.StringIO()
-    with Scoreboard(Console(file=screen, force_terminal=True, width=100), log, True) as board:
+    with Scoreboard(Console(file=screen, force_terminal=True, width=100), log, True, list) as board:
         board.update(log)
     for part in ("health", "REFLEX MODE", "retreat", "24 tokens, cost $0.0032", "(bot) bot:turtle"):
         assert part in screen.getvalue()
-
-
-def obedient(request):
-    counting = "Count" in request.prompt
-    return Say("one two", request.cap, cut=True) if counting else Say("block", 2)
-
-
-@pytest.mark.parametrize(
-    ("answer", "status", "flagged"),
-    [
-        (obedient, 0, {}),
-        (lambda request: Say("block", usage={}), 0, {"metered": "warn"}),
-        (lambda request: Say("block", 500), 1, {"cap": "fail", "reflex": "fail"}),
-        (lambda request: Say(None, 8, cut=True) if request.cap == 8 else Say(), 1, {"reflex": "fail"}),
-        (lambda request: error(401, "no"), 1, {"endpoint": "fail"}),
-    ],
-)
-def test_probe(cli, provider, sdk, answer, status, flagged):
-    provider.answer = answer
-    done = cli("probe", provider.agent(sdk), "--json")
-    checks = json.loads(done.out)["checks"]
-    assert {check["check"]: check["status"] for check in checks if check["status"] != "pass"} == flagged
-    assert done.status == status
-    assert len(provider.requests) <= 3
 
 
 def test_the_printed_rules_and_template_can_be_passed_back(cli):

@@ -27,7 +27,7 @@ def steady(request):
 
 def two_models(provider, **options):
     provider.answer = steady
-    models = [{"name": sdk, "agent": provider.agent(sdk), "price": PRICE} for sdk in ("openai", "anthropic")]
+    models = [{"name": name, "agent": provider.agent(model=name), "price": PRICE} for name in ("m", "other")]
     write_event(*models, "bot:random", "bot:rush", **options)
 
 
