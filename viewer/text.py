@@ -150,9 +150,10 @@ class WrappedText:
         return [(style, line) for style, line, _ in self._lines[first : first + count]]
 
     def shown(self, first: int, count: int) -> tuple[float, float] | None:
-        """Return where `count` lines from line `first` start and end, as fractions of the whole text.
+        """Return the start and the end of the visible part, as fractions of the whole text.
 
-        A scrollbar is drawn from this. The result is None if the whole text fits in `count` lines.
+        The visible part is `count` lines long and begins at line `first`. A scrollbar is drawn from this. The
+        result is None if the whole text fits in `count` lines.
         """
         first = self.clamp(first, count)
         if len(self._lines) <= count:
