@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from tokenbrawl.agents.entrant import BankSettings, Entrant
 from tokenbrawl.agents.prompts.template import default_template, load_template
@@ -26,6 +26,11 @@ from tokenbrawl.sim.grammar import LATEST_GRAMMAR, LATEST_WORDING
 TournamentConfig = RunConfig[TournamentPlan]
 
 
+def _name_as_table(entrant: object) -> object:
+    """Let an entrant that has no settings be given as just its agent's name."""
+    return {"agent": entrant} if isinstance(entrant, str) else entrant
+
+
 class TournamentSettings(BankSettings):
     """The keys of a tournament file."""
 
@@ -39,7 +44,7 @@ class TournamentSettings(BankSettings):
     game: str = "fighter"
     rules: str | None = None
     prompt: str | None = None
-    entrants: list[dict[str, Any]]
+    entrants: list[Annotated[dict[str, Any], BeforeValidator(_name_as_table)]]
 
 
 def read_file(path: Path, need_keys: bool = True, hosting: bool = False) -> TournamentConfig:

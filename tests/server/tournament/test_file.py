@@ -60,3 +60,8 @@ def test_files_are_found_beside_the_tournament_file_and_a_free_class_may_play_un
     monkeypatch.chdir("elsewhere")
     assert cli("tournament", "../event.toml", "--out", "out").status == 0
     assert str(here) not in Path("out/tournament.json").read_text(encoding="utf-8")
+
+
+def test_entrants_may_be_a_list_of_names():
+    Path("event.toml").write_text('entrants = ["bot:rush", {agent = "bot:random", name = "lucky"}]')
+    assert list(read_file(Path("event.toml")).plan.names) == ["bot:rush", "lucky"]
