@@ -120,7 +120,7 @@ class LogWriter(AbstractContextManager["LogWriter"]):
         take_back(self._file)
         scanner = Scanner()
         old = replay_file(self._file, path, scanner)
-        if old is not None and old.match.answered:
+        if old is not None and (old.match.answered or _has_paid_fault(old, fresh.header)):
             self._written, self._framer = scanner.offset, Framer(scanner.checksum)
             log = _same_match(old, fresh.header)
         else:
@@ -177,6 +177,12 @@ def advice_after(error: OSError) -> str:
     """Return what to do about a file that cannot be written."""
     full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
     return "Make room, or move it to another disk." if full else "Choose another place."
+
+
+def _has_paid_fault(old: Log, header: Header) -> bool:
+    """Return whether `old` is this same match, unfinished, with a failed call that may have cost money."""
+    paid = any("usage" in fault or "maybe_billed" in fault for fault in old.faults)
+    return paid and not old.finished and not differences(old.header, header)
 
 
 def _same_match(old: Log, header: Header) -> Log:

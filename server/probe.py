@@ -67,9 +67,12 @@ async def probe(
             failure = str(suspended).removeprefix(f"{header['agents'][0]['name']}: ")
             break
         rulings.append(log.match.steps[-1].rulings[0])
+        if rulings[0].verdict == "refused":
+            break  # More refusals would show nothing.
     findings = [Finding("endpoint", "fail", failure) if failure else _answered(rulings[0])]
-    if rulings:
-        findings += [_check_format(rulings[0]), _check_metering(rulings)]
+    findings += [_check_format(ruling) for ruling in rulings[:1]]
+    if rulings and rulings[0].verdict != "refused":
+        findings.append(_check_metering(rulings))
     findings += [
         check(ruling) for check, ruling in zip((_check_cap, _check_reflex), rulings[1:], strict=False)
     ]

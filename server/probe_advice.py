@@ -23,7 +23,6 @@ from tokenbrawl.sim.bank import THOUGHTS_IN_A_BANK
 from tokenbrawl.sim.game import Game
 from tokenbrawl.sim.games import load_game
 from tokenbrawl.sim.ruling import Ruling
-from tokenbrawl.sim.solving import watcher
 
 TRIAL_THOUGHT = 1500
 """The cap on the one thought that the command asks a model for."""
@@ -47,11 +46,22 @@ async def probe_agent(spec: AgentSpec) -> dict[str, Any]:
     participant = enter(spec, game)
     player, side = participant.player, participant.side
     try:
-        with TemporaryDirectory() as folder, watcher.get().task(f"Probing {side['name']}"):
+        with TemporaryDirectory() as folder:
             report = await probe(player, side, game, Path(folder), RetryPolicy())
             failed = {check["check"] for check in report["checks"] if check["status"] == "fail"}
             if "endpoint" in failed:
                 advice = ["It cannot be measured until its endpoint answers."]
+            elif report["calls"][0]["verdict"] == "refused":
+                report["ok"] = False
+                advice = [
+                    "It cannot be measured with the standard prompt, which it or a content filter refused."
+                ]
+            elif "cap" in failed and any(
+                "impossible_usage" in call.get("call", ()) for call in report["calls"]
+            ):
+                advice = [
+                    "It cannot be measured yet. No bank can be charged with the token counts that it reports."
+                ]
             elif "cap" in failed:
                 advice = ["It cannot be measured yet. It ignores the cap on tokens, so no bank can limit it."]
             elif isinstance(player, Model):
@@ -81,11 +91,14 @@ async def _try_a_thought(
     report["tokens"] += decision.tokens
     report["cost_usd"] = total([report["cost_usd"], spent(header, log.match, 0, log.faults)])
     report["checks"].append(_check_thought(thought)._asdict())
+    report["ok"] &= thought.verdict != "refused"
     return _advice(participant, model, log, decision)
 
 
 def _check_thought(thought: Ruling) -> Finding:
     """Check that a thought held reasoning, and ended in an action."""
+    if thought.verdict == "refused":
+        return Finding("thought", "fail", f"it refused: {refusal_reason(thought)}")
     if not shows_reasoning(thought):
         return Finding(
             "thought", "warn", f"it answered in {thought.tokens} tokens, with no sign of reasoning"
@@ -129,10 +142,10 @@ def _advice(participant: Participant, model: Model, log: Log, decision: Ruling) 
             _cost_sentence(participant.side, instinct, decisions, decisions * instinct.tokens),
         ]
     advice, instinct_tokens, thought_tokens = ["It can be measured."], instinct.tokens, thought.tokens
-    command += f" --thoughts {THOUGHTS_IN_A_BANK}"
+    command += f" --thoughts {THOUGHTS_IN_A_BANK} --max-thought {SUGGESTED_MAX_THOUGHT}"
     if thought.tokens >= 0.75 * TRIAL_THOUGHT:
-        advice[0] += " It thinks for a long time, so give its thoughts a limit."
-        command, thought_tokens = f"{command} --max-thought {SUGGESTED_MAX_THOUGHT}", SUGGESTED_MAX_THOUGHT
+        advice[0] += " It thinks for a long time, so its thoughts may run up to --max-thought."
+        thought_tokens = SUGGESTED_MAX_THOUGHT
     if model.facts.stops_thinking is False or log.match.only_thought(instinct):
         advice[0] += (
             " It cannot stop thinking, so its instincts will get a higher cap, and a bot will play for it "

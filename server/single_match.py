@@ -7,7 +7,7 @@ from contextlib import aclosing, contextmanager
 from pathlib import Path
 
 from tokenbrawl.agents.providers.arriving import watch_arriving_replies
-from tokenbrawl.replays.calibration import folder_beside
+from tokenbrawl.replays.calibration import folder_beside, needs_calibration
 from tokenbrawl.replays.log import Log
 from tokenbrawl.server.display.scoreboard import Scoreboard
 from tokenbrawl.server.display.terminal import console
@@ -104,7 +104,11 @@ async def play_prepared_match(
                 say(f"Resuming {log.path} at decision {len(log.match.steps)}.")
             for participant, logged in zip(setup.participants, log.header["agents"], strict=True):
                 if participant.side.get("price") != logged.get("price"):
-                    say(f"The cost of {logged['name']} stays at the price that the match began with.")
+                    say(
+                        f"The reported cost of {logged['name']} stays at the price that the match "
+                        "began with. "
+                        "A spending limit counts it at the higher of the two prices."
+                    )
             with (
                 _adding_resume_advice(log, limiter),
                 watch_arriving_replies() as arriving,
@@ -144,6 +148,8 @@ def _adding_resume_advice(log: Log, limiter: Limiter | None) -> Iterator[None]:
     except Halted:
         assert limiter is not None
         cause = limiter.problem or f"{limiter.why_exhausted()} Raise the limit."
+        if limiter.exhausted and any(map(needs_calibration, log.header["agents"])):
+            cause += " A lower --max-thought would make each call's bound smaller."
         raise suspension(log, cause, limiter) from None
     except asyncio.CancelledError as cancelled:
         raise cancelled from suspension(log, INTERRUPTED, limiter)

@@ -10,7 +10,10 @@ import av
 import av.filter
 import pygame
 from av.filter.context import FilterContext
-from av.video.reformatter import ColorPrimaries, Colorspace, ColorTrc
+from av.video.reformatter import Colorspace
+
+_BT709 = 1
+"""The standard code for BT.709 colour primaries and transfer. Older versions of PyAV have no name for it."""
 
 
 def _frames(pictures: Iterable[pygame.Surface], rate: int) -> Iterator[av.VideoFrame]:
@@ -27,8 +30,8 @@ def write_mp4(file: BinaryIO, pictures: Iterable[pygame.Surface], size: tuple[in
         stream.width, stream.height, stream.pix_fmt = *size, "yuv420p"
         # Without these tags, each video player would guess the colour space for itself.
         stream.codec_context.colorspace = Colorspace.ITU709
-        stream.codec_context.color_primaries = ColorPrimaries.BT709
-        stream.codec_context.color_trc = ColorTrc.BT709
+        stream.codec_context.color_primaries = _BT709
+        stream.codec_context.color_trc = _BT709
         for frame in _frames(pictures, rate):
             container.mux(stream.encode(frame.reformat(format="yuv420p", dst_colorspace=Colorspace.ITU709)))
         container.mux(stream.encode())

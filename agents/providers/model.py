@@ -203,9 +203,15 @@ class Model(Player):
                 call["impossible_usage"] = problem
             elif usage and self._endpoint.reports_cost:
                 usage = usage._replace(cost_usd=billed_cost(received.usage))
+        if any(
+            isinstance(count, int) and count < 0 for key, count in received.usage.items() if "tokens" in key
+        ):
+            call["impossible_usage"] = "a negative count of tokens"
         # Gemini adds a detail to its reason, as in "content_filter: SAFETY".
         reason = str(received.finish_reason).partition(":")[0]
         finish = "refusal" if refusal else api.FINISH.get(reason, "other")
+        if finish == "refusal":
+            call.setdefault("refusal", f"the endpoint ended the reply with the reason {reason}")
         return Answer(text, reasoning, usage, finish, call=call)
 
     async def close(self) -> None:

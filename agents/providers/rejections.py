@@ -276,6 +276,8 @@ def _fault(error: Rejected, endpoint: Endpoint, offered: Sequence[str]) -> Fault
             advice = f"Check the key in {endpoint.key_env}."
         elif endpoint.signs_in:
             advice = "Check your cloud credentials, and that your account has access to this model."
+        if endpoint.headers:
+            advice += " Check the values in `headers` too."
         return Fault(f"{url} refused access ({said}). {advice}")
     if is_unknown_model(error):
         advice = suggest(endpoint.model, offered) if offered else "Check the model's name and the base URL."

@@ -147,7 +147,10 @@ def agent_settings(agent: str, pairs: list[str] | None) -> dict[str, Any]:
             table[last] = text if key in _TEXT_SETTINGS else tomllib.loads(f"value = {text}")["value"]
         except (ValueError, RecursionError):
             if text.startswith(("{", "[")):
-                raise InputError(f"The value of {key} is not TOML. Write a table like {{a = 1}}.") from None
+                raise InputError(
+                    f"The value of {key} is not TOML. Write a table like '{{a = 1, b = \"text\"}}', "
+                    "with those quotes."
+                ) from None
             table[last] = text
     return settings | {"agent": agent}
 

@@ -58,6 +58,11 @@ def print_outcome(out: Console, log: Log, summary: Mapping[str, Any]) -> None:
     out.print(table)
     if summary["contest"]:
         out.print(summary["contest"]["description"], soft_wrap=True)
+    if unrecorded := sum(fault["maybe_billed"] for fault in summary["faults"]):
+        out.print(
+            f"Failed calls that may also have been billed, and are not in the cost: {unrecorded:,}.",
+            soft_wrap=True,
+        )
     for warning in summary["warnings"]:
         out.print(one_line(warning), style="yellow", soft_wrap=True)
     out.print(f"Log: {one_line(str(log.path))}", soft_wrap=True)

@@ -12,6 +12,7 @@ from rich.text import Text
 
 from tokenbrawl.agents.providers.arriving import ArrivingReply
 from tokenbrawl.replays.log import Log
+from tokenbrawl.replays.records import SCRIPTS
 from tokenbrawl.replays.summary import billed, cost, dollars, rulings_of
 from tokenbrawl.server.display.terminal import SIDE_MARKS, SIDE_STYLES, one_line
 from tokenbrawl.server.interrupts import STOPPING
@@ -105,9 +106,8 @@ class Scoreboard:
         The display's own thread calls this several times a second.
         """
         log = self._log
-        sides = (
-            SIDE_MARKS[s] + ("'s thought" if s in log.match.thinking else "") for s in log.match.waiting()
-        )
+        slow = (side for side in log.match.waiting() if log.header["agents"][side]["kind"] not in SCRIPTS)
+        sides = (SIDE_MARKS[side] + ("'s thought" if side in log.match.thinking else "") for side in slow)
         waiting = " and ".join(sides) or "nobody"
         lines = [
             Text(

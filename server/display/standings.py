@@ -77,6 +77,11 @@ def print_bounds(out: Console, data: Mapping[str, Any], matches: int, heading: s
         counts = (f"{row[key]:,}" for key in ("matches", "calls", "input_tokens", "output_tokens"))
         table.add_row(Text(one_line(row["name"])), row["kind"], *counts, dollars(row["cost_usd"]))
     out.print(table)
+    if totals["cost_usd"] is None:
+        out.print(
+            "For a cost, give each model a `price` in dollars for a million tokens, as in "
+            "{input=1, output=5}."
+        )
     if totals["calls"]:
         likely_cost = totals["likely_cost_usd"]
         likely = f" At a usual token size it is {dollars(likely_cost)}." if likely_cost else ""

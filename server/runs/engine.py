@@ -95,7 +95,9 @@ class Run(Generic[C]):
         advice = "Run the same command to resume."
         if limiter.exhausted:
             causes.append(limiter.why_exhausted())
-            advice = "Raise the limit and run the same command to resume."
+            advice = (
+                "Raise the limit (--max-cost, or max_cost_usd in a file) and run the same command to resume."
+            )
             if any("max_thought" in side for side in self.config.plan.entrants) and not self.folder.logs():
                 advice += " A lower max_thought would make each call's bound smaller."
         causes += filter(None, [limiter.problem, INTERRUPTED if self.interrupted else ""])

@@ -111,6 +111,8 @@ class Limiter:
         """Start with `spent` dollars of `limit` used. A `ledger` records each priced call on disk."""
         self.limit, self.spent = limit, float(spent)
         """`spent` omits the calls in flight, and counts a call of unknown cost at its highest cost."""
+        self._assumed = float(sum(ledger.open.values()) if ledger else 0)
+        """The part of `spent` that stands for calls of unknown cost."""
         self.all_costs_known = True
         self._refused_cost = 0.0
         self.stopped = self.exhausted = False
@@ -153,9 +155,15 @@ class Limiter:
 
     def why_exhausted(self) -> str:
         """Return a sentence that explains why the spending limit stopped the run."""
+        assumed = (
+            f" Of what is spent, {dollars(self._assumed)} is the most that calls of unknown cost can "
+            "have cost."
+            if self._assumed
+            else ""
+        )
         return (
             f"{dollars(self.spent)} of {dollars(self.limit)} is spent, and the next call may not fit: "
-            f"it could cost {dollars(self._refused_cost)}."
+            f"it could cost {dollars(self._refused_cost)}.{assumed}"
         )
 
     def stop(self) -> None:
@@ -264,6 +272,7 @@ class Limiter:
         self.stored[outcome.stored] += 1
         self._markups[call.entrant] = max(self._markups[call.entrant], outcome.markup)
         self.all_costs_known &= outcome.cost is not None
+        self._assumed += call.max_cost if outcome.cost is None else 0
         self.spent += call.max_cost if outcome.cost is None else outcome.cost
         try:
             if (

@@ -19,5 +19,7 @@ def replies_elsewhere(limiter: Limiter | None, *places: Path) -> str:
             "takes them back."
         )
     if limiter and (lost := limiter.stored["nowhere"] + limiter.in_flight):
-        sentences.append(f"Calls that were abandoned with no reply saved, and will be made again: {lost:,}.")
+        sentences.append(
+            f"Calls that were abandoned with no reply saved, may be billed, and will be made again: {lost:,}."
+        )
     return " ".join(sentences)

@@ -100,3 +100,11 @@ def test_join_waits_for_its_calls_in_flight_and_plays_on(cli, provider, processe
     )
     data = json.loads(joined.out)
     assert len(data["matches"]) == 8 and data["cost_usd"] == pytest.approx(bill.dollars)
+
+
+def test_calls_of_unknown_cost_are_told_apart_from_money_that_was_spent(cli, provider):
+    provider.script = [Say(edit=lambda events: [*events[:2], DROP])]
+    match = ("match", provider.agent(), "bot:rush", *PRICED, "--bank", 100, "--retries", 0, "--max-cost")
+    assert cli(*match, 1).status == 3
+    assert "is the most that calls of unknown cost can have cost" in cli(*match, 0.03).err
+    assert "may also have been billed, and are not in the cost: 1." in cli(*match, 1).out

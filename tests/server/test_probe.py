@@ -114,3 +114,20 @@ def test_each_check_and_the_exit_status(cli, provider, sdk, answer, status, flag
     assert {check["check"]: check["status"] for check in checks if check["status"] != "pass"} == flagged
     assert done.status == status
     assert len(provider.requests) <= 5
+
+
+@pytest.mark.parametrize(
+    "refusal", [Say(None, 1, finish="content_filter"), error(400, "Blocked.", code="content_filter")]
+)
+def test_a_refused_prompt_ends_the_probe_with_its_reason(probe, provider, refusal):
+    report = probe(lambda request: refusal)
+    assert (report["ok"], list(report["status"]), len(provider.requests)) == (
+        False,
+        ["endpoint", "format"],
+        1,
+    )
+    assert "content filter refused" in report["said"] and report["calls"][0]["call"]["refusal"]
+
+
+def test_absurd_usage_is_not_blamed_on_the_cap(probe):
+    assert "token counts that it reports" in probe(lambda request: Say(tokens=10**8))["said"]

@@ -36,6 +36,7 @@ async def test_reasoning_that_was_left_out_of_the_count_is_added(provider):
                 "prompt_tokens_details": {"cached_tokens": 10**9},
             },
         ),
+        ("openai", {"prompt_tokens": -5, "completion_tokens": 40}),
         ("anthropic", {"input_tokens": 0, "output_tokens": 40}),
         ("anthropic", {"input_tokens": 900, "output_tokens": 40, "cache_read_input_tokens": 10**9}),
     ],

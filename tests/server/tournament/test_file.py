@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from support.events import FREE, logs_in, run_event, write_event
+from tokenbrawl.server.tournament.file import read_file
 
 TWO = '\n[[entrants]]\nagent = "bot:rush"\n[[entrants]]\nagent = "bot:random"\n'
 
