@@ -1,3 +1,4 @@
+import gc
 import os
 import re
 import sys
@@ -14,6 +15,8 @@ from tokenbrawl.server.cli import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
 settings.load_profile("seeded")
+# With every library loaded, the usual rate of garbage collection takes an eighth of the tests' time.
+gc.set_threshold(50_000, 20, 20)
 
 
 @pytest.fixture(autouse=True, scope="session")

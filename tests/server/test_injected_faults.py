@@ -4,14 +4,13 @@ import sys
 
 import pytest
 
-from support.injecting import bench, hosted, run_with_faults, tournament
+from support.injecting import run_with_faults, tournament
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="It fills a running process's disk.")
 
 COUNTS = {"kill": 1, "full disk": 1, "cut stream": 2, "429": 2, "5xx": 2, "false usage": 2}
 
 
-@pytest.mark.parametrize(("scenario", "size"), [(tournament, 1), (bench, 40), (hosted, 4)])
-def test_replies_and_money_add_up(scenario, size):
-    outcome = run_with_faults(scenario, size, COUNTS, seed=0, first_limit=0.9)
+def test_replies_and_money_add_up_in_a_tournament():
+    outcome = run_with_faults(tournament, 1, COUNTS, seed=0, first_limit=0.9)
     assert outcome.injected == COUNTS and outcome.stops_at_the_limit

@@ -46,8 +46,6 @@ def tournament(provider, out, size, limit):
 
 def bench(provider, out, size, limit):
     tasks = ["--limit", size, "--cap", "64,128", "--framing", "neutral", "--concurrency", CONCURRENCY]
-    if size < 100:
-        tasks += ["--samples", 0]  # The repeated samples alone take some 400 calls.
     return {
         "run": [
             "bench",
