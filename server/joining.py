@@ -80,7 +80,7 @@ class JoinSession:
 
     @property
     def cost(self) -> float | None:
-        """The dollars spent in this session, or None if the cost of any call is unknown."""
+        """The dollars spent since joining, or None if the cost of any call is unknown."""
         return self._limiter.spent if self._limiter.all_costs_known else None
 
     async def run(self) -> dict[str, Any]:

@@ -207,7 +207,7 @@ def wanted_field(error: Rejected, sent: str) -> str | None:
 
 def lowest_cap(error: Rejected, sent: int) -> int | None:
     """Return the lowest cap that the server accepts if it refused the cap `sent` as too low, or None."""
-    if not _CAP.search(error.detail):
+    if not mentions_cap(error):
         return None
     stated = _FLOOR.search(error.detail)
     least = int(stated[1]) if stated else 16 if "below_min" in error.detail else 0
@@ -219,7 +219,7 @@ def highest_cap(error: Rejected, sent: int) -> int | None:
 
     That is the limit which the error states. If it states none, it is half of `sent`.
     """
-    if not (_CAP.search(error.detail) and _TOO_LARGE.search(error.detail)) or _CONTEXT.search(error.detail):
+    if not (mentions_cap(error) and _TOO_LARGE.search(error.detail)) or _CONTEXT.search(error.detail):
         return None
     stated = re.findall(r"(?<![\w.-])\d{2,9}(?![\w-])", re.sub(r"(?<=\d),(?=\d{3})", "", error.message))
     lower = [number for number in map(int, stated) if number < sent]

@@ -42,10 +42,7 @@ def print_outcome(out: Console, log: Log, summary: Mapping[str, Any]) -> None:
             Text(f"{SIDE_MARKS[side]}  {one_line(agent['name'])}", SIDE_STYLES[side]), overflow="fold"
         )
     columns = [
-        _basic_rows(agent)
-        | _cost_row(summary, side)
-        | _thought_rows(summary, side)
-        | _grade_rows(summary, side)
+        _basic_rows(agent) | _thought_rows(summary, side) | _grade_rows(summary, side)
         for side, agent in enumerate(summary["agents"])
     ]
     columns[0] |= {
@@ -96,7 +93,7 @@ def _headline(game: Game[Any], summary: Mapping[str, Any], decisions: int) -> st
 
 
 def _basic_rows(agent: Mapping[str, Any]) -> dict[str, str]:
-    """Return a side's cells for its kind, tokens, bank and replies, keyed by the rows' labels."""
+    """Return a side's cells for its kind, tokens, bank, replies and cost, keyed by the rows' labels."""
     metered = [how for how in agent["metering"] if how != "none"]
     if agent["kind"] in ("bot", "person") or agent["bank"] is None:
         bank = "-"
@@ -115,15 +112,8 @@ def _basic_rows(agent: Mapping[str, Any]) -> dict[str, str]:
         "bank": bank,
         "replies": ", ".join(f"{number} {verdict}" for verdict, number in agent["verdicts"].items()) or "-",
         "in Reflex Mode": f"{agent['reflex_decisions']}{bot}" if metered or bot else "-",
+        "cost": dollars(agent["cost_usd"]),
     }
-
-
-def _cost_row(summary: Mapping[str, Any], side: int) -> dict[str, str]:
-    """Return a side's cell for its cost, with a count of the failed calls that the cost leaves out."""
-    cost = summary["agents"][side]["cost_usd"]
-    left_out = sum(fault["maybe_billed"] for fault in summary["faults"] if fault["side"] == side)
-    note = f"\n  failed calls, perhaps billed: {left_out}" if left_out and cost else ""
-    return {"cost": dollars(cost) + note}
 
 
 def _thought_rows(summary: Mapping[str, Any], side: int) -> dict[str, str]:
