@@ -192,7 +192,7 @@ def test_a_raised_price_cannot_be_used_to_pass_the_limit(cli, provider):
 
 def test_the_last_of_the_money_finishes_matches(cli, provider):
     provider.answer = lambda request: Say(tokens=request.cap)
-    write_event(model(provider), "bot:turtle", pairs=30, concurrency=40, max_cost_usd=2)
+    write_event(model(provider), "bot:turtle", pairs=30, concurrency=40, max_cost_usd=1.9)  # 0.40 a match
     data = run_event(cli, "--no-probe").data
     assert data["matches"] == 4
     assert sum(row["cost_usd"] for row in data["standings"]) == data["cost_usd"] > 1.6
