@@ -58,6 +58,14 @@ REPEATING = ("back", "forward", "frame back", "frame forward", *_SCROLLING)
 """The commands that a held key repeats."""
 _GRADE_COMMANDS = {"next blunder", "previous blunder", "worst", "options"}
 _REPLY_COMMANDS = {"next thought", "reading", "tall", *_SCROLLING}
+_NOTES = (
+    "Click or drag the timeline. It shows the win chance under best play, with A's tokens and errors above "
+    "and B's below.",
+    "A thought's bar is green if it helped, red if it did harm, and grey if it was wasted. An empty red bar "
+    "is a missed thought.",
+    "?? marks a blunder, ? a mistake, and a small dot an inaccuracy. A pink line is Reflex Mode. "
+    "The wheel scrolls a reply.",
+)
 
 
 def unavailable(frames: MatchFrames, concealed: bool) -> set[str]:
@@ -94,7 +102,9 @@ def draw_help(
     listed = (_MOVE_KEYS, *CONTROLS) if playing else CONTROLS
     controls = [control for control in listed if unavailable.isdisjoint(control.keys.values())]
     rows = (len(controls) + 1) // 2
-    card = pygame.Rect(0, 0, 940 * u, (140 + 34 * rows) * u).move_to(center=surface.get_rect().center)
+    notes = ("Grades and the timeline appear when the match is over.",) if concealed else _NOTES
+    height = 118 + 34 * rows + 22 * len(notes)
+    card = pygame.Rect(0, 0, 940 * u, height * u).move_to(center=surface.get_rect().center)
     darken(surface, 0.72)
     box(surface, CARD, card, 12 * u)
     box(surface, LINE, card, 12 * u, 1.5 * u)
@@ -105,6 +115,5 @@ def draw_help(
         for key in control.label.split():
             left = chip(surface, key, left, y, 14 * u, TEXT).right + 5 * u
         TextStyle(BODY, 15 * u).write(surface, control.help, x + 122 * u, y)
-    note = "Click or drag the timeline. The wheel scrolls a reply. Win chance and grades assume best play."
-    note = "Grades and the timeline appear when the match is over." if concealed else note
-    TextStyle(BODY, 14 * u, DIM).write(surface, note, card.left + 32 * u, card.bottom - 32 * u)
+    for n, note in enumerate(reversed(notes)):
+        TextStyle(BODY, 14 * u, DIM).write(surface, note, card.left + 32 * u, card.bottom - (32 + 22 * n) * u)
