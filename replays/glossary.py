@@ -116,7 +116,7 @@ def script_term(name: str) -> Term | None:
 
 def manual_page() -> str:
     """Return the text of `docs/glossary.md`."""
-    lines = ["# Glossary", "", WHAT_THIS_IS]
+    lines = ["# Glossary"]
     for title, terms in (("Terms", _TERMS), ("Bots and stand-ins", _SCRIPTS)):
         lines += ["", f"## {title}", "", "| Name | Meaning |", "|---|---|"]
         lines += (f"| **{term.name}** | {term.meaning} |" for term in _terms(terms))

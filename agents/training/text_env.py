@@ -59,7 +59,9 @@ class TextEnv:
 
     The bank holds an instinct of `instinct_tokens` for every decision, and `thoughts` thoughts (6 by default)
     of `thought_tokens` each. Those two sizes take the place of calibration. Give `bank` in place of
-    `thoughts` for a bank in tokens. docs/reference/training.md describes the rest.
+    `thoughts` for a bank in tokens. With the `pacing` own or even, a step is a whole decision.
+
+    `opponent` is any bot, and `prompt` is the path of a template. docs/reference/training.md has the rest.
     """
 
     def __init__(

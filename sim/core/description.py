@@ -1,4 +1,4 @@
-"""`GameDescription`, which tells the rest of Tokenbrawl about one game. See docs/how-to/add-a-game.md."""
+"""`GameDescription`, which tells the rest of Tokenbrawl about one game."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple

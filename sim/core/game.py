@@ -1,7 +1,7 @@
 """The `Game` protocol: everything that the referee, the log and the agents may ask of a game.
 
 To add a game, subclass `Game` (or `solo.SoloGame`, for one player who wins or loses), describe it in a
-`description.GameDescription`, and add its name to `games.NAMES`. docs/how-to/add-a-game.md has every step.
+`description.GameDescription`, and add its name to `games.NAMES`. See docs/how-to/extend-tokenbrawl.md.
 """
 
 from collections.abc import Mapping, Sequence

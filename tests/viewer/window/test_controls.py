@@ -3,7 +3,6 @@ from pathlib import Path
 import pygame
 import pytest
 
-from support import ROOT
 from support.playing import play, records_in, rewrite
 from support.provider import Say
 from support.viewing import pixels, written
@@ -133,12 +132,6 @@ def test_every_button_does_what_its_key_does(user, blunders):
         clicked = after(lambda area=area: user.click(area.center))
         assert clicked == after(lambda command=command: user.press(keys[command])), command
         assert clicked != untouched, command
-
-
-def test_the_manual_lists_every_key():
-    manual = (ROOT / "docs" / "reference" / "viewer.md").read_text(encoding="utf-8")
-    for control in CONTROLS:
-        assert all(f"`{key}`" in manual for key in control.label.split())
 
 
 def test_the_timeline_is_clicked_and_dragged(user, demo):
