@@ -61,7 +61,8 @@ class TextEnv:
     of `thought_tokens` each. Those two sizes take the place of calibration. Give `bank` in place of
     `thoughts` for a bank in tokens. With the `pacing` own or even, a step is a whole decision.
 
-    `opponent` is any bot, and `prompt` is the path of a template. docs/reference/training.md has the rest.
+    `rules` is a ruleset's name or file, `opponent` is any bot, and `prompt` is the path of a template.
+    docs/reference/training.md lists what `info` holds.
     """
 
     def __init__(

@@ -1,4 +1,4 @@
-"""What accuracy is good for, and what it is not: the tables in docs/explanation/grades.md.
+"""What accuracy is good for, and what it is not: the figures in docs/explanation/grades.md.
 
 python tests/benchmarks/ladder.py
 """

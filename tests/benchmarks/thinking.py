@@ -1,4 +1,4 @@
-"""What choosing when to think is worth to a stand-in: the table in docs/explanation/token-bank.md.
+"""What choosing when to think is worth to a stand-in: the figures in docs/explanation/token-bank.md.
 
 python tests/benchmarks/thinking.py
 """

@@ -6,4 +6,6 @@ test holds the two animations to the same figures.
 
 The script is plain JavaScript modules with types in comments, so nothing is built. Only its checks need Node:
 run `npm install`, and then `npm run check` or `npm run format`, in `tests/web`.
+
+The `.woff2` fonts are the Latin characters of the `.ttf` files beside them, cut with fontTools' `pyftsubset`.
 """

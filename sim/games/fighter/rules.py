@@ -1,4 +1,4 @@
-"""The settings in a fighter ruleset, and their valid ranges. docs/reference/fighter.md explains each one."""
+"""The settings in a fighter ruleset, and their valid ranges."""
 
 import re
 from functools import cached_property

@@ -95,4 +95,5 @@ def test_nothing_is_played_for_a_window_that_cannot_open(cli, command):
 
 
 def test_the_readmes_gif_is_small():
+    """It is made by `tokenbrawl export demo.tbr demo.gif --from 30 --to 630`."""
     assert (ROOT / "docs" / "images" / "demo.gif").stat().st_size < 3_000_000

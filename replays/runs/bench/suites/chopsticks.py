@@ -1,4 +1,4 @@
-"""The Chopsticks suite: its tasks and its figures. docs/reference/chopsticks.md defines each figure.
+"""The Chopsticks suite: its tasks and its figures. docs/reference/chopsticks.md defines the figures.
 
 A mode is a way of presenting positions, such as whole games or single moves. A family is one of the five
 styles of prompt.
