@@ -12,6 +12,7 @@ from support.hosting import Processes
 from support.provider import Provider
 from tokenbrawl.agents.providers import prices
 from tokenbrawl.agents.providers.endpoints import PROVIDERS
+from tokenbrawl.replays.report import charts
 from tokenbrawl.server.cli import main
 from tokenbrawl.sim.cpu_count import usable_cores
 
@@ -34,6 +35,17 @@ def pytest_collection_modifyitems(items):
     """The browser's tests are the longest, so they start first, and no worker is left alone with them."""
     items.sort(key=lambda item: item.path.parent.name != "web")
     gc.freeze()  # The libraries are loaded by now, and the collector need not look through them again.
+
+
+def pytest_sessionfinish():
+    gc.freeze()  # Else each worker spends seconds on collecting garbage, just before it exits.
+
+
+@pytest.fixture(autouse=True)
+def quick_pdf_fonts(request, monkeypatch):
+    """Embedding a TrueType font takes two fifths of a chart's time, so only marked tests have it done."""
+    if not request.node.get_closest_marker("truetype"):
+        monkeypatch.setitem(charts._STYLE, "pdf.fonttype", 3)
 
 
 @pytest.fixture(autouse=True, scope="session")

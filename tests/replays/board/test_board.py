@@ -34,6 +34,7 @@ def board_of(*paths):
     return read_board(list(map(Path, paths)), [], Path("scratch"))[0]
 
 
+@pytest.mark.truetype
 def test_a_board_gives_the_benchs_figures_and_keeps_a_strangers_text_as_text(scores, cli):
     copy_as(scores["eager"], "theirs", name=HOSTILE)
     assert "a board can rank it" in cli("pack", "theirs", "theirs.zip").out
@@ -53,7 +54,8 @@ def test_a_board_gives_the_benchs_figures_and_keeps_a_strangers_text_as_text(sco
     latex, markdown = (Path(f"site/tables/leaderboard.{end}").read_text() for end in ("tex", "md"))
     assert r"\textbackslash{}input\{/etc/passwd\} 100\% a\_b\textbar{}c" in latex
     assert r"\<b\>x\</b\> \\input{/etc/passwd} 100% a\_b\|c \[d\](e) (a scripted stand-in)" in markdown
-    assert Path("site/figures/timing-against-headroom.pdf").read_bytes().startswith(b"%PDF")
+    pdf = Path("site/figures/timing-against-headroom.pdf").read_bytes()
+    assert pdf.startswith(b"%PDF") and b"/FontFile2" in pdf  # Many publishers refuse Type 3 fonts.
 
 
 def test_a_run_off_the_edition_is_listed_apart_and_moves_no_row(scores):

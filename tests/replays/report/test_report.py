@@ -83,6 +83,7 @@ def test_every_figure_comes_from_the_logs(cli, provider):
 
 
 @pytest.mark.parametrize("format", FILE_FORMATS)
+@pytest.mark.truetype
 def test_hostile_names_and_replies_stay_text(cli, provider, format):
     provider.answer = lambda request: Say(f"{HOSTILE}\0", reasoning=HOSTILE)
     model = {"name": HOSTILE, "agent": provider.agent(), "params": {"user": HOSTILE}}

@@ -13,7 +13,7 @@ import pytest
 
 from support import forking
 from support.hosting import wait_for
-from support.playing import play, records_in, rewrite, run
+from support.playing import play, records_in, rewrite
 from support.provider import Say, error
 from tokenbrawl.replays import LogError, read_log
 from tokenbrawl.server import Suspended
@@ -65,17 +65,17 @@ def match_command(provider, out="match.tbr"):
     ]
 
 
-def test_kill_9_in_mid_match_and_again_during_the_resume(provider):
+def test_kill_9_in_mid_match_and_again_during_the_resume(cli, provider):
     release = hold(provider, (1, 3))
     for index in (1, 3):
         with forking.start(match_command(provider)) as process:
             wait_for(lambda at=index: one_reply_is_waiting_at(at) and calls(provider)["other", at])
             process.kill()
     release.set()
-    resumed = json.loads(run(*match_command(provider)).stdout)
+    resumed = json.loads(cli(*match_command(provider)).out)
     assert {key for key, count in calls(provider).items() if count > 1} == {("other", 1), ("other", 3)}
 
-    clean = json.loads(run(*match_command(provider, "clean.tbr")).stdout)
+    clean = json.loads(cli(*match_command(provider, "clean.tbr")).out)
     assert (resumed["final_hash"], resumed["decisions"]) == (clean["final_hash"], clean["decisions"])
 
 

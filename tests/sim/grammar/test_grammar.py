@@ -282,4 +282,4 @@ def test_the_last_line_decides_whatever_came_before(read, text):
 
 @pytest.mark.parametrize("unit", ["ACTION", "*", "_a", "<think>", "action" + " " * 7, "NOTE:\n", *LOOPS])
 def test_a_model_stuck_in_a_loop_is_read_without_hanging(read, unit):
-    assert read(unit * 100_000) is None
+    assert read(unit * (200_000 // len(unit))) is None
