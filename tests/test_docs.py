@@ -59,7 +59,9 @@ def has_examples(page):
 
 def run_command(cli, line):
     command, _, target = line.partition(" > ")
-    done = cli(*shlex.split(command, comments=True)[1:])
+    arguments = shlex.split(command, comments=True)[1:]
+    few_replays = ["--replays", 3] if arguments[0] == "report" else []  # The rest only take time.
+    done = cli(*arguments, *few_replays)
     assert done.status == 0, f"{line}\n{done.err}"
     if target:
         Path(target).write_text(done.out, encoding="utf-8")

@@ -54,6 +54,6 @@ def bench(cli, suite, agent, *flags, out="out"):
 
 
 def report(cli, folder="out"):
-    done = cli("report", folder, "--json")
+    done = cli("report", folder, "--json", "--replays", 1)
     assert done.status == 0, done.err
     return json.loads(done.out)["suites"]

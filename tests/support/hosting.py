@@ -61,14 +61,14 @@ class Peer:
     async def answer(self, request, text="block", **fields):
         await self.send("answer", match=request["match"], index=request["index"], text=text, **fields)
 
-    async def play_out(self, until="result", text="block"):
+    async def play_out(self, until="result", text="block", **fields):
         async with asyncio.timeout(30):
             async for data in self.socket:
                 self.heard.append(message := msgpack.unpackb(data))
                 if message["type"] == until:
                     return message
                 if message["type"] == "request":
-                    await self.answer(message, text)
+                    await self.answer(message, text, **fields)
 
 
 @asynccontextmanager

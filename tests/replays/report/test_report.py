@@ -41,7 +41,7 @@ def rows(name):
 
 
 def report(cli, folder="out"):
-    return json.loads(cli("report", folder, "--json").out)
+    return json.loads(cli("report", folder, "--json", "--replays", 1).out)
 
 
 def test_every_figure_comes_from_the_logs(cli, provider):

@@ -55,7 +55,7 @@ async def test_a_spectator_that_never_reads_is_dropped_and_the_match_goes_on(pon
         await deaf.send(msgpack.packb({"type": "watch", "match": asked["match"]}))
         await until(lambda: server.state.matches.live[asked["match"]].watchers)
         await ann.answer(asked)
-        result = await ann.play_out(text="x" * 500_000 * pongs + "\nACTION: block")
+        result = await ann.play_out(reasoning="x" * 500_000 * pongs)
         await until(lambda: not server.state.board.listeners)
         deaf.transport.abort()
     assert result["reason"] != "forfeit"
