@@ -70,7 +70,10 @@ function tell(words, refused) {
 /** Send a form, and show the question or the outcome that comes back. @param {HTMLFormElement} form */
 async function send(form) {
   const body = new URLSearchParams([...new FormData(form)].map(([name, value]) => [name, `${value}`]));
-  if (find(".order", form)) for (const box of chosen) body.append("argument", box.value);
+  if (find(".order", form)) {
+    if (!chosen.length) return tell("Choose at least one name.", true);
+    for (const box of chosen) body.append("argument", box.value);
+  }
   const response = await fetch("admin", { method: "POST", body, signal: AbortSignal.timeout(PATIENCE_MILLISECONDS) });
   if (response.status === 401) return location.reload();
   const page = parse(await response.text());

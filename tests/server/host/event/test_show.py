@@ -12,8 +12,9 @@ from types import SimpleNamespace
 import pytest
 from websockets.asyncio.client import connect
 
-from support.events import by_luck, on_paper, paper_plan
+from support.events import FREE, by_luck, on_paper, paper_plan
 from support.hosting import OUT, organise, serving, until
+from support.provider import error
 from tokenbrawl.replays.runs.tournament.standings import overview
 from tokenbrawl.server.host.event.state import picks
 from tokenbrawl.server.host.pages.show import bracket, director
@@ -129,6 +130,15 @@ async def test_a_match_that_was_left_is_not_live_and_is_finished_first_after_a_r
             await until(lambda: server.state.public.newest(None) == [])
     async with knockout() as server, screen(server):
         assert re.search("last match.*(Bob.*Cat|Cat.*Bob)", await steps.until(""))
+
+
+async def test_the_show_says_that_it_will_be_back_while_a_failed_model_holds_play_up(provider):
+    provider.answer = lambda request: error(401, "Wrong key")
+    model = {"name": "Ann", "agent": provider.agent(), "price": FREE}
+    async with serving(model, "bot:rush", signup=True) as server, screen(server) as reaches:
+        await organise(server, "show-speed", "8")
+        await organise(server, "start")
+        assert "Wrong key" not in await reaches("Back in a moment")
 
 
 async def test_the_show_waits_while_the_journal_cannot_be_written(steps):
