@@ -11,7 +11,7 @@ from tokenbrawl.replays.report.files import ReportWriter
 from tokenbrawl.replays.report.page import pages_with
 from tokenbrawl.replays.report.site import StoredMatch, entrant_path
 from tokenbrawl.replays.runs.bench.suites.pacing import SUITE
-from tokenbrawl.replays.runs.bench.tables import Data, Table, TextCell, lay_out
+from tokenbrawl.replays.runs.bench.tables import Data, Table, TextCell, format_cell, lay_out
 from tokenbrawl.sim.core.solving import watcher
 
 _CSV_COLUMNS = (
@@ -25,7 +25,7 @@ def _figures(row: Data) -> Data:
     shown = {"timing": "timing", "headroom": "headroom", "instinct_accuracy": "instinct accuracy"}
     return {name: TextCell(*sentences.figure_and_interval(row, key)) for key, name in shown.items()} | {
         "clearly ahead of": len(row["clearly_ahead_of"]),
-        "accuracy": TextCell(*sentences.figure_and_interval(_csv_row(row), "accuracy")),
+        "accuracy": row["accuracy"],
         "thought on": sentences.figure_and_interval(row, "thought_share")[0],
         "cost": cost_in_words(row) if row["kind"] != "stand-in" else None,
         "effort": row["effort"],
@@ -72,6 +72,7 @@ def write_site(data: Mapping[str, Any], matches: Mapping[str, StoredMatch], writ
             first_match=first_match,
             verdicts=verdicts,
             wording=sentences,
+            format_cell=format_cell,
             pages_for={row["name"] for row in scored},
         )
         pages = pages_with(__package__)

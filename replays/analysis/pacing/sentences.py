@@ -28,7 +28,7 @@ AIM_NOTE = (
 )
 _FORMS = {
     **dict.fromkeys(("gain", "gain_per_1000_tokens"), "z.3f"),
-    **dict.fromkeys(("accuracy", "instinct_accuracy", "thought_share", "headroom_won"), "z.0%"),
+    **dict.fromkeys(("instinct_accuracy", "thought_share", "headroom_won"), "z.0%"),
 }
 HEADINGS = {
     "timing": "timing",

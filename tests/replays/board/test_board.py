@@ -14,6 +14,7 @@ from support.reasoners import Reasoner, by_model
 from tokenbrawl.replays import read_run
 from tokenbrawl.replays.board.packing import write_pack
 from tokenbrawl.replays.board.rows import read_board
+from tokenbrawl.replays.runs.bench.tables import format_cell
 from tokenbrawl.server import Suspended, run_bench
 
 HOSTILE = r"<b>x</b> \input{/etc/passwd} 100% a_b|c [d](e)"
@@ -54,6 +55,9 @@ def test_a_board_gives_the_benchs_figures_and_keeps_a_strangers_text_as_text(sco
     latex, markdown = (Path(f"site/tables/leaderboard.{end}").read_text() for end in ("tex", "md"))
     assert r"\textbackslash{}input\{/etc/passwd\} 100\% a\_b\textbar{}c" in latex
     assert r"\<b\>x\</b\> \\input{/etc/passwd} 100% a\_b\|c \[d\](e) (a scripted stand-in)" in markdown
+    accuracy = format_cell(data["rows"][0]["accuracy"])  # A bench's own tables round it in this way.
+    for file in ("index.html", "tables/leaderboard.md"):
+        assert accuracy.small in Path("site", file).read_text(encoding="utf-8")
     pdf = Path("site/figures/timing-against-headroom.pdf").read_bytes()
     assert pdf.startswith(b"%PDF") and b"/FontFile2" in pdf  # Many publishers refuse Type 3 fonts.
 
