@@ -53,7 +53,8 @@ def _runs_in(folder: Path) -> Runs:
         return [StoredRun(folder, read_plan(folder), renamed=read_rulings(folder).renamed)]
     if not (runs := [StoredRun(path, read_bench(path)) for path in benches_under(folder)]):
         raise InputError(
-            f"{folder} is not a tournament's folder, nor a bench's. For loose logs, use `watch` or `verify`."
+            f"{folder} is not a tournament's folder, nor a bench's, or its event has not started. "
+            "For loose logs, use `watch` or `verify`."
         )
     for same in grouped(runs, lambda run: (run.plan.section, run.plan.agent["name"])).values():
         if same[1:]:

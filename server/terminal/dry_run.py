@@ -73,7 +73,7 @@ def print_bounds(out: Console, data: Mapping[str, Any], matches: int, heading: s
             "{input=1, output=5}."
         )
     if totals["calls"]:
-        out.print("That is for full-length matches, empty banks and a token a byte of prompt.")
+        out.print("That bound is for full-length matches, every bank emptied and a token a byte of prompt.")
     if totals["likely_cost_usd"]:
         out.print(
             f"It will probably cost about {dollars(totals['likely_cost_usd'])}, with no caching, if long "
@@ -87,14 +87,14 @@ def _print_limit(out: Console, data: Mapping[str, Any]) -> None:
     """Print the end of a forecast: the caveat about calibration, and what is left of the spending limit."""
     if names := data["uncalibrated"]:
         out.print(
-            f"That includes calibrating {one_line(', '.join(names))}, and takes each bank to be the largest "
-            "that calibration could give. Most are far smaller; a lower max_thought lowers the bound."
+            f"Both figures include calibrating {one_line(', '.join(names))}. The bound takes each bank to be "
+            "the largest that calibration could give. Most are far smaller; a lower max_thought lowers it."
         )
     if names := data["scaffolds"]:
         out.print(
-            f"It takes {one_line(', '.join(names))} to make all {MOST_COMPLETIONS} calls that each reply "
-            "allows, with the standard prompt. Longer prompts of its own would cost more, so set a "
-            "spending limit."
+            f"The bound takes {one_line(', '.join(names))} to make all {MOST_COMPLETIONS} calls that "
+            "each reply allows, with the standard prompt. Longer prompts of its own would cost more, so "
+            "set a spending limit."
         )
     if data["max_cost_usd"] is not None:
         room = max(0, data["max_cost_usd"] - data["spent_usd"])

@@ -61,8 +61,8 @@ _REPLY_COMMANDS = {"next thought", "reading", "tall", *_SCROLLING}
 _NOTES = (
     "Click or drag the timeline. It shows the win chance under best play, with A's tokens and errors above "
     "and B's below.",
-    "A thought's bar is green if it helped, red if it did harm, and grey if it was wasted. An empty red bar "
-    "is a missed thought.",
+    "Bars of tokens are gold. A thought's is green if it helped, red if it did harm, grey if wasted, and "
+    "empty if it was missed.",
     "?? marks a blunder, ? a mistake, and a small dot an inaccuracy. A pink line is Reflex Mode. "
     "The wheel scrolls a reply.",
 )
