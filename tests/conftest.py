@@ -6,7 +6,7 @@ import sys
 from types import SimpleNamespace
 
 import pytest
-from hypothesis import settings
+from hypothesis import given, settings, strategies
 
 from support.hosting import Processes
 from support.provider import Provider
@@ -35,6 +35,8 @@ def pytest_collection_modifyitems(items):
     """The browser's tests are the longest, so they start first, and no worker is left alone with them."""
     items.sort(key=lambda item: item.path.parent.name != "web")
     gc.freeze()  # The libraries are loaded by now, and the collector need not look through them again.
+    # Hypothesis collects all garbage on its first run, which takes seconds once the tests have filled memory.
+    given(strategies.none())(lambda _: None)()
 
 
 def pytest_sessionfinish():

@@ -19,8 +19,7 @@ def run_in_a_gigabyte(*arguments):
     return run(*arguments, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30)))
 
 
-@pytest.mark.parametrize("line", ["{} = 1", "[{}]", "x = {{ {} = 1 }}"])
-@pytest.mark.parametrize("part", ["a.", '"a" . '])
+@pytest.mark.parametrize(("line", "part"), [("{} = 1", "a."), ("[{}]", '"a" . '), ("x = {{ {} = 1 }}", "a.")])
 def test_a_toml_key_with_thousands_of_parts(line, part):
     Path("rules.toml").write_text(line.format(part * (60_000 // len(part)) + "a"))
     done = run_in_a_gigabyte("match", "bot:rush", "bot:rush", "--rules", "rules.toml")

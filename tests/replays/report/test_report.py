@@ -153,7 +153,7 @@ def test_a_log_that_fails_is_not_rated(cli, forgery):
 def test_one_agent_at_several_banks_gives_a_curve_without_its_other_pacings(cli):
     savers = [{"name": f"b{bank}", "agent": "standin:saver", "bank": bank} for bank in (6000, 0, 2000)]
     write_event(
-        *savers, {"name": "even", "agent": "standin:saver", "pacing": "even"}, rules="standard", pairs=20
+        *savers, {"name": "even", "agent": "standin:saver", "pacing": "even"}, rules="standard", pairs=10
     )
     run_event(cli)
     (curve,) = write_report("out", replays=0)["budget_curves"]

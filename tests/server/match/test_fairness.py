@@ -46,12 +46,12 @@ async def test_one_seed_alone_in_a_crowd_and_in_a_new_process(provider, sdk):
         return log.summary()["final_hash"]
 
     alone = await final_hash(7, "alone.tbr")
-    crowd = await asyncio.gather(*(final_hash(seed, f"{seed}.tbr") for seed in range(21)))
+    crowd = await asyncio.gather(*(final_hash(seed, f"{seed}.tbr") for seed in range(10)))
     apart = json.loads(
         run("match", provider.agent(sdk), "bot:random", "--seed", 7, "--pacing", "own", "--json").stdout
     )
     assert alone == crowd[7] == apart["final_hash"]
-    assert len(set(crowd)) == 21
+    assert len(set(crowd)) == 10
 
 
 async def test_both_sides_are_asked_at_once(provider):

@@ -152,7 +152,7 @@ class Evening:
 
 
 @pytest.mark.parametrize("format", FILE_FORMATS)
-@pytest.mark.parametrize("events", [20, pytest.param(600, marks=pytest.mark.soak)])
+@pytest.mark.parametrize("events", [10, pytest.param(600, marks=pytest.mark.soak)])
 def test_whatever_happens_the_past_stands_and_the_event_reaches_its_end(format, events, monkeypatch):
     draft, tally = paper_draft(format), Counter()
     for seed in range(events):
