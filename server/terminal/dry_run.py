@@ -87,7 +87,7 @@ def _print_limit(out: Console, data: Mapping[str, Any]) -> None:
     """Print the end of a forecast: the caveat about calibration, and what is left of the spending limit."""
     if names := data["uncalibrated"]:
         out.print(
-            f"Both figures include calibrating {one_line(', '.join(names))}. The bound takes each bank to be "
+            f"The figures include calibrating {one_line(', '.join(names))}. The bound takes each bank to be "
             "the largest that calibration could give. Most are far smaller; a lower max_thought lowers it."
         )
     if names := data["scaffolds"]:
